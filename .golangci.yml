@@ -1,0 +1,69 @@
+version: "2"
+
+run:
+  tests: true
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - durationcheck
+    - errname
+    - errorlint
+    - exhaustive
+    - gocognit
+    - gocritic
+    - gosec
+    - intrange
+    - misspell
+    - modernize
+    - nilerr
+    - noctx
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - sloglint
+    - thelper
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - wastedassign
+  settings:
+    errcheck:
+      check-type-assertions: true
+    exhaustive:
+      default-signifies-exhaustive: true
+    gocognit:
+      min-complexity: 25
+    gosec:
+      excludes:
+        - G104 # errcheck reports unchecked errors.
+        # The operator names the data directory and PostgreSQL's programs.
+        - G204
+        - G304
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    thelper:
+      tb:
+        name: false
+  exclusions:
+    presets:
+      - std-error-handling
+    rules:
+      # Tests run programs, loosen file modes and seed random numbers on purpose.
+      - path: _test\.go
+        linters: [gosec]
+
+formatters:
+  enable:
+    - gofmt
+    - goimports
+  settings:
+    goimports:
+      local-prefixes: [github.com/orderlock/orderlock]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,117 @@
+package privatedb
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	postgres "github.com/fergusstrange/embedded-postgres/v2"
+)
+
+const (
+	homeVariable = "ORDERLOCK_PG_HOME"
+	oldestMajor  = 15
+	newestMajor  = 18
+)
+
+var releases = map[int]postgres.PostgresVersion{
+	15: postgres.V15, 16: postgres.V16, 17: postgres.V17, 18: postgres.V18,
+}
+
+// packagedHomes are where package managers put a server, off the PATH.
+var packagedHomes = []string{
+	"/usr/lib/postgresql/*",         // Debian, Ubuntu
+	"/usr/pgsql-*",                  // RHEL and its kin
+	"/opt/homebrew/opt/postgresql*", // Homebrew on Apple silicon
+	"/usr/local/opt/postgresql*",    // Homebrew on Intel
+	"/home/linuxbrew/.linuxbrew/opt/postgresql*",
+}
+
+// installation is a PostgreSQL whose programs are in home/bin. With no home,
+// it has to be downloaded.
+type installation struct {
+	home  string
+	major int
+}
+
+// chooseInstallation picks the first of homes that can run a cluster of the
+// given major version; 0 stands for a cluster yet to be made.
+func chooseInstallation(ctx context.Context, major int, homes []string) (installation, error) {
+	if major != 0 && releases[major] == "" {
+		return installation{}, fmt.Errorf("the data is from PostgreSQL %d, but only %d to %d are supported", major, oldestMajor, newestMajor)
+	}
+	if home := os.Getenv(homeVariable); home != "" {
+		found, err := inspect(ctx, home, major)
+		if err != nil {
+			return found, fmt.Errorf("%s=%s: %w", homeVariable, home, err)
+		}
+		return found, nil
+	}
+	for _, home := range homes {
+		if found, err := inspect(ctx, home, major); err == nil {
+			return found, nil
+		}
+	}
+	return installation{major: cmp.Or(major, newestMajor)}, ctx.Err()
+}
+
+// likelyHomes lists the user's choice first, then packages from new to old.
+func likelyHomes(ctx context.Context) []string {
+	var homes []string
+	if program, err := exec.LookPath("postgres"); err == nil {
+		if target, err := filepath.EvalSymlinks(program); err == nil {
+			homes = append(homes, filepath.Dir(filepath.Dir(target)))
+		}
+	}
+	if bin, err := exec.CommandContext(ctx, "pg_config", "--bindir").Output(); err == nil {
+		homes = append(homes, filepath.Dir(strings.TrimSpace(string(bin))))
+	}
+	for _, pattern := range packagedHomes {
+		matches, _ := filepath.Glob(pattern) // Fails only on a malformed pattern.
+		slices.Reverse(matches)
+		homes = append(homes, matches...)
+	}
+	return homes
+}
+
+func inspect(ctx context.Context, home string, wantMajor int) (installation, error) {
+	// Acquire checks that every program is there, which rules out client-only packages.
+	local, err := postgres.LocalProvider(home).Acquire(ctx, postgres.BinaryRequest{})
+	if err != nil {
+		return installation{}, err
+	}
+	found := installation{home: local.Dir}
+	version, err := exec.CommandContext(ctx, found.program("postgres"), "--version").Output()
+	if err != nil {
+		return found, fmt.Errorf("postgres --version: %w", err)
+	}
+	if _, err := fmt.Sscanf(string(version), "postgres (PostgreSQL) %d.", &found.major); err != nil || releases[found.major] == "" {
+		return found, fmt.Errorf("%q is not a release of PostgreSQL %d to %d", strings.TrimSpace(string(version)), oldestMajor, newestMajor)
+	}
+	if wantMajor != 0 && found.major != wantMajor {
+		return found, fmt.Errorf("this is PostgreSQL %d, but the data needs %d", found.major, wantMajor)
+	}
+	return found, nil
+}
+
+func (i installation) program(name string) string { return filepath.Join(i.home, "bin", name) }
+
+func (i installation) provider(download postgres.DownloadProvider) postgres.BinaryProvider {
+	if i.home != "" {
+		return postgres.LocalProvider(i.home)
+	}
+	return postgres.ProviderFunc(func(ctx context.Context, r postgres.BinaryRequest) (*postgres.Installation, error) {
+		fetched, err := download.Acquire(ctx, r)
+		if err != nil {
+			return nil, fmt.Errorf("PostgreSQL %[1]d is not installed, and the download failed. "+
+				"Install it (apt-get install postgresql, dnf install postgresql-server, or brew install postgresql@%[1]d), "+
+				"set %[2]s to an installation, or set DATABASE_URL to a running server: %[3]w", i.major, homeVariable, err)
+		}
+		return fetched, nil
+	})
+}

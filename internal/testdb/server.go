@@ -1,0 +1,129 @@
+package testdb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/orderlock/orderlock/internal/privatedb"
+)
+
+const supervisorPackage = "github.com/fergusstrange/embedded-postgres/v2/cmd/embedded-postgres"
+
+var (
+	inMain     bool
+	cleanupsMu sync.Mutex
+	cleanups   []func() error
+)
+
+// Main runs the tests and returns their exit code. They use the server at
+// TEST_DATABASE_URL or else a throw-away one, which starts when the first test
+// needs it and is gone when Main returns.
+func Main(m *testing.M) int {
+	inMain = true
+	code := m.Run()
+	for _, cleanup := range slices.Backward(cleanups) {
+		if err := cleanup(); err != nil {
+			fmt.Fprintln(os.Stderr, "testdb:", err)
+			code = max(code, 1)
+		}
+	}
+	return code
+}
+
+// DataDir returns a directory for privatedb.Open that is removed when the test
+// ends. Unlike t.TempDir it works as root, where PostgreSQL runs as another
+// account. It calls Supervisor, so Open has nothing to download.
+func DataDir(t testing.TB) string {
+	t.Helper()
+	Supervisor(t)
+	dir, err := tempDir()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := os.RemoveAll(dir); err != nil {
+			t.Error(err)
+		}
+	})
+	return dir
+}
+
+// Supervisor returns the path of PostgreSQL's supervisor, which it builds if
+// need be. It leaves that path in EP_SUPERVISOR for child processes to inherit.
+func Supervisor(t testing.TB) string {
+	t.Helper()
+	path, err := supervisor()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+var server = sync.OnceValues(func() (string, error) {
+	if !inMain {
+		return "", errors.New("this package's TestMain must call testdb.Main")
+	}
+	if address := os.Getenv("TEST_DATABASE_URL"); address != "" {
+		return address, nil
+	}
+	if _, err := supervisor(); err != nil {
+		return "", err
+	}
+	dir, err := sharedTempDir()
+	if err != nil {
+		return "", err
+	}
+	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	private, err := privatedb.Open(context.Background(), dir, log)
+	if err != nil {
+		return "", err
+	}
+	atExit(private.Close)
+	return private.URL(), nil
+})
+
+var supervisor = sync.OnceValues(func() (string, error) {
+	if path := os.Getenv("EP_SUPERVISOR"); path != "" {
+		return path, nil
+	}
+	dir, err := sharedTempDir()
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, "orderlock-supervisor")
+	build := exec.CommandContext(context.Background(), "go", "build", "-o", path, supervisorPackage)
+	if output, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build the supervisor: %w\n%s", err, output)
+	}
+	return path, os.Setenv("EP_SUPERVISOR", path)
+})
+
+var sharedTempDir = sync.OnceValues(func() (string, error) {
+	dir, err := tempDir()
+	if err == nil {
+		atExit(func() error { return os.RemoveAll(dir) })
+	}
+	return dir, err
+})
+
+func tempDir() (string, error) {
+	parent := os.TempDir()
+	if os.Geteuid() == 0 {
+		parent = "/tmp" // Root's TMPDIR may be closed to PostgreSQL's account.
+	}
+	return os.MkdirTemp(parent, "orderlock-test-")
+}
+
+func atExit(cleanup func() error) {
+	cleanupsMu.Lock()
+	defer cleanupsMu.Unlock()
+	cleanups = append(cleanups, cleanup)
+}
