@@ -23,6 +23,8 @@ var releases = map[int]postgres.PostgresVersion{
 	15: postgres.V15, 16: postgres.V16, 17: postgres.V17, 18: postgres.V18,
 }
 
+var requiredPrograms = []string{"postgres", "initdb", "pg_ctl", "psql", "createdb"}
+
 // packagedHomes are where package managers put a server, off the PATH.
 var packagedHomes = []string{
 	"/usr/lib/postgresql/*",         // Debian, Ubuntu

@@ -107,7 +107,7 @@ func writeLaunchers(home string, install installation) error {
 	if err := os.MkdirAll(filepath.Join(home, "bin"), 0o700); err != nil {
 		return err
 	}
-	for _, name := range []string{"postgres", "initdb", "pg_ctl", "psql", "createdb"} {
+	for _, name := range requiredPrograms {
 		quoted := "'" + strings.ReplaceAll(install.program(name), "'", `'\''`) + "'"
 		script := "#!/bin/sh\nexec " + quoted + ` "$@"` + "\n"
 		if err := os.WriteFile(standIn.program(name), []byte(script), 0o755); err != nil { //nolint:gosec // Another account runs it.
