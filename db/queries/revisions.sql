@@ -1,0 +1,63 @@
+-- name: LoadAggregates :many
+-- An aggregate and its live leases, from one snapshot. Every committed version
+-- has a revision, so that one row stands for the root and all its children.
+-- The document is left out when the caller has this very version in memory.
+SELECT wanted.n::bigint AS n, a.version, a.tag,
+    coalesce(CASE WHEN (a.version, a.tag) <> (wanted.version, wanted.tag) THEN coalesce(
+        (SELECT r.document FROM revisions r WHERE r.id = a.id AND r.kind = a.kind AND r.version = a.version),
+        aggregate_document(a.kind, a.id)::text -- a row loaded with the triggers off
+    ) END, '')::text AS document,
+    coalesce(CASE WHEN a.leased_until > clock_timestamp() THEN (
+        SELECT json_agg(l ORDER BY l.expires_at DESC)::text FROM leases l
+        WHERE l.resource_id = a.id AND l.kind = a.kind AND l.expires_at > clock_timestamp()
+    ) END, '')::text AS leases
+FROM (
+    SELECT generate_subscripts(@ids::bigint[], 1) AS n, unnest(@ids::bigint[]) AS id,
+        unnest(@versions::bigint[]) AS version, unnest(@tags::text[]) AS tag
+) AS wanted,
+LATERAL (SELECT * FROM roots WHERE roots.kind = sqlc.arg(kind)::text::aggregate_kind AND roots.id = wanted.id LIMIT 1) AS a;
+
+-- name: MeasureAggregates :one
+SELECT coalesce(sum((
+    SELECT octet_length(r.document) FROM revisions r
+    WHERE r.id = wanted.id AND r.kind = sqlc.arg(kind)::text::aggregate_kind ORDER BY r.version DESC LIMIT 1
+)), 0)::bigint
+FROM (SELECT unnest(@ids::bigint[]) AS id) AS wanted;
+
+-- name: InsertRevisions :exec
+WITH announced AS (
+    INSERT INTO outbox (kinds, ids, versions)
+    VALUES (sqlc.arg(kinds)::text[]::aggregate_kind[], @ids::bigint[], @versions::bigint[])
+    RETURNING entry
+)
+INSERT INTO revisions (entry, slot, kind, id, version, tag, action, modified_by, modified_via, modified_at, paths, document)
+SELECT (SELECT entry FROM announced), generate_subscripts(@ids::bigint[], 1),
+    unnest(sqlc.arg(kinds)::text[]::aggregate_kind[]), unnest(@ids::bigint[]), unnest(@versions::bigint[]), unnest(@tags::text[]),
+    unnest(@actions::text[]), unnest(@actors::text[]), unnest(@vias::text[]), unnest(@times::timestamptz[]),
+    unnest(@paths::text[]), unnest(@documents::text[]);
+
+-- name: GetDocuments :many
+SELECT wanted.n::bigint AS n, r.tag, r.document
+FROM (
+    SELECT generate_subscripts(@ids::bigint[], 1) AS n, unnest(@kinds::text[]) AS kind,
+        unnest(@ids::bigint[]) AS id, unnest(@versions::bigint[]) AS version
+) AS wanted,
+LATERAL (
+    SELECT tag, document FROM revisions
+    WHERE id = wanted.id AND kind = wanted.kind::aggregate_kind AND version = wanted.version LIMIT 1
+) AS r;
+
+-- name: ListRevisions :many
+SELECT kind::text, id, version, tag, action, modified_by, modified_via, modified_at, paths
+FROM revisions
+WHERE id = @id AND kind = sqlc.arg(kind)::text::aggregate_kind AND version > @above AND version < @below
+ORDER BY CASE WHEN @descending::boolean THEN version END DESC, version
+LIMIT @row_limit::bigint;
+
+-- name: ListUndescribedRevisions :many
+SELECT kind::text, id, version, tag, action, modified_by, modified_via, modified_at, paths
+FROM revisions WHERE paths IS NULL ORDER BY id, kind, version LIMIT @row_limit::bigint;
+
+-- name: DescribeRevision :exec
+UPDATE revisions SET paths = @paths::text
+WHERE id = @id AND kind = sqlc.arg(kind)::text::aggregate_kind AND version = @version AND paths IS NULL;
