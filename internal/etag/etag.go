@@ -1,0 +1,127 @@
+// Package etag reads and writes the tags that name versions of an aggregate.
+package etag
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Tag names one version of one aggregate: "7.k3x9q2ab". The nonce keeps it from
+// matching another aggregate, or another version 7 made after a restore.
+//
+// A caller's tag may be a bare version, with no nonce. One that this service
+// never issued has version 0, and so matches nothing.
+type Tag struct {
+	Version int64
+	Nonce   string
+}
+
+// String returns the tag as it stands in a header, quotes included.
+func (t Tag) String() string {
+	return `"` + strconv.FormatInt(t.Version, 10) + "." + t.Nonce + `"`
+}
+
+// Matches reports whether a caller who sent t meant the version called current.
+func (t Tag) Matches(current Tag) bool {
+	return t.Version == current.Version && (t.Nonce == "" || t.Nonce == current.Nonce)
+}
+
+// List is the value of If-Match or If-None-Match.
+type List struct {
+	Tags []Tag
+	// Any is set by "*", which names no version.
+	Any bool
+}
+
+// Matches reports whether any member names current.
+func (l List) Matches(current Tag) bool {
+	return slices.ContainsFunc(l.Tags, func(t Tag) bool { return t.Matches(current) })
+}
+
+const maxMembers = 100
+
+var (
+	errSyntax  = errors.New(`must be an ETag such as "7.k3x9q2ab", quotes included`)
+	errTooMany = errors.New("must have at most 100 tags")
+)
+
+// ParseList reads the lines of one header. No lines give an empty list, but an
+// empty line is an error: it is most often a variable that was never set.
+func ParseList(lines ...string) (List, error) {
+	var list List
+	for _, line := range lines {
+		if strings.Trim(line, " \t") == "*" {
+			list.Any = true
+			continue
+		}
+		before := len(list.Tags)
+		for rest := strings.Trim(line, ", \t"); rest != ""; rest = strings.TrimLeft(rest, ", \t") {
+			var member string
+			member, rest = cutMember(rest)
+			tag, err := Parse(member)
+			if err != nil {
+				return List{}, err
+			}
+			if list.Tags = append(list.Tags, tag); len(list.Tags) > maxMembers {
+				return List{}, errTooMany
+			}
+		}
+		if len(list.Tags) == before {
+			return List{}, errSyntax
+		}
+	}
+	if list.Any && len(list.Tags) > 0 {
+		return List{}, errSyntax
+	}
+	return list, nil
+}
+
+// cutMember splits at the first comma outside quotes.
+func cutMember(s string) (member, rest string) {
+	quoted := false
+	for i := range len(s) {
+		switch {
+		case s[i] == '"':
+			quoted = !quoted
+		case s[i] == ',' && !quoted:
+			return s[:i], s[i+1:]
+		}
+	}
+	return s, ""
+}
+
+// Parse reads one tag, undoing what proxies and SDKs do to it: a weak prefix,
+// an encoding suffix, lost quotes. None of these changes which version is meant.
+func Parse(s string) (Tag, error) {
+	s = strings.TrimPrefix(strings.Trim(s, " \t"), "W/")
+	s = trimEncoding(s) // some servers append after the closing quote
+	quoted := len(s) > 2 && s[0] == '"' && s[len(s)-1] == '"'
+	if quoted {
+		s = trimEncoding(s[1 : len(s)-1])
+	}
+	if strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r == '"' || r > '~' }) {
+		return Tag{}, errSyntax
+	}
+	number, nonce, dotted := strings.Cut(s, ".")
+	version, err := strconv.ParseUint(number, 10, 63)
+	if err == nil && (!dotted || isNonce(nonce)) {
+		return Tag{Version: int64(version), Nonce: nonce}, nil
+	}
+	if quoted {
+		return Tag{}, nil // a well-formed tag, but not one of ours
+	}
+	return Tag{}, errSyntax
+}
+
+func trimEncoding(s string) string {
+	for _, suffix := range [...]string{"-gzip", "-br", "-zstd"} {
+		s = strings.TrimSuffix(s, suffix)
+	}
+	return s
+}
+
+func isNonce(s string) bool {
+	return s != "" && strings.Trim(s, "0123456789abcdefghijklmnopqrstuvwxyz") == ""
+}

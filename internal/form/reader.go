@@ -1,0 +1,245 @@
+// Package form reads a JSON body onto a value that exists already, and reports
+// every field that fails, not only the first.
+//
+// Reading onto a blank value is a create or a replace. Reading onto the current
+// value is a merge patch (RFC 7396): absent members stay, null empties, objects
+// merge and arrays replace. So one description of the fields serves all three.
+package form
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/orderlock/orderlock/internal/etag"
+	"github.com/orderlock/orderlock/internal/problem"
+)
+
+// A body of nothing but mistakes must not make a larger answer.
+const maxFailures = 5000
+
+// Reader walks one body. Each method that takes a destination consumes exactly
+// one value, and on failure records why and leaves the destination alone.
+// The syntax has been checked, so the decoder's own errors cannot occur.
+type Reader struct {
+	source bytes.Buffer
+	dec    jsontext.Decoder
+	failed []problem.Field
+}
+
+// Read runs read over body, and returns the failures as one problem.
+func Read(body Body, read func(*Reader)) error {
+	r := newReader(body, jsontext.AllowDuplicateNames(true)) // Check has looked
+	defer r.release()
+	read(r)
+	if len(r.failed) > 0 {
+		return problem.Fields(r.failed...)
+	}
+	return nil
+}
+
+// Fail records a failure of the value that was read last.
+func (r *Reader) Fail(format string, args ...any) { r.FailBelow("", format, args...) }
+
+// FailBelow records a failure at a pointer within the value that was read last.
+func (r *Reader) FailBelow(pointer, format string, args ...any) {
+	if len(r.failed) < maxFailures {
+		path := string(r.dec.StackPointer()) + pointer
+		r.failed = append(r.failed, problem.Field{Path: path, Message: fmt.Sprintf(format, args...)})
+	}
+}
+
+// Skip consumes a value and ignores it.
+func (r *Reader) Skip() { _ = r.dec.SkipValue() }
+
+// Refuse consumes a value and records a failure of it.
+func (r *Reader) Refuse(format string, args ...any) {
+	r.Skip()
+	r.Fail(format, args...)
+}
+
+// Unknown consumes the value of a member that the object does not have.
+func (r *Reader) Unknown() { r.Refuse("is not a known member") }
+
+// Null consumes the next value only if it is null.
+func (r *Reader) Null() bool {
+	if r.dec.PeekKind() != 'n' {
+		return false
+	}
+	r.Skip()
+	return true
+}
+
+func (r *Reader) next() jsontext.Token {
+	token, _ := r.dec.ReadToken()
+	return token
+}
+
+func (r *Reader) expect(kind jsontext.Kind, what string) bool {
+	found := r.dec.PeekKind()
+	if found != kind {
+		r.Refuse("must be %s, not %s", what, kindNames[found])
+	}
+	return found == kind
+}
+
+var kindNames = map[jsontext.Kind]string{
+	'n': "null", 't': "a boolean", 'f': "a boolean", '"': "a string", '0': "a number", '{': "an object", '[': "an array",
+}
+
+// Object calls member for each member, which must consume its value.
+func (r *Reader) Object(member func(name string), required ...string) {
+	if !r.expect('{', "an object") {
+		return
+	}
+	var seen uint
+	for r.next(); r.dec.PeekKind() != '}'; {
+		name := r.next().String()
+		if i := slices.Index(required, name); i >= 0 {
+			seen |= 1 << i
+		}
+		member(name)
+	}
+	r.next()
+	for i, name := range required {
+		if seen&(1<<i) == 0 {
+			r.FailBelow("/"+name, "is required")
+		}
+	}
+}
+
+// Array calls item for each of at most limit items, which must consume it.
+func (r *Reader) Array(limit int, item func(index int)) {
+	if !r.expect('[', "an array") {
+		return
+	}
+	count := 0
+	for r.next(); r.dec.PeekKind() != ']'; count++ {
+		if count < limit {
+			item(count)
+		} else {
+			r.Skip()
+		}
+	}
+	r.next()
+	if count > limit {
+		r.Fail("must have at most %d items, not %d", limit, count)
+	}
+}
+
+// Raw returns the next value, to be read later. It is nil for null.
+func (r *Reader) Raw() Body {
+	if r.Null() {
+		return nil
+	}
+	value, _ := r.dec.ReadValue()
+	return Body(value.Clone())
+}
+
+// Text reads a string of at most limit characters. null is the empty string.
+func (r *Reader) Text(dst *string, limit int) bool {
+	if r.Null() {
+		*dst = ""
+		return true
+	}
+	if !r.expect('"', "a string") {
+		return false
+	}
+	text := r.next().String()
+	if fault := TextFault(text, limit); fault != "" {
+		r.Fail("%s", fault)
+		return false
+	}
+	*dst = text
+	return true
+}
+
+// RequiredText reads a string that holds more than white space.
+func (r *Reader) RequiredText(dst *string, limit int) bool {
+	var text string
+	if !r.Text(&text, limit) {
+		return false
+	}
+	if strings.TrimSpace(text) == "" {
+		r.Fail("must not be empty or null")
+		return false
+	}
+	*dst = text
+	return true
+}
+
+// TextFault says why text cannot be stored, or returns "".
+func TextFault(text string, limit int) string {
+	switch {
+	case !utf8.ValidString(text):
+		return "must be valid UTF-8"
+	case strings.ContainsRune(text, 0):
+		return `must not contain \u0000`
+	case len(text) > limit && utf8.RuneCountInString(text) > limit:
+		return fmt.Sprintf("must have at most %d characters", limit)
+	}
+	return ""
+}
+
+// Choice reads one of the given strings.
+func Choice[S ~string](r *Reader, dst *S, choices ...S) {
+	if !r.expect('"', "a string") {
+		return
+	}
+	if i := slices.Index(choices, S(r.next().String())); i >= 0 {
+		*dst = choices[i]
+	} else {
+		r.Fail("must be one of %v", choices)
+	}
+}
+
+// Int reads a whole number from low to high. It never passes through a float,
+// which would round a large or fractional amount in silence.
+func (r *Reader) Int(dst *int64, low, high int64) bool {
+	if !r.expect('0', "a whole number") {
+		return false
+	}
+	whole, fraction, _ := strings.Cut(r.next().String(), ".")
+	n, err := strconv.ParseInt(whole, 10, 64)
+	if err != nil || strings.Trim(fraction, "0") != "" || n < low || n > high {
+		r.Fail("must be a whole number from %d to %d, in plain digits", low, high)
+		return false
+	}
+	*dst = n
+	return true
+}
+
+// OptionalInt is Int, except that null is zero.
+func (r *Reader) OptionalInt(dst *int64, low, high int64) {
+	if r.Null() {
+		*dst = 0
+		return
+	}
+	r.Int(dst, low, high)
+}
+
+// Tag reads a string that holds one ETag.
+func (r *Reader) Tag(dst *etag.Tag) bool {
+	if !r.expect('"', "a string") {
+		return false
+	}
+	tag, err := etag.Parse(r.next().String())
+	if err != nil {
+		r.Fail("%v", err)
+		return false
+	}
+	*dst = tag
+	return true
+}
+
+// Bool reads a boolean. null is false.
+func (r *Reader) Bool(dst *bool) {
+	if kind := r.dec.PeekKind(); kind == 't' || kind == 'n' || r.expect('f', "a boolean") {
+		*dst = r.next().Kind() == 't'
+	}
+}

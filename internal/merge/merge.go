@@ -1,0 +1,130 @@
+// Package merge combines two edits of one version of an aggregate. It keeps
+// every change of both sides, or reports the change as a conflict.
+package merge
+
+import (
+	"reflect"
+
+	"github.com/orderlock/orderlock/internal/aggregate"
+)
+
+// Side is a person's choice for a conflicting path.
+type Side string
+
+// The sides. Yours is the caller's edit, and theirs what is stored now.
+const (
+	Yours  Side = "yours"
+	Theirs Side = "theirs"
+)
+
+// Conflict is a change of yours that cannot be carried over unseen.
+type Conflict struct {
+	Path                string
+	Base, Theirs, Yours any
+	// With is the path of their change with which it collides.
+	With   string
+	Reason string
+}
+
+// Result is the outcome of a three-way merge.
+type Result struct {
+	// Merged is theirs, with every change of yours that is free of conflict or
+	// was chosen.
+	Merged aggregate.Aggregate
+	// Changes leads from the base to theirs.
+	Changes []aggregate.Change
+	// Conflicts are still to be decided, and Resolved holds the paths that were.
+	Conflicts []Conflict
+	Resolved  map[string]bool
+}
+
+// ThreeWay carries the changes between base and yours over to theirs.
+func ThreeWay(base, theirs, yours aggregate.Aggregate, choices map[string]Side) Result {
+	result := Result{Changes: aggregate.Diff(base, theirs), Resolved: map[string]bool{}}
+	other := indexChanges(base.Kind(), result.Changes, aggregate.Diff(base, yours))
+
+	result.Merged = aggregate.Carry(base, yours, theirs, func(c aggregate.Change) bool {
+		conflict, found := other.conflictWith(c)
+		if !found {
+			return !other.shared[c.Path]
+		}
+		choice, chosen := choices[c.Path]
+		if chosen {
+			result.Resolved[c.Path] = true
+		} else {
+			result.Conflicts = append(result.Conflicts, conflict)
+		}
+		return choice == Yours
+	})
+	return result
+}
+
+// theirChanges answers, in constant time, what a change of yours runs into.
+type theirChanges struct {
+	kind   aggregate.Kind
+	byPath map[string]*aggregate.Change
+	byRow  map[string]*aggregate.Change
+	// For each side of a decision, a change that takes it: one that you did
+	// not make as well, if there is any.
+	byGround map[aggregate.Ground]*aggregate.Change
+	// The paths that both sides changed to the same value.
+	shared map[string]bool
+}
+
+func indexChanges(kind aggregate.Kind, theirs, yours []aggregate.Change) *theirChanges {
+	t := &theirChanges{
+		kind:     kind,
+		byPath:   make(map[string]*aggregate.Change, len(theirs)),
+		byRow:    map[string]*aggregate.Change{},
+		byGround: map[aggregate.Ground]*aggregate.Change{},
+		shared:   map[string]bool{},
+	}
+	for i, c := range theirs {
+		t.byPath[c.Path] = &theirs[i]
+		if c.Field != "" {
+			t.byRow[c.Row] = &theirs[i]
+		}
+	}
+	for _, c := range yours {
+		if same := t.byPath[c.Path]; same != nil && reflect.DeepEqual(same.To, c.To) {
+			t.shared[c.Path] = true
+		}
+	}
+	for i, c := range theirs {
+		for _, ground := range aggregate.Grounds(kind, c) {
+			if first := t.byGround[ground]; first == nil || t.shared[first.Path] {
+				t.byGround[ground] = &theirs[i]
+			}
+		}
+	}
+	return t
+}
+
+func (t *theirChanges) conflictWith(c aggregate.Change) (Conflict, bool) {
+	conflict := func(with *aggregate.Change, theirs any, reason string) (Conflict, bool) {
+		return Conflict{Path: c.Path, Base: c.From, Theirs: theirs, Yours: c.To, With: with.Path, Reason: reason}, true
+	}
+	shared := t.shared[c.Path]
+	if same := t.byPath[c.Path]; same != nil && !shared {
+		return conflict(same, same.To, "both sides changed it")
+	}
+	if removal := t.byPath[c.Row]; c.Field != "" && removal != nil {
+		return conflict(removal, nil, "they removed the line that you edited")
+	}
+	if edit := t.byRow[c.Path]; edit != nil {
+		return conflict(edit, edit.Edited, "they edited the line that you removed")
+	}
+
+	current := c.From
+	if shared {
+		current = c.To
+	}
+	for _, ground := range aggregate.Grounds(t.kind, c) {
+		ground.Decides = !ground.Decides
+		// If both sides made both changes, each knew of the other.
+		if with := t.byGround[ground]; with != nil && (!shared || !t.shared[with.Path]) {
+			return conflict(with, current, ground.Reason)
+		}
+	}
+	return Conflict{}, false
+}
