@@ -1,0 +1,89 @@
+// Package auth issues API keys and tells who is calling.
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/orderlock/orderlock/internal/dbsqlc"
+	"github.com/orderlock/orderlock/internal/form"
+	"github.com/orderlock/orderlock/internal/postgres"
+)
+
+// Role is what a key may do.
+type Role string
+
+// Readers only read, writers also write, and admins also break others' leases.
+const (
+	Reader Role = "reader"
+	Writer Role = "writer"
+	Admin  Role = "admin"
+)
+
+// Key is an API key, without its token.
+type Key struct {
+	ID   int64
+	Name string
+	Role Role
+	// Delegate lets the key act on behalf of its own users.
+	Delegate bool
+}
+
+const (
+	tokenPrefix = "olk_"
+	maxName     = 100
+)
+
+// A token is 128 random bits, so a fast hash is as safe as a slow one.
+func hash(token string) [sha256.Size]byte { return sha256.Sum256([]byte(token)) }
+
+// NameFault says why name cannot be an actor's, or returns "".
+func NameFault(name string) string {
+	switch fault := form.TextFault(name, maxName); {
+	case fault != "":
+		return fault
+	case name == "" || name != strings.TrimSpace(name):
+		return "must not be empty, or begin or end with a space"
+	case strings.ContainsFunc(name, unicode.IsControl):
+		return "must not contain control characters"
+	case strings.HasPrefix(name, "sql:"):
+		return `must not begin with "sql:", which marks changes made in the database`
+	}
+	return ""
+}
+
+// Create stores a new key and returns its token, which cannot be had again.
+// Keys may share a name, so that one can replace another without a gap.
+func Create(ctx context.Context, db *postgres.DB, key Key) (string, error) {
+	if fault := NameFault(key.Name); fault != "" {
+		return "", fmt.Errorf("the name %s", fault)
+	}
+	token := tokenPrefix + rand.Text()
+	sum := hash(token)
+	_, err := db.Lookups.InsertKey(ctx, dbsqlc.InsertKeyParams{
+		Name: key.Name, Role: string(key.Role), Delegate: key.Delegate, TokenHash: sum[:],
+	})
+	return token, err
+}
+
+// Revoke ends the key with this id, or else every key with this name, and
+// returns how many that was.
+func Revoke(ctx context.Context, db *postgres.DB, nameOrID string) (int, error) {
+	var revoked []int64
+	var err error
+	if id, notID := strconv.ParseInt(nameOrID, 10, 64); notID == nil {
+		revoked, err = db.Lookups.RevokeKeys(ctx, id, "")
+	}
+	if err == nil && len(revoked) == 0 {
+		revoked, err = db.Lookups.RevokeKeys(ctx, 0, nameOrID)
+	}
+	if err == nil && len(revoked) == 0 {
+		err = fmt.Errorf("no active key has the id or name %q", nameOrID)
+	}
+	return len(revoked), err
+}

@@ -1,0 +1,88 @@
+// Package coalesce serves concurrent calls with one piece of work. A database
+// spends most of a small request on the statement and the commit, and little on
+// each row, so many rows in one statement cost hardly more than one.
+//
+// Nothing waits on a timer: a lone call runs at once, and a batch is whatever
+// arrived while the workers were busy. A call never joins a batch that has
+// started, so it sees everything that was committed before it was made.
+package coalesce
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Group batches the calls of one kind.
+type Group[T any] struct {
+	// Run serves a batch, and leaves each call's result in its item.
+	Run func(ctx context.Context, items []T) error
+	// Workers is how many batches may run at once, and MaxBatch their size.
+	Workers, MaxBatch int
+	// Timeout bounds a batch, counted from its first call.
+	Timeout time.Duration
+
+	mu      sync.Mutex
+	waiting []*batch[T]
+	running int
+}
+
+type batch[T any] struct {
+	items  []T
+	opened time.Time
+	done   chan struct{}
+	err    error
+}
+
+// Do adds item to the next batch, and returns that batch's error. It cannot be
+// cancelled: the batch may be writing, and the caller needs the outcome.
+func (g *Group[T]) Do(item T) error {
+	g.mu.Lock()
+	if n := len(g.waiting); n == 0 || len(g.waiting[n-1].items) == g.MaxBatch {
+		g.waiting = append(g.waiting, &batch[T]{opened: time.Now(), done: make(chan struct{})})
+	}
+	b := g.waiting[len(g.waiting)-1]
+	b.items = append(b.items, item)
+	if g.running < g.Workers && len(b.items) == 1 {
+		g.running++
+		go g.work()
+	}
+	g.mu.Unlock()
+
+	<-b.done
+	return b.err
+}
+
+func (g *Group[T]) work() {
+	for b := g.take(); b != nil; b = g.take() {
+		g.serve(b)
+	}
+}
+
+func (g *Group[T]) take() *batch[T] {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if len(g.waiting) == 0 {
+		g.running--
+		return nil
+	}
+	b := g.waiting[0]
+	g.waiting = slices.Delete(g.waiting, 0, 1)
+	return b
+}
+
+func (g *Group[T]) serve(b *batch[T]) {
+	defer close(b.done)
+	defer func() {
+		// No handler is above this goroutine to keep a panic from ending the process.
+		if cause := recover(); cause != nil {
+			b.err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	ctx, cancel := context.WithDeadline(context.Background(), b.opened.Add(g.Timeout))
+	defer cancel()
+	b.err = g.Run(ctx, b.items)
+}

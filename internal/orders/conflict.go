@@ -1,0 +1,100 @@
+package orders
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/etag"
+	"github.com/orderlock/orderlock/internal/merge"
+	"github.com/orderlock/orderlock/internal/problem"
+)
+
+// unexplained is a refusal whose details are in the history. They are looked up
+// once the refusal is final and every lock has been released.
+type unexplained struct {
+	*problem.Problem
+	explain func(context.Context) error
+}
+
+func (e *unexplained) Unwrap() error { return e.Problem }
+
+func explained(ctx context.Context, err error) error {
+	if refusal, ok := errors.AsType[*unexplained](err); ok {
+		return cmp.Or(refusal.explain(ctx), error(refusal.Problem))
+	}
+	return err
+}
+
+// absent is the refusal for an aggregate that is not there: 410 if it once was.
+func (s *Service) absent(key aggregate.Key) error {
+	p := problem.New(problem.NotFound, "There is no %s.", key)
+	return &unexplained{p, func(ctx context.Context) error {
+		last, err := s.revisions(ctx, key, Page{Descending: true}.window(1))
+		if len(last) == 1 && last[0].Action == deleted {
+			p.Code, p.Modifier = problem.Deleted, last[0].Modifier
+			p.Detail = fmt.Sprintf("%s was deleted by %s at %s.", subject(key), p.ModifiedBy, p.ModifiedAt.Format(time.RFC3339))
+		}
+		return err
+	}}
+}
+
+// subject returns the key as it begins a sentence.
+func subject(key aggregate.Key) string {
+	name := key.String()
+	return strings.ToUpper(name[:1]) + name[1:]
+}
+
+// stale is the 412, with all that the caller needs to resolve it: who changed
+// what since their version, and how that meets their own edit. w is nil for a read.
+func (s *Service) stale(u *Unit, w *Write, current *Snapshot, sent []etag.Tag) error {
+	p := collision(problem.VersionConflict, current)
+	return &unexplained{p, func(ctx context.Context) error {
+		newest := slices.MaxFunc(sent, func(a, b etag.Tag) int { return cmp.Compare(a.Version, b.Version) })
+		if w != nil && w.Merge != nil {
+			newest = w.Merge.Base // what the edit was made on
+		}
+		base, err := s.versionAt(ctx, current.Key, newest)
+		if base == nil || base.Tag.Version > current.Tag.Version {
+			p.Detail += fmt.Sprintf(" The tag that you sent is not in its history; it is now at version %d.", current.Tag.Version)
+			return err
+		}
+		verb := "edited"
+		if w == nil {
+			verb = "read"
+		}
+		p.Detail += fmt.Sprintf(" You %s version %d; it is now at version %d.", verb, base.Tag.Version, current.Tag.Version)
+
+		result, mergeable, err := s.tryMerge(ctx, u, w, base, current)
+		p.Mergeable = mergeable
+		return cmp.Or(err, s.describe(ctx, p, base, current, result))
+	}}
+}
+
+// collision starts the problem for a write that met someone else's.
+func collision(code problem.Code, current *Snapshot) *problem.Problem {
+	_, audit := current.Value.Books()
+	p := problem.New(code, "%s was changed by %s at %s.", subject(current.Key), audit.ModifiedBy, audit.ModifiedAt.Format(time.RFC3339))
+	p.Modifier = problem.Modifier{ModifiedBy: audit.ModifiedBy, ModifiedVia: audit.ModifiedVia, ModifiedAt: audit.ModifiedAt}
+	p.Collision = &problem.Collision{CurrentVersion: current.Tag.Version, CurrentETag: current.Tag.String(), Current: current.JSON}
+	return p
+}
+
+// describe lists their changes and the conflicts, each with who last changed it.
+func (s *Service) describe(ctx context.Context, p *problem.Problem, base, current *Snapshot, result merge.Result) error {
+	authors, err := s.blame(ctx, base, current, result.Changes)
+	credited := func(path, like string, base, theirs any) problem.Change {
+		by := authors[like]
+		return problem.Change{Path: path, Base: base, Theirs: theirs, ModifiedBy: by.ModifiedBy, ModifiedAt: by.ModifiedAt}
+	}
+	p.Changes = column(result.Changes, func(c aggregate.Change) problem.Change { return credited(c.Path, c.Path, c.From, c.To) })
+	p.Conflicts = column(result.Conflicts, func(c merge.Conflict) problem.Conflict {
+		return problem.Conflict{Change: credited(c.Path, c.With, c.Base, c.Theirs), Yours: c.Yours, Reason: c.Reason}
+	})
+	return err
+}

@@ -1,0 +1,162 @@
+package orders
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/dbsqlc"
+	"github.com/orderlock/orderlock/internal/etag"
+	"github.com/orderlock/orderlock/internal/postgres"
+	"github.com/orderlock/orderlock/internal/problem"
+)
+
+// Revision says who made one version of an aggregate, and what it changed.
+type Revision struct {
+	Version int64  `json:"version"`
+	ETag    string `json:"etag"`
+	Action  string `json:"action"`
+	problem.Modifier
+	Paths []string `json:"paths"`
+}
+
+// Revisions lists an aggregate's history, which outlives it.
+func (s *Service) Revisions(ctx context.Context, by Caller, key aggregate.Key, leaseToken string, page Page) (List[Revision], error) {
+	if err := s.mayReadHistory(ctx, by, key, leaseToken); err != nil {
+		return List[Revision]{}, err
+	}
+	return paged(page, func(r Revision) int64 { return r.Version }, func(w window) ([]Revision, error) {
+		return s.revisions(ctx, key, w)
+	})
+}
+
+// Revision returns an aggregate as it was at one version.
+func (s *Service) Revision(ctx context.Context, by Caller, key aggregate.Key, leaseToken string, number int64) (*Snapshot, error) {
+	if err := s.mayReadHistory(ctx, by, key, leaseToken); err != nil {
+		return nil, err
+	}
+	found, err := s.stored(ctx, version{key, number})
+	switch {
+	case err != nil:
+		return nil, err
+	case found == nil:
+		return nil, problem.New(problem.NotFound, "%s has no version %d.", subject(key), number)
+	case found.Deleted:
+		return nil, explained(ctx, s.absent(key))
+	}
+	return found, nil
+}
+
+func (s *Service) mayReadHistory(ctx context.Context, by Caller, key aggregate.Key, leaseToken string) error {
+	if _, err := s.Get(ctx, by, key, leaseToken); !problem.Is(err, problem.Deleted) {
+		return err
+	}
+	return nil
+}
+
+func (s *Service) revisions(ctx context.Context, key aggregate.Key, w window) ([]Revision, error) {
+	rows, err := s.db.Searches.ListRevisions(ctx, dbsqlc.ListRevisionsParams{
+		Kind: string(key.Kind), ID: key.ID, Above: w.above, Below: w.below, Descending: w.descending, RowLimit: w.limit,
+	})
+	revisions := make([]Revision, len(rows))
+	for i := 0; i < len(rows) && err == nil; i++ {
+		revisions[i], err = s.revision(ctx, rows[i])
+	}
+	return revisions, err
+}
+
+func (s *Service) revision(ctx context.Context, row dbsqlc.ListRevisionsRow) (r Revision, err error) {
+	r = Revision{
+		Version: row.Version, ETag: etag.Tag{Version: row.Version, Nonce: row.Tag}.String(), Action: row.Action,
+		Modifier: problem.Modifier{ModifiedBy: row.ModifiedBy, ModifiedVia: row.ModifiedVia, ModifiedAt: row.ModifiedAt.UTC()},
+	}
+	if row.Paths == nil {
+		r.Paths, err = s.scriptPaths(ctx, version{aggregate.Key{Kind: aggregate.Kind(row.Kind), ID: row.ID}, row.Version})
+		return r, err
+	}
+	return r, json.Unmarshal([]byte(*row.Paths), &r.Paths)
+}
+
+// scriptPaths works out what a script's revision changed.
+func (s *Service) scriptPaths(ctx context.Context, v version) ([]string, error) {
+	var pair []aggregate.Aggregate
+	err := eachVersion(ctx, s.db.Lookups, []version{{v.key, v.number - 1}, v}, func(found *Snapshot) {
+		pair = append(pair, found.Value)
+	})
+	if len(pair) < 2 {
+		return nil, err
+	}
+	return aggregate.Paths(aggregate.Diff(pair[0], pair[1])), err
+}
+
+// describeScripts stores the paths of scripts' revisions, so that readers need
+// not work them out. It reports whether there may be more.
+func (s *Service) describeScripts(ctx context.Context) (more bool, err error) {
+	const limit = 200
+	rows, err := s.db.Lookups.ListUndescribedRevisions(ctx, limit)
+	described := make([]dbsqlc.DescribeRevisionParams, len(rows))
+	for i := 0; i < len(rows) && err == nil; i++ {
+		var r Revision
+		r, err = s.revision(ctx, dbsqlc.ListRevisionsRow(rows[i]))
+		described[i] = dbsqlc.DescribeRevisionParams{Kind: rows[i].Kind, ID: rows[i].ID, Version: r.Version, Paths: toJSON(r.Paths)}
+	}
+	if err != nil || len(rows) == 0 {
+		return false, err
+	}
+	return len(rows) == limit, s.db.InTx(ctx, postgres.TxOptions{}, func(q *dbsqlc.Queries) (err error) {
+		for _, d := range described {
+			err = errors.Join(err, q.DescribeRevision(ctx, d))
+		}
+		return err
+	})
+}
+
+// version names one revision.
+type version struct {
+	key    aggregate.Key
+	number int64
+}
+
+// versionAt returns the version that tag names, or nil if the history does not
+// hold it: the tag may be another aggregate's, or from before a restore.
+func (s *Service) versionAt(ctx context.Context, key aggregate.Key, tag etag.Tag) (*Snapshot, error) {
+	if remembered := s.cache.get(key); remembered != nil && remembered.Tag == tag {
+		return remembered, nil
+	}
+	found, err := s.stored(ctx, version{key, tag.Version})
+	if found == nil || found.Deleted || !tag.Matches(found.Tag) {
+		return nil, err
+	}
+	return found, err
+}
+
+func (s *Service) stored(ctx context.Context, v version) (found *Snapshot, err error) {
+	err = eachVersion(ctx, s.db.Lookups, []version{v}, func(s *Snapshot) { found = s })
+	return found, err
+}
+
+// eachVersion visits those of the versions that exist, in order. It holds only
+// a few documents in memory at a time.
+func eachVersion(ctx context.Context, q *dbsqlc.Queries, versions []version, visit func(*Snapshot)) error {
+	for chunk := range slices.Chunk(versions, 100) {
+		rows, err := q.GetDocuments(ctx,
+			column(chunk, func(v version) int64 { return v.key.ID }),
+			column(chunk, func(v version) string { return string(v.key.Kind) }),
+			column(chunk, func(v version) int64 { return v.number }))
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
+			v := chunk[row.N-1]
+			found, err := decodeSnapshot(v.key, etag.Tag{Version: v.number, Nonce: row.Tag}, row.Document)
+			if err != nil {
+				return err
+			}
+			visit(found)
+		}
+	}
+	return nil
+}

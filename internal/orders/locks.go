@@ -1,0 +1,122 @@
+package orders
+
+import (
+	"context"
+	"time"
+
+	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/dbsqlc"
+	"github.com/orderlock/orderlock/internal/postgres"
+	"github.com/orderlock/orderlock/internal/problem"
+)
+
+// locks is what a transaction must hold before it looks. They are taken in one
+// order by everyone (range, customers, orders, each by id), so none can deadlock.
+type locks struct {
+	customerRange *Range
+	roots         []aggregate.Key
+	isolation     postgres.Isolation
+	// deadline ends the wait. If it has passed, the locks are tried once.
+	deadline time.Time
+	// skipLoad is for work that does not look at the roots.
+	skipLoad bool
+}
+
+// lockedWork runs in a transaction that holds the locks, and gets the roots as
+// they are under them. It may be run again, so it changes nothing outside.
+type lockedWork func(ctx context.Context, q *dbsqlc.Queries, current states) error
+
+const (
+	// An attempt that may not wait still outlasts another server's commit.
+	briefWait = 5 * time.Millisecond
+	// How long a transaction may take once it has its locks.
+	workTimeout = 30 * time.Second
+	// How much JSON one unit may hold in memory, and how many aggregates it
+	// takes before that is worth asking.
+	maxUnitBytes  = 48 << 20
+	measuredAbove = 100
+)
+
+// withLocks runs work under the locks, until it commits or is refused.
+func (s *Service) withLocks(ctx context.Context, l locks, work lockedWork) error {
+	if r := l.customerRange; r != nil {
+		l.deadline = time.Now().Add(r.Wait)
+		if err := s.rangeTurns.enter(ctx, r.CustomerID, l.deadline); err != nil {
+			return err
+		}
+		defer s.rangeTurns.leave(r.CustomerID)
+	}
+	return s.retrying(ctx, l.deadline, func() error { return s.tryLocks(ctx, l, work) })
+}
+
+// tryLocks makes one attempt. Only a few attempts at a time may block in the
+// database; the others give up at once, and come back after a pause. So however
+// many requests wait for locks, the pool has connections for the rest.
+func (s *Service) tryLocks(ctx context.Context, l locks, work lockedWork) error {
+	patience := max(time.Until(l.deadline), briefWait)
+	ctx, cancel := context.WithTimeout(ctx, patience+workTimeout)
+	defer cancel()
+
+	seats := s.waiters
+	select {
+	case seats <- struct{}{}:
+	default:
+		seats, patience = s.lockers, briefWait
+		select {
+		case seats <- struct{}{}:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	defer func() { <-seats }()
+
+	return s.db.InTx(ctx, postgres.TxOptions{Isolation: l.isolation, LockTimeout: patience}, func(q *dbsqlc.Queries) error {
+		if err := l.take(ctx, q); err != nil {
+			return err
+		}
+		if l.skipLoad {
+			return work(ctx, q, nil)
+		}
+		if err := eachKind(l.roots, func(kind aggregate.Kind, ids []int64) error { return checkSize(ctx, q, kind, ids) }); err != nil {
+			return err
+		}
+		// A statement of its own: one that had waited for the lock would
+		// still see the other tables as they were before the wait.
+		current, err := s.load(ctx, q, l.roots)
+		if err != nil {
+			return err
+		}
+		return work(ctx, q, current)
+	})
+}
+
+func (l locks) take(ctx context.Context, q *dbsqlc.Queries) error {
+	if l.customerRange != nil {
+		if err := q.LockCustomerOrders(ctx, l.customerRange.CustomerID); err != nil {
+			return err
+		}
+	}
+	return eachKind(l.roots, func(kind aggregate.Kind, ids []int64) error { return tables[kind].lock(ctx, q, ids) })
+}
+
+func checkSize(ctx context.Context, q *dbsqlc.Queries, kind aggregate.Kind, ids []int64) error {
+	if len(ids) <= measuredAbove {
+		return nil
+	}
+	size, err := q.MeasureAggregates(ctx, string(kind), ids)
+	if err == nil && size > maxUnitBytes {
+		return problem.New(problem.TooLarge, "The %ss named hold %d MiB, and one request may touch %d MiB. Split it.",
+			kind, size>>20, maxUnitBytes>>20)
+	}
+	return err
+}
+
+// withRoot runs work under the row lock of one aggregate, which may be gone.
+func (s *Service) withRoot(ctx context.Context, key aggregate.Key, wait time.Duration, work lockedWork) error {
+	deadline := time.Now().Add(wait)
+	if err := s.turns.enter(ctx, key, deadline); err != nil {
+		return err
+	}
+	defer s.turns.leave(key)
+	return s.withLocks(ctx, locks{roots: []aggregate.Key{key}, isolation: s.isolation, deadline: deadline}, work)
+}

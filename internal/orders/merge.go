@@ -1,0 +1,87 @@
+package orders
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/etag"
+	"github.com/orderlock/orderlock/internal/merge"
+	"github.com/orderlock/orderlock/internal/problem"
+)
+
+// Merge says which version a write's edit was made on, and how a person has
+// decided the conflicts.
+type Merge struct {
+	Base        etag.Tag
+	Resolutions map[string]merge.Side
+
+	base *Snapshot // nil if the history does not hold Base
+}
+
+// merged makes the edit on its base, and carries the difference over to current.
+func (s *Service) merged(u *Unit, w *Write, current *Snapshot) (aggregate.Aggregate, error) {
+	base := w.Merge.base
+	if base == nil || base.Tag.Version > current.Tag.Version {
+		return nil, s.stale(u, w, current, []etag.Tag{w.Merge.Base})
+	}
+	for _, stated := range w.Stated {
+		if !stated.Matches(base.Tag) {
+			return nil, problem.At("/base_etag", "is not the version that the edit itself states, in its etag or version")
+		}
+	}
+	yours, err := w.Edit.On(base.Value, u.author())
+	if err != nil {
+		return nil, err
+	}
+	result := merge.ThreeWay(base.Value, current.Value, yours, w.Merge.Resolutions)
+	for _, path := range slices.Sorted(maps.Keys(w.Merge.Resolutions)) {
+		if !result.Resolved[path] {
+			return nil, problem.At(string(jsontext.Pointer("/resolutions").AppendToken(path)), "is not a path in conflict")
+		}
+	}
+	if len(result.Conflicts) == 0 {
+		return result.Merged, nil
+	}
+	p := collision(problem.MergeConflict, current)
+	p.Detail += fmt.Sprintf(` Your edit collides with that at %d of its paths. Resend it with "yours" or "theirs" for each`+
+		" in resolutions, and current_etag in If-Match.", len(result.Conflicts))
+	return nil, &unexplained{p, func(ctx context.Context) error { return s.describe(ctx, p, base, current, result) }}
+}
+
+// tryMerge works out what a merge of a stale write would do, by running the
+// steps of a merge up to the save. w is nil for a read.
+func (s *Service) tryMerge(ctx context.Context, u *Unit, w *Write, base, current *Snapshot) (_ merge.Result, mergeable bool, _ error) {
+	if w == nil || w.deletes() {
+		result := merge.ThreeWay(base.Value, current.Value, base.Value, nil)
+		if w != nil {
+			result.Conflicts = column(result.Changes, func(c aggregate.Change) merge.Conflict {
+				return merge.Conflict{Path: c.Path, With: c.Path, Base: c.From, Theirs: c.To, Reason: "deleting would discard their change"}
+			})
+		}
+		return result, false, nil
+	}
+	yours, invalid := w.Edit.On(base.Value, u.author())
+	if invalid != nil {
+		yours = base.Value
+	}
+	result := merge.ThreeWay(base.Value, current.Value, yours, nil)
+	if invalid != nil || len(result.Conflicts) > 0 || addsPayment(base.Value, yours) ||
+		result.Merged.CheckStep(current.Value) != nil || result.Merged.CheckResult(current.Value) != nil {
+		return result, false, nil
+	}
+	p := &plan{unit: &Unit{}}
+	p.changes = []*change{{plan: p, key: current.Key, start: current.Value, next: result.Merged}}
+	err := checkLinks(ctx, s.db.Lookups, []*plan{p})
+	return result, p.failed == nil, err
+}
+
+// A payment is a decision made on a balance, so no merge can carry one.
+func addsPayment(base, yours aggregate.Aggregate) bool {
+	o, ok := yours.(*order)
+	return ok && len(o.Payments) != len(base.(*order).Payments)
+}

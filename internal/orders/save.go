@@ -1,0 +1,191 @@
+package orders
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/dbsqlc"
+	"github.com/orderlock/orderlock/internal/etag"
+)
+
+// table is all that differs between the kinds of aggregate.
+type table interface {
+	lock(ctx context.Context, q *dbsqlc.Queries, ids []int64) error
+	markLeased(ctx context.Context, q *dbsqlc.Queries, ids []int64) error
+
+	// These three write the roots. insert returns a stamp for each change, in
+	// order. update and remove return one for each that was still current.
+	insert(ctx context.Context, q *dbsqlc.Queries, changes []*change) ([]stamp, error)
+	update(ctx context.Context, q *dbsqlc.Queries, changes []*change, leasesChecked bool) ([]stamp, error)
+	remove(ctx context.Context, q *dbsqlc.Queries, changes []*change) ([]stamp, error)
+
+	saveChildren(ctx context.Context, q *dbsqlc.Queries, changes []*change) error
+}
+
+var tables = map[aggregate.Kind]table{aggregate.Orders: orderTable{}, aggregate.Customers: customerTable{}}
+
+// stamp is what the database gave a new version.
+type stamp = struct {
+	ID         int64
+	Version    int64
+	Tag        string
+	ModifiedAt time.Time
+}
+
+// What a revision did.
+const (
+	created = "created"
+	updated = "updated"
+	deleted = "deleted"
+)
+
+func (c *change) action() string {
+	switch {
+	case c.old == nil:
+		return created
+	case c.next == nil:
+		return deleted
+	default:
+		return updated
+	}
+}
+
+// save writes the plans: first the roots, whose conditional writes decide, and
+// then all that follows from those that matched. A plan that cannot be saved
+// gets a reason in failed. If it has several changes, the caller must roll back.
+//
+// leasesChecked says that the plans were decided under row locks. Otherwise a
+// write to a leased aggregate misses.
+func save(ctx context.Context, q *dbsqlc.Queries, plans []*plan, leasesChecked bool) error {
+	if err := checkLinks(ctx, q, plans); err != nil {
+		return err
+	}
+	var revisions revisionColumns
+	// Orders go first, so that a customer's last order is gone before it is.
+	for _, kind := range slices.Backward(aggregate.Kinds) {
+		for _, action := range [...]string{deleted, updated, created} {
+			changes := pending(plans, kind, action)
+			if len(changes) == 0 {
+				continue
+			}
+			if err := saveAlike(ctx, q, tables[kind], changes, leasesChecked, &revisions); err != nil {
+				return err
+			}
+		}
+	}
+	if len(revisions.IDs) > 0 {
+		if err := q.InsertRevisions(ctx, dbsqlc.InsertRevisionsParams(revisions)); err != nil {
+			return err
+		}
+	}
+	var receipts receiptColumns
+	for _, p := range plans {
+		if p.failed == nil && p.unit.Key != nil {
+			receipts.add(p.unit.Key, p.receipt())
+		}
+	}
+	return receipts.insert(ctx, q)
+}
+
+func pending(plans []*plan, kind aggregate.Kind, action string) []*change {
+	var changes []*change
+	for _, p := range plans {
+		for _, c := range p.changes {
+			if p.failed == nil && c.key.Kind == kind && c.action() == action {
+				changes = append(changes, c)
+			}
+		}
+	}
+	return changes
+}
+
+// saveAlike saves changes of one kind and one action.
+func saveAlike(ctx context.Context, q *dbsqlc.Queries, t table, changes []*change, leasesChecked bool, revisions *revisionColumns) error {
+	stamps, err := saveRoots(ctx, q, t, changes, leasesChecked)
+	if err != nil {
+		return err
+	}
+	var living []*change
+	for _, c := range changes {
+		st, matched := stamps[c.key.ID]
+		if !matched {
+			c.plan.failed = errMissed
+			continue
+		}
+		delete(stamps, c.key.ID) // one row is one write: two can never share a version
+		if err := c.becomes(st); err != nil {
+			return err
+		}
+		revisions.add(c, st)
+		if c.next != nil {
+			living = append(living, c)
+		} else if err := endLeases(ctx, q, c.plan.unit.Actor, c.old.leases); err != nil {
+			return err
+		}
+	}
+	return t.saveChildren(ctx, q, living)
+}
+
+func saveRoots(ctx context.Context, q *dbsqlc.Queries, t table, changes []*change, leasesChecked bool) (map[int64]stamp, error) {
+	var stamps []stamp
+	var err error
+	switch changes[0].action() {
+	case created:
+		stamps, err = t.insert(ctx, q, changes)
+		for i, st := range stamps {
+			changes[i].key.ID = st.ID
+		}
+	case updated:
+		stamps, err = t.update(ctx, q, changes, leasesChecked)
+	case deleted:
+		stamps, err = t.remove(ctx, q, changes)
+	}
+	byID := make(map[int64]stamp, len(stamps))
+	for _, st := range stamps {
+		byID[st.ID] = st
+	}
+	return byID, err
+}
+
+// becomes makes the change's result from what the database gave it.
+func (c *change) becomes(st stamp) (err error) {
+	tag := etag.Tag{Version: st.Version, Nonce: st.Tag}
+	if c.next != nil {
+		identity, audit := c.next.Books()
+		*identity = aggregate.Identity{ID: st.ID, Version: st.Version, ETag: tag.String()}
+		audit.ModifiedBy, audit.ModifiedVia, audit.ModifiedAt = c.plan.unit.Actor, c.plan.unit.Via, st.ModifiedAt.UTC()
+		if c.old == nil {
+			audit.CreatedBy, audit.CreatedAt = audit.ModifiedBy, audit.ModifiedAt
+		}
+	}
+	c.result, err = newSnapshot(c.key, tag, c.next)
+	return err
+}
+
+type revisionColumns dbsqlc.InsertRevisionsParams
+
+func (r *revisionColumns) add(c *change, st stamp) {
+	r.Kinds = append(r.Kinds, string(c.key.Kind))
+	r.IDs = append(r.IDs, st.ID)
+	r.Versions = append(r.Versions, st.Version)
+	r.Tags = append(r.Tags, st.Tag)
+	r.Actions = append(r.Actions, c.action())
+	r.Actors = append(r.Actors, c.plan.unit.Actor)
+	r.Vias = append(r.Vias, c.plan.unit.Via)
+	r.Times = append(r.Times, st.ModifiedAt)
+	r.Paths = append(r.Paths, toJSON(c.paths))
+	r.Documents = append(r.Documents, string(c.result.JSON))
+}
+
+// toJSON encodes a value of the server's own, whose text has been checked.
+func toJSON(v any) string {
+	text, err := json.Marshal(v)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}

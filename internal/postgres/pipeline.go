@@ -1,0 +1,139 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/orderlock/orderlock/internal/dbsqlc"
+)
+
+// The values of plan_cache_mode.
+const (
+	keepPlans    = "force_generic_plan"
+	planEachTime = "force_custom_plan"
+)
+
+// pipeline implements sqlc's DBTX. It holds back statements that return no
+// rows, and sends them with the next one that does: a round trip costs more
+// than most statements.
+type pipeline struct {
+	db     *DB
+	send   func(context.Context, *pgx.Batch) pgx.BatchResults
+	queued pgx.Batch
+	// done, if set, is called when the query's rows have been read.
+	done func()
+}
+
+func (p *pipeline) configure(ctx context.Context, lockTimeout time.Duration, plans string) {
+	_ = dbsqlc.New(p).ConfigureTransaction(ctx, lockTimeoutSetting(lockTimeout), plans) // only queued
+}
+
+func (p *pipeline) Exec(_ context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
+	p.queued.Queue(sql, args...)
+	return pgconn.CommandTag{}, nil
+}
+
+func (p *pipeline) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	batch := p.queued
+	p.queued = pgx.Batch{}
+	batch.Queue(sql, args...)
+	results := p.send(ctx, &batch)
+
+	var rows pgx.Rows
+	var err error
+	for n := batch.Len(); n > 1 && err == nil; n-- {
+		_, err = results.Exec()
+	}
+	if err == nil {
+		rows, err = results.Query()
+	}
+	if err != nil {
+		return nil, p.finish(results, err)
+	}
+	return &lastRows{Rows: rows, pipeline: p, results: results}, nil
+}
+
+func (p *pipeline) finish(results pgx.BatchResults, err error) error {
+	err = cmp.Or(err, results.Close())
+	if p.done != nil {
+		p.done()
+	}
+	return p.db.observe(err)
+}
+
+func (p *pipeline) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+	rows, err := p.Query(ctx, sql, args...)
+	return firstRow{rows, err}
+}
+
+// lastRows are the rows of a batch's last statement. Closing them ends the batch.
+type lastRows struct {
+	pgx.Rows
+	pipeline *pipeline
+	results  pgx.BatchResults
+	err      error
+}
+
+func (r *lastRows) Close() {
+	if r.results != nil {
+		r.Rows.Close()
+		r.err = r.pipeline.finish(r.results, r.Rows.Err())
+		r.results = nil
+	}
+}
+
+func (r *lastRows) Err() error {
+	r.Close()
+	return r.err
+}
+
+type firstRow struct {
+	rows pgx.Rows
+	err  error
+}
+
+func (r firstRow) Scan(dst ...any) error {
+	if r.err != nil {
+		return r.err
+	}
+	err := pgx.ErrNoRows
+	if r.rows.Next() {
+		err = r.rows.Scan(dst...)
+	}
+	if failed := r.rows.Err(); failed != nil {
+		return failed
+	}
+	return err
+}
+
+// autocommit implements sqlc's DBTX outside a transaction. Each query goes out
+// together with its settings, and PostgreSQL runs the two as one transaction.
+type autocommit struct {
+	db    *DB
+	plans string
+}
+
+func (a autocommit) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
+	rows, err := a.Query(ctx, sql, args...)
+	if err != nil {
+		return pgconn.CommandTag{}, err
+	}
+	err = rows.Err()
+	return rows.CommandTag(), err
+}
+
+func (a autocommit) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	p := &pipeline{db: a.db, send: a.db.pool.SendBatch, done: cancel}
+	p.configure(ctx, queryTimeout, a.plans)
+	return p.Query(ctx, sql, args...)
+}
+
+func (a autocommit) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+	rows, err := a.Query(ctx, sql, args...)
+	return firstRow{rows, err}
+}
