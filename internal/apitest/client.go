@@ -53,6 +53,7 @@ func (c *Client) With(options ...Option) *Client {
 
 // For returns a copy that reports its failures to a subtest.
 func (c *Client) For(t testing.TB) *Client {
+	t.Helper()
 	return &Client{t: t, server: c.server, options: c.options}
 }
 

@@ -17,6 +17,7 @@ type Pending[T any] struct {
 // Go starts fn in the background. A failed Want in it ends that goroutine, and
 // Wait then ends the test.
 func Go[T any](t testing.TB, fn func() T) *Pending[T] {
+	t.Helper()
 	p := &Pending[T]{t: t, done: make(chan struct{})}
 	go func() {
 		defer close(p.done)
@@ -43,6 +44,7 @@ func (p *Pending[T]) Wait() T {
 // Together calls fn in n goroutines that are released at the same moment, and
 // returns the results by index.
 func Together[T any](t testing.TB, n int, fn func(i int) T) []T {
+	t.Helper()
 	var ready sync.WaitGroup
 	ready.Add(n)
 	calls := make([]*Pending[T], n)
