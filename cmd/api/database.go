@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/orderlock/orderlock/db"
+	"github.com/orderlock/orderlock/internal/postgres"
+	"github.com/orderlock/orderlock/internal/privatedb"
+)
+
+// withDatabase runs use on the database, migrated. The private one is started
+// for as long as that takes, unless it is running already.
+func (g *globals) withDatabase(ctx context.Context, use func(*postgres.DB) error) (err error) {
+	url := g.DatabaseURL
+	if url == "" {
+		private, failed := privatedb.Open(ctx, g.DataDir, g.log)
+		if failed != nil {
+			return failed
+		}
+		defer func() { err = errors.Join(err, private.Close()) }()
+		url = private.URL()
+	}
+	pool, err := postgres.Open(url)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	if err := db.Migrate(ctx, url); err != nil {
+		return err
+	}
+	return use(pool)
+}
+
+type migrateCommand struct{}
+
+func (migrateCommand) Run(ctx context.Context, g *globals) error {
+	return g.withDatabase(ctx, func(*postgres.DB) error {
+		g.log.Info("the schema is current", "version", db.SchemaVersion())
+		return nil
+	})
+}
+
+type dbURLCommand struct{}
+
+func (dbURLCommand) Run(ctx context.Context, g *globals) (err error) {
+	url := g.DatabaseURL
+	if url == "" {
+		if url, err = privatedb.RunningURL(ctx, g.DataDir); err != nil {
+			return err
+		}
+	}
+	fmt.Println(url)
+	return nil
+}

@@ -1,0 +1,94 @@
+package http
+
+import (
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/orderlock/orderlock/internal/form"
+	"github.com/orderlock/orderlock/internal/problem"
+)
+
+// Limits on a body, in bytes.
+const (
+	maxBody     = 1 << 20
+	maxUnitBody = 16 << 20
+)
+
+func tooLarge(limit int64) error {
+	return problem.New(problem.TooLarge, "The body is larger than the limit of %d MiB.", limit>>20)
+}
+
+// body reads the JSON of a write, and binds the idempotency key to it. Every
+// write calls it. The result is nil if the request has no body.
+func (x *exchange) body(limit int64) (form.Body, error) {
+	r := x.request
+	if r.ContentLength > limit {
+		return nil, tooLarge(limit)
+	}
+	data, err := io.ReadAll(http.MaxBytesReader(x.ResponseWriter, r.Body, limit))
+	if err == nil && len(data) > 0 {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	if err != nil {
+		return nil, unreadable(err, limit)
+	}
+	if err := x.bindKey(data); err != nil || len(data) == 0 {
+		return nil, err
+	}
+	if err := checkMediaType(r); err != nil {
+		return nil, err
+	}
+	return form.Check(data)
+}
+
+func unreadable(err error, limit int64) error {
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return tooLarge(limit)
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return problem.New(problem.RequestTimeout, "The body did not arrive in time.")
+	}
+	return problem.New(problem.Malformed, "The body could not be read: %v.", err)
+}
+
+func checkMediaType(r *http.Request) error {
+	if coding := r.Header.Get("Content-Encoding"); coding != "" && !strings.EqualFold(coding, "identity") {
+		return problem.New(problem.UnsupportedMediaType, "Send the body uncompressed, without Content-Encoding.")
+	}
+	given := r.Header.Get("Content-Type")
+	if given == jsonType || given == "" {
+		return nil
+	}
+	name, _, _ := mime.ParseMediaType(given)
+	if name == jsonType || name == "application/merge-patch+json" && r.Method == http.MethodPatch {
+		return nil
+	}
+	return problem.New(problem.UnsupportedMediaType, "Send Content-Type: application/json, not %.100q.", given)
+}
+
+// envelope reads a body that is the request's own, and no part of an aggregate.
+// One with no required member may be left out.
+func (x *exchange) envelope(limit int64, member func(r *form.Reader, name string), required ...string) error {
+	body, err := x.body(limit)
+	switch {
+	case err != nil:
+		return err
+	case body == nil && len(required) > 0:
+		return form.Missing()
+	case body == nil:
+		return nil
+	}
+	return form.Read(body, func(r *form.Reader) {
+		r.Object(func(name string) { member(r, name) }, required...)
+	})
+}
+
+// noMembers is the envelope of a write that takes no input.
+func noMembers(r *form.Reader, _ string) { r.Unknown() }

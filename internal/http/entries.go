@@ -1,0 +1,101 @@
+package http
+
+import (
+	"net/http"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/etag"
+	"github.com/orderlock/orderlock/internal/form"
+	"github.com/orderlock/orderlock/internal/orders"
+	"github.com/orderlock/orderlock/internal/problem"
+)
+
+// entry is a read or a write of a transaction, as its body gave it.
+type entry struct {
+	method, path, leaseToken string
+	tags                     []string // as header lines: none, or one
+	body                     form.Body
+}
+
+func readEntries(r *form.Reader, limit int, writes bool) (entries []entry) {
+	required, tagName := []string{"path"}, "etag"
+	if writes {
+		required, tagName = []string{"path", "method"}, "if_match"
+	}
+	r.Array(limit, func(int) {
+		var e entry
+		r.Object(func(name string) {
+			switch {
+			case name == "path":
+				r.RequiredText(&e.path, aggregate.MaxText)
+			case name == "lease_token":
+				r.Text(&e.leaseToken, maxHeaderText)
+			case name == tagName:
+				if !r.Null() {
+					e.tags = make([]string, 1)
+					r.Text(&e.tags[0], maxHeaderText)
+				}
+			case name == "method" && writes:
+				form.Choice(r, &e.method, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete)
+			case name == "body" && writes:
+				e.body = r.Raw()
+			default:
+				r.Unknown()
+			}
+		}, required...)
+		entries = append(entries, e)
+	})
+	return entries
+}
+
+// entryRouter matches entries as the router matches requests.
+type entryRouter struct {
+	mux       *chi.Mux
+	byPattern map[[2]string]*operation
+}
+
+func newEntryRouter() entryRouter {
+	e := entryRouter{mux: chi.NewRouter(), byPattern: map[[2]string]*operation{}}
+	for _, op := range operations {
+		e.mux.Method(op.method, op.pattern, http.NotFoundHandler()) // only matched, never served
+		e.byPattern[[2]string{op.method, op.pattern}] = op
+	}
+	return e
+}
+
+func (er entryRouter) find(method, path string) (*operation, func(string) string) {
+	route := chi.NewRouteContext()
+	return er.byPattern[[2]string{method, er.mux.Find(route, method, path)}], route.URLParam
+}
+
+func (er entryRouter) write(e entry) (w orders.Write, status int, err error) {
+	op, param := er.find(e.method, e.path)
+	switch {
+	case op == nil:
+		return w, 0, problem.New(problem.NotFound, "%s %q is not a write to an order or a customer.", e.method, e.path)
+	case len(e.body) > maxBody:
+		return w, 0, tooLarge(maxBody)
+	}
+	if w, err = op.build(e.path, param, e.body); err != nil {
+		return w, 0, err
+	}
+	w.LeaseToken = e.leaseToken
+	w.IfMatch, err = parseTags("if_match", e.tags...)
+	return w, op.status, err
+}
+
+func (er entryRouter) read(e entry) (orders.Read, error) {
+	// What can be replaced whole is the root of an aggregate.
+	op, param := er.find(http.MethodPut, e.path)
+	if op == nil {
+		return orders.Read{}, problem.New(problem.NotFound, "%q is not an order or a customer.", e.path)
+	}
+	id, err := parseID(string(op.kind), param("id"))
+	var tags etag.List
+	if err == nil {
+		tags, err = parseTags("etag", e.tags...)
+	}
+	return orders.Read{Key: aggregate.Key{Kind: op.kind, ID: id}, IfMatch: tags, LeaseToken: e.leaseToken}, err
+}

@@ -1,0 +1,20 @@
+package http
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/orderlock/orderlock/internal/problem"
+)
+
+func (a *API) health(x *exchange) error { return x.send(http.StatusOK, []byte(`{"status":"ok"}`)) }
+
+func (a *API) ready(x *exchange) error {
+	ctx, cancel := context.WithTimeout(x.ctx(), 2*time.Second)
+	defer cancel()
+	if x.cause = a.Ready(ctx); x.cause != nil {
+		return problem.New(problem.Unavailable, "The server is not ready. Its log has the cause, under this request_id.")
+	}
+	return a.health(x)
+}

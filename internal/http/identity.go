@@ -1,0 +1,49 @@
+package http
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/orderlock/orderlock/internal/auth"
+	"github.com/orderlock/orderlock/internal/orders"
+	"github.com/orderlock/orderlock/internal/problem"
+)
+
+// authenticate settles who is calling, and whether their role allows the method.
+func (a *API) authenticate(x *exchange) (err error) {
+	r := x.request
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if token = strings.TrimSpace(token); !strings.EqualFold(scheme, "Bearer") || token == "" {
+		return problem.New(problem.Unauthenticated, "Send an API key in the header Authorization: Bearer TOKEN.")
+	}
+	if x.key, err = a.Auth.Authenticate(token); err != nil {
+		return err
+	}
+	x.caller = orders.Caller{Actor: x.key.Name, Admin: x.key.Role == auth.Admin}
+	if x.key.Role == auth.Reader && r.Method != http.MethodGet && r.Method != http.MethodHead {
+		return problem.New(problem.Forbidden, "The key %s is a reader's, and can only GET.", x.key.Name)
+	}
+
+	names := r.Header["On-Behalf-Of"]
+	switch {
+	case len(names) == 0:
+		return nil
+	case !x.key.Delegate:
+		return problem.New(problem.Forbidden, "The key %s cannot send On-Behalf-Of; only a key made with --delegate can.", x.key.Name)
+	case len(names) > 1:
+		return badHeader("On-Behalf-Of", "must be sent once")
+	}
+	if fault := auth.NameFault(names[0]); fault != "" {
+		return badHeader("On-Behalf-Of", fault)
+	}
+	x.caller.Actor, x.caller.Via = names[0], x.key.Name
+	return nil
+}
+
+func me(x *exchange) error {
+	return x.sendJSON(http.StatusOK, struct {
+		Actor string    `json:"actor"`
+		Role  auth.Role `json:"role"`
+		Via   string    `json:"via,omitzero"`
+	}{x.caller.Actor, x.key.Role, x.caller.Via})
+}

@@ -1,0 +1,72 @@
+package http
+
+import (
+	"net/http"
+
+	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/form"
+	"github.com/orderlock/orderlock/internal/merge"
+	"github.com/orderlock/orderlock/internal/orders"
+	"github.com/orderlock/orderlock/internal/problem"
+)
+
+func (a *API) merge(x *exchange, key aggregate.Key) error {
+	m := &orders.Merge{Resolutions: map[string]merge.Side{}}
+	var patch, edited form.Body
+	var dryRun bool
+	if err := x.envelope(maxBody, func(r *form.Reader, name string) {
+		switch name {
+		case "base_etag":
+			r.Tag(&m.Base)
+		case "patch":
+			patch = r.Raw()
+		case "edited":
+			edited = r.Raw()
+		case "resolutions":
+			readResolutions(r, m.Resolutions)
+		case "dry_run":
+			r.Bool(&dryRun)
+		default:
+			r.Unknown()
+		}
+	}, "base_etag"); err != nil {
+		return err
+	}
+
+	w := orders.Write{Key: key, Merge: m}
+	switch {
+	case (patch == nil) == (edited == nil):
+		return problem.At("", "must have either patch or edited, and not both")
+	case patch != nil:
+		w.Edit, w.Stated = within("/patch", aggregate.Patch(patch)), statedVersions(patch)
+	default:
+		w.Edit, w.Stated = within("/edited", aggregate.Replace(edited)), statedVersions(edited)
+	}
+	return a.commitOne(x, w, http.StatusOK, dryRun)
+}
+
+func readResolutions(r *form.Reader, resolutions map[string]merge.Side) {
+	if r.Null() {
+		return
+	}
+	r.Object(func(path string) {
+		var side merge.Side
+		form.Choice(r, &side, merge.Yours, merge.Theirs)
+		resolutions[path] = side
+	})
+}
+
+// within makes an edit's failures point into the member that holds its body.
+func within(member string, edit aggregate.Edit) aggregate.Edit {
+	return func(draft aggregate.Aggregate, by aggregate.Author) error {
+		err := edit(draft, by)
+		p := problem.From(err)
+		if p == nil || len(p.Errors) == 0 {
+			return err
+		}
+		for i := range p.Errors {
+			p.Errors[i].Path = member + p.Errors[i].Path
+		}
+		return problem.Fields(p.Errors...)
+	}
+}

@@ -1,0 +1,112 @@
+package http
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/orderlock/orderlock/internal/postgres"
+	"github.com/orderlock/orderlock/internal/problem"
+)
+
+var problemKinds = map[problem.Code]struct {
+	status int
+	title  string
+}{
+	problem.Malformed:            {http.StatusBadRequest, "Malformed request"},
+	problem.Unauthenticated:      {http.StatusUnauthorized, "Unauthenticated"},
+	problem.Forbidden:            {http.StatusForbidden, "Forbidden"},
+	problem.NotFound:             {http.StatusNotFound, "Not found"},
+	problem.MethodNotAllowed:     {http.StatusMethodNotAllowed, "Method not allowed"},
+	problem.RequestTimeout:       {http.StatusRequestTimeout, "Request timeout"},
+	problem.RuleViolation:        {http.StatusConflict, "Rule violation"},
+	problem.Duplicate:            {http.StatusConflict, "Duplicate"},
+	problem.MergeConflict:        {http.StatusConflict, "Merge conflict"},
+	problem.LeaseLost:            {http.StatusConflict, "Lease lost"},
+	problem.Deleted:              {http.StatusGone, "Deleted"},
+	problem.CursorExpired:        {http.StatusGone, "Cursor expired"},
+	problem.VersionConflict:      {http.StatusPreconditionFailed, "Version conflict"},
+	problem.SerializationFailure: {http.StatusPreconditionFailed, "Serialization failure"},
+	problem.TooLarge:             {http.StatusRequestEntityTooLarge, "Too large"},
+	problem.UnsupportedMediaType: {http.StatusUnsupportedMediaType, "Unsupported media type"},
+	problem.Invalid:              {http.StatusUnprocessableEntity, "Invalid"},
+	problem.IdempotencyKeyReused: {http.StatusUnprocessableEntity, "Idempotency key reused"},
+	problem.Locked:               {http.StatusLocked, "Locked"},
+	problem.Busy:                 {http.StatusLocked, "Busy"},
+	problem.PreconditionRequired: {http.StatusPreconditionRequired, "Precondition required"},
+	problem.Internal:             {http.StatusInternalServerError, "Internal error"},
+	problem.Unavailable:          {http.StatusServiceUnavailable, "Unavailable"},
+}
+
+// refuse answers with an RFC 9457 problem. It is the one place where errors become statuses.
+func (x *exchange) refuse(err error) {
+	p := problem.From(err)
+	if p == nil {
+		p, x.cause = serverProblem(err), err
+	}
+	x.code = p.Code
+	kind := problemKinds[p.Code]
+
+	h := x.Header()
+	h.Set("Content-Type", "application/problem+json")
+	h.Set("Cache-Control", "no-store")
+	switch kind.status {
+	case http.StatusUnauthorized:
+		h.Set("WWW-Authenticate", `Bearer realm="orderlock"`)
+	case http.StatusLocked, http.StatusServiceUnavailable:
+		h.Set("Retry-After", retryAfter(p))
+	}
+	if p.Collision != nil {
+		h["ETag"] = []string{p.CurrentETag}
+	}
+	x.WriteHeader(kind.status)
+	_ = json.MarshalWrite(x, struct { // if the caller has gone, there is nobody to tell
+		Type   string `json:"type"`
+		Title  string `json:"title"`
+		Status int    `json:"status"`
+		*problem.Problem
+		RequestID string `json:"request_id"`
+	}{"urn:orderlock:problem:" + string(p.Code), kind.title, kind.status, p, x.id},
+		jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	x.put(newline)
+}
+
+func serverProblem(err error) *problem.Problem {
+	if postgres.Unavailable(err) || postgres.SQLState(err) == postgres.LockNotAvailable {
+		return problem.New(problem.Unavailable, "The database is not answering. A write may or may not have been applied;"+
+			" repeating it is safe with the same Idempotency-Key or If-Match.")
+	}
+	return problem.New(problem.Internal, "The server failed. Its log has the cause, under this request_id.")
+}
+
+// A lease is mostly released long before it expires, so callers are not sent away for long.
+func retryAfter(p *problem.Problem) string {
+	seconds := 1
+	if !p.ExpiresAt.IsZero() {
+		seconds = min(max(int(time.Until(p.ExpiresAt).Seconds())+1, 1), 30)
+	}
+	return strconv.Itoa(seconds)
+}
+
+func noRoute(x *exchange) error {
+	return problem.New(problem.NotFound, "There is no route at the path %.200q. See /docs.", x.request.URL.Path)
+}
+
+func (a *API) wrongMethod(x *exchange) error {
+	var allowed []string
+	for _, method := range []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"} {
+		if a.router.Match(chi.NewRouteContext(), method, x.request.URL.Path) {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		return noRoute(x)
+	}
+	x.Header().Set("Allow", strings.Join(allowed, ", "))
+	return problem.New(problem.MethodNotAllowed, "This route takes %s.", x.Header().Get("Allow"))
+}

@@ -1,0 +1,89 @@
+package http
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/orderlock/orderlock/internal/orders"
+)
+
+const jsonType = "application/json"
+
+// Shared between responses, and never changed.
+var (
+	jsonHeader = []string{jsonType}
+	// A cache may keep an answer, but must ask before it shows it.
+	revalidate = []string{"private, no-cache, no-transform"}
+)
+
+// begin sends the status and headers of a success.
+func (x *exchange) begin(status int) {
+	x.Header()["Cache-Control"] = revalidate
+	if status != http.StatusNoContent && status != http.StatusNotModified {
+		x.Header()["Content-Type"] = jsonHeader
+	}
+	x.WriteHeader(status)
+}
+
+// put writes part of a body. If the caller has gone, there is nobody to tell.
+func (x *exchange) put(data []byte) { _, _ = x.Write(data) }
+
+func (x *exchange) send(status int, body []byte) error {
+	x.Header()["Content-Length"] = []string{strconv.Itoa(len(body) + 1)}
+	x.begin(status)
+	x.put(body)
+	x.put(newline) // for people at a terminal
+	return nil
+}
+
+var newline = []byte{'\n'}
+
+func (x *exchange) sendJSON(status int, v any) error {
+	body, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	return x.send(status, body)
+}
+
+func (x *exchange) sendNothing(status int) error {
+	x.begin(status)
+	return nil
+}
+
+func (x *exchange) setETag(s *orders.Snapshot) { x.Header()["ETag"] = []string{s.Tag.String()} }
+
+func (x *exchange) sendSnapshot(status int, s *orders.Snapshot) error {
+	x.setETag(s)
+	return x.send(status, s.JSON)
+}
+
+// settled passes on the outcome of a write, and marks the answer if it is a replay.
+func (x *exchange) settled(receipt *orders.Receipt, err error) (*orders.Receipt, error) {
+	if err == nil && receipt.Replayed {
+		x.Header().Set("Idempotent-Replayed", "true")
+	}
+	return receipt, err
+}
+
+// sendList answers with the page that the query asks for.
+func sendList[T any](x *exchange, fetch func(orders.Page) (orders.List[T], error)) error {
+	page, err := x.page()
+	if err != nil {
+		return err
+	}
+	list, err := fetch(page)
+	if err != nil {
+		return err
+	}
+	var next *string
+	if list.Next != 0 {
+		next = new(encodeCursor(page, list.Next))
+	}
+	return x.sendJSON(http.StatusOK, struct {
+		Items []T     `json:"items"`
+		Next  *string `json:"next_cursor"`
+	}{list.Items, next})
+}
