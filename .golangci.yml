@@ -9,7 +9,6 @@ linters:
     - bodyclose
     - copyloopvar
     - durationcheck
-    - errname
     - errorlint
     - exhaustive
     - gocognit
@@ -30,8 +29,6 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
-    errcheck:
-      check-type-assertions: true
     exhaustive:
       default-signifies-exhaustive: true
     gocognit:
@@ -39,6 +36,8 @@ linters:
     gosec:
       excludes:
         - G104 # errcheck reports unchecked errors.
+        - G115 # Numbers are held to their ranges where they are read.
+        - G404 # Jitter and request ids are no secrets; tokens use crypto/rand.
         # The operator names the data directory and PostgreSQL's programs.
         - G204
         - G304

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -43,7 +44,7 @@ func RunPageWith(t testing.TB, page, url string, environment ...string) {
 	must(t, os.Symlink(program, filepath.Join(dir, "bin", "orderlock")))
 	const mark = "--- checked here ---"
 	shell := exec.CommandContext(t.Context(), "bash", "-c", expectation.ReplaceAllLiteralString(script.String(), "echo '"+mark+"'\n"))
-	shell.Dir, shell.Env = dir, append(Command(t).Env, environment...)
+	shell.Dir, shell.Env = dir, slices.Concat(Command(t).Env, environment)
 	output, err := shell.CombinedOutput()
 	printed := strings.Split(string(output), mark)
 	if err != nil || len(printed) != len(expected)+1 {
