@@ -55,11 +55,7 @@ func subject(key aggregate.Key) string {
 func (s *Service) stale(u *Unit, w *Write, current *Snapshot, sent []etag.Tag) error {
 	p := collision(problem.VersionConflict, current)
 	return &unexplained{p, func(ctx context.Context) error {
-		newest := slices.MaxFunc(sent, func(a, b etag.Tag) int { return cmp.Compare(a.Version, b.Version) })
-		if w != nil && w.Merge != nil {
-			newest = w.Merge.Base // what the edit was made on
-		}
-		base, err := s.versionAt(ctx, current.Key, newest)
+		base, err := s.versionAt(ctx, current.Key, editedVersion(w, current.Tag, sent))
 		if base == nil || base.Tag.Version > current.Tag.Version {
 			p.Detail += fmt.Sprintf(" The tag that you sent is not in its history; it is now at version %d.", current.Tag.Version)
 			return err
@@ -74,6 +70,23 @@ func (s *Service) stale(u *Unit, w *Write, current *Snapshot, sent []etag.Tag) e
 		p.Mergeable = mergeable
 		return cmp.Or(err, s.describe(ctx, p, base, current, result))
 	}}
+}
+
+// editedVersion picks, of the tags in a stale request, the one that its edit was
+// made on. A form knows that better than a header, which may have been refreshed.
+func editedVersion(w *Write, current etag.Tag, sent []etag.Tag) etag.Tag {
+	if w != nil {
+		if w.Merge != nil {
+			return w.Merge.Base
+		}
+		if old := slices.DeleteFunc(slices.Clone(w.Stated), func(t etag.Tag) bool { return t.Matches(current) }); len(old) > 0 {
+			sent = slices.DeleteFunc(slices.Concat(old, sent), func(t etag.Tag) bool { return t.Version != old[0].Version })
+		}
+	}
+	// A whole tag goes before its bare version, which another history shares.
+	return slices.MaxFunc(sent, func(a, b etag.Tag) int {
+		return cmp.Or(cmp.Compare(a.Version, b.Version), cmp.Compare(len(a.Nonce), len(b.Nonce)))
+	})
 }
 
 // collision starts the problem for a write that met someone else's.

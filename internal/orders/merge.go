@@ -29,12 +29,7 @@ func (s *Service) merged(u *Unit, w *Write, current *Snapshot) (aggregate.Aggreg
 	if base == nil || base.Tag.Version > current.Tag.Version {
 		return nil, s.stale(u, w, current, []etag.Tag{w.Merge.Base})
 	}
-	for _, stated := range w.Stated {
-		if !stated.Matches(base.Tag) {
-			return nil, problem.At("/base_etag", "is not the version that the edit itself states, in its etag or version")
-		}
-	}
-	yours, err := w.Edit.On(base.Value, u.author())
+	yours, err := w.onBase(base, u.author())
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +48,16 @@ func (s *Service) merged(u *Unit, w *Write, current *Snapshot) (aggregate.Aggreg
 	return nil, &unexplained{p, func(ctx context.Context) error { return s.describe(ctx, p, base, current, result) }}
 }
 
+// onBase returns the caller's side of a merge.
+func (w *Write) onBase(base *Snapshot, by aggregate.Author) (aggregate.Aggregate, error) {
+	for _, stated := range w.Stated {
+		if !stated.Matches(base.Tag) {
+			return nil, problem.At("/base_etag", "is not the version that the edit itself states, in its etag or version")
+		}
+	}
+	return w.Edit.On(base.Value, by)
+}
+
 // tryMerge works out what a merge of a stale write would do, by running the
 // steps of a merge up to the save. w is nil for a read.
 func (s *Service) tryMerge(ctx context.Context, u *Unit, w *Write, base, current *Snapshot) (_ merge.Result, mergeable bool, _ error) {
@@ -65,7 +70,7 @@ func (s *Service) tryMerge(ctx context.Context, u *Unit, w *Write, base, current
 		}
 		return result, false, nil
 	}
-	yours, invalid := w.Edit.On(base.Value, u.author())
+	yours, invalid := w.onBase(base, u.author())
 	if invalid != nil {
 		yours = base.Value
 	}
