@@ -50,16 +50,18 @@ func (s *Service) blame(ctx context.Context, base, current *Snapshot, changes []
 		paths := 0
 		for _, r := range page {
 			for _, path := range r.Paths {
-				// The path itself, the added row that it is a field of, the
-				// fields of a row that came back, and where that row now stands.
+				// The path itself, the added row that it is a field of, and the
+				// fields of a row that came back.
 				parent := path[:strings.LastIndexByte(path, '/')]
 				credit(path, r.Modifier)
 				credit(parent, r.Modifier)
 				for _, field := range fieldsOf[path] {
 					credit(field, r.Modifier)
 				}
-				if parent == "/lines" || parent == "/addresses" {
-					credit(parent+"/order", r.Modifier)
+				// A row that came back has also moved, though no revision says so.
+				// This guess stands unless one that does say so turns up.
+				if order := parent + "/order"; wanted[order] && parent != "/metadata" && authors[order].ModifiedBy == "" {
+					authors[order] = r.Modifier
 				}
 			}
 			paths += len(r.Paths)
