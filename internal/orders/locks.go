@@ -40,7 +40,11 @@ const (
 // withLocks runs work under the locks, until it commits or is refused.
 func (s *Service) withLocks(ctx context.Context, l locks, work lockedWork) error {
 	if r := l.customerRange; r != nil {
-		l.deadline = time.Now().Add(r.Wait)
+		// READ COMMITTED, whatever the server's level. A snapshot for the whole
+		// transaction would date from before the wait, so a statement would miss
+		// the batch that it waited for. And a batch that 40001 sent back to the
+		// start would give up the range lock, and let a later statement go first.
+		l.isolation, l.deadline = postgres.ReadCommitted, time.Now().Add(r.Wait)
 		if err := s.rangeTurns.enter(ctx, r.CustomerID, l.deadline); err != nil {
 			return err
 		}

@@ -99,11 +99,8 @@ func (s *Service) startStatements(ctx context.Context) (more bool, err error) {
 // a version for "all of this customer's orders", since a batch may be adding
 // more, so it takes the advisory lock that batches take. That lock is also its
 // claim on the work: if the server dies, the lock goes, and the work is still pending.
-//
-// It runs at READ COMMITTED whatever the server's level. A snapshot for the whole
-// transaction would date from before the wait, and miss the batch it waited for.
 func (s *Service) computeStatements(ctx context.Context, customerID int64) error {
-	wanted := locks{customerRange: &Range{CustomerID: customerID, Wait: MaxWait}, isolation: postgres.ReadCommitted}
+	wanted := locks{customerRange: &Range{CustomerID: customerID, Wait: MaxWait}}
 	return s.withLocks(ctx, wanted, func(ctx context.Context, q *dbsqlc.Queries, _ states) error {
 		pending, err := q.ListPendingStatements(ctx, customerID)
 		if err != nil || len(pending) == 0 {
