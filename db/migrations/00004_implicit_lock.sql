@@ -11,6 +11,11 @@
 
 -- +goose Up
 
+-- The functions keep this search path. Unless pg_temp is named it comes first,
+-- and a script's temporary table called orders would stand in for the real one.
+SELECT set_config('search_path', format('%I, pg_temp', current_schema()), true);
+ALTER FUNCTION aggregate_document SET search_path FROM CURRENT;
+
 CREATE FUNCTION is_script() RETURNS boolean
 LANGUAGE sql STABLE
 RETURN current_setting('orderlock.writer', true) IS DISTINCT FROM 'server';
