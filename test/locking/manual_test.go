@@ -1,0 +1,12 @@
+package locking
+
+import (
+	"testing"
+
+	"github.com/orderlock/orderlock/internal/apitest"
+)
+
+func TestPatternsGuide(t *testing.T) {
+	t.Parallel()
+	apitest.Start(t).RunPage("docs/patterns.md")
+}
