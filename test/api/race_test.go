@@ -12,6 +12,7 @@ import (
 func TestOneOfFiftyWritersWins(t *testing.T) {
 	t.Parallel()
 	apitest.EachIsolation(t, func(t *testing.T, level string) {
+		t.Helper()
 		s, a := start(t, apitest.Isolation(level))
 		clerks := []*apitest.Client{a, s.Serve(apitest.Isolation(level)).As("clerk-b")}
 		for range 5 {
@@ -73,4 +74,23 @@ func TestPersistentSerializationFailureSaysToResend(t *testing.T) {
 	unchanged(a, order)
 	s.Exec("DROP TRIGGER always_abort ON orders")
 	a.Patch(order.Location(), M{"note": "x"}, at(order)).Want(200).Has("version", 2)
+}
+
+func TestACrowdOnOneLockedOrderLeavesOthersAlone(t *testing.T) {
+	s, a := start(t)
+	locked, other := create(a), create(a)
+	lock := s.Hold("SELECT FROM orders WHERE id = 1 FOR UPDATE")
+	crowd := apitest.Go(t, func() []*apitest.Response {
+		return apitest.Together(t, 60, func(i int) *apitest.Response { // three times the pool
+			return a.Patch(locked.Location(), M{"note": fmt.Sprint(i)}, at(locked))
+		})
+	})
+	s.WaitBlocked(1)
+	for i := range 10 {
+		other = a.Patch("/orders/2", M{"note": fmt.Sprint(i)}, at(other)).Want(200)
+	}
+	lock.Rollback()
+	if got := apitest.Tally(crowd.Wait()); !maps.Equal(got, map[int]int{200: 1, 412: 59}) {
+		t.Errorf("statuses: %v", got)
+	}
 }

@@ -27,9 +27,10 @@ func TestScriptMakesOneVersionPerTransaction(t *testing.T) {
 			SAVEPOINT b; UPDATE orders SET note = 'y' WHERE id = :id; ROLLBACK TO b; COMMIT`, 2},
 		"staging tables of the same names": {`CREATE TEMP TABLE order_lines (LIKE order_lines) ON COMMIT DROP;
 			CREATE TEMP TABLE orders (LIKE orders) ON COMMIT DROP; UPDATE public.order_lines SET quantity = 7 WHERE order_id = :id`, 2},
-		"two transactions": {"BEGIN; UPDATE orders SET note = 'x' WHERE id = :id; COMMIT; UPDATE orders SET note = 'y' WHERE id = :id", 3},
-		"rolled back":      {"BEGIN; SAVEPOINT a; UPDATE orders SET note = 'x' WHERE id = :id; ROLLBACK TO a; COMMIT", 1},
-		"same values":      {"UPDATE orders SET note = note; UPDATE order_lines SET quantity = quantity", 1},
+		"immediate constraints": {"SET CONSTRAINTS ALL IMMEDIATE; UPDATE order_lines SET quantity = 7 WHERE order_id = :id", 3},
+		"two transactions":      {"BEGIN; UPDATE orders SET note = 'x' WHERE id = :id; COMMIT; UPDATE orders SET note = 'y' WHERE id = :id", 3},
+		"rolled back":           {"BEGIN; SAVEPOINT a; UPDATE orders SET note = 'x' WHERE id = :id; ROLLBACK TO a; COMMIT", 1},
+		"same values":           {"UPDATE orders SET note = note; UPDATE order_lines SET quantity = quantity", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := a.For(t)
@@ -76,6 +77,7 @@ func TestScriptCannotLoseHistoryOrStoreTheUnreadable(t *testing.T) {
 			"TRUNCATE orders CASCADE", "TRUNCATE order_lines", "TRUNCATE payments", "TRUNCATE customer_addresses", "TRUNCATE revisions",
 			"DELETE FROM revisions", "UPDATE revisions SET modified_by = 'x'", "UPDATE orders SET id = 9",
 		},
+		"55000": {"SET LOCAL orderlock.lease_token = 'gone'; UPDATE orders SET note = 'x'"},
 		"23514": {
 			"UPDATE orders SET status = 'lost'", `UPDATE orders SET metadata = '{"k":1}'`, `UPDATE orders SET metadata = '{"k":["v"]}'`,
 			`UPDATE orders SET billing_address = '{"town":"x"}'`, "UPDATE order_lines SET quantity = 0",
