@@ -15,6 +15,7 @@ func onTwoServers(s *apitest.Server, options ...apitest.ServeOption) [2]*apitest
 func TestNoAdditionIsLostOnAHotLine(t *testing.T) {
 	t.Parallel()
 	apitest.EachIsolation(t, func(t *testing.T, level string) {
+		t.Helper()
 		const writers = 64
 		each := 5
 		if level == "read-committed" {

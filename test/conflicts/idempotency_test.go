@@ -2,6 +2,7 @@ package conflicts_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"testing"
 
@@ -54,6 +55,7 @@ func wantOneRevision(t *testing.T, s *apitest.Server, during func()) {
 func TestConcurrentRepeatsApplyOnce(t *testing.T) {
 	t.Parallel()
 	apitest.EachIsolation(t, func(t *testing.T, level string) {
+		t.Helper()
 		s := apitest.Start(t, apitest.Isolation(level))
 		clients := onTwoServers(s, apitest.Isolation(level))
 		for key, write := range keyedWrites(t, s, "once") {
@@ -95,6 +97,27 @@ func TestARepeatSettlesACommitThatWasCutOff(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARepeatSettlesAWriteWhoseCallerHungUp(t *testing.T) {
+	t.Parallel()
+	s := apitest.Start(t)
+	sc := newOrder(t, s)
+	key, adjust := apitest.Key("k"), sc.path+mug+"/adjustments"
+	held := s.Hold(`SELECT FROM orders FOR UPDATE`)
+	ctx, hangUp := context.WithCancel(t.Context())
+	first := apitest.Go(t, func() error {
+		_, err := sc.a.Try(ctx, "POST", adjust, M{"delta": 1}, key)
+		return err
+	})
+	s.WaitBlocked(1)
+	hangUp()
+	if first.Wait() == nil {
+		t.Fatal("the first request was answered")
+	}
+	held.Rollback()
+	sc.a.Post(adjust, M{"delta": 1}, key).Want(200).Has("lines.0.quantity", 3)
+	sc.current().Has("version", 2)
 }
 
 func TestARepeatGetsTheFirstAnswerWhateverCameAfter(t *testing.T) {

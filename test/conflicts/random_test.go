@@ -25,7 +25,7 @@ func randomPatch(r *rand.Rand) M {
 func TestMergeableAgreesWithMergeOnRandomEdits(t *testing.T) {
 	t.Parallel()
 	s := apitest.Start(t)
-	r := rand.New(rand.NewPCG(1, 1)) //nolint:gosec // seeded, so that a failure repeats
+	r := rand.New(rand.NewPCG(1, 1))
 	outcomes := map[string]int{}
 	for range 200 {
 		start := M{"status": []string{"draft", "confirmed"}[r.IntN(2)]}
