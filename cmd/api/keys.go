@@ -60,15 +60,19 @@ func (listKeysCommand) Run(ctx context.Context, g *globals) error {
 
 type revokeKeyCommand struct {
 	Key  string `arg:"" optional:"" help:"A key's id, or a name, which revokes every key of that name."`
-	Name string `help:"The same as giving the name as the argument."`
+	Name string `help:"Revoke every key of this name."`
 }
 
 func (c revokeKeyCommand) Run(ctx context.Context, g *globals) error {
 	if (c.Key == "") == (c.Name == "") {
 		return errors.New("give one key's id or name; `orderlock keys list` shows them")
 	}
+	revoke := auth.Revoke
+	if c.Name != "" {
+		revoke = auth.RevokeNamed
+	}
 	return g.withDatabase(ctx, func(db *postgres.DB) error {
-		count, err := auth.Revoke(ctx, db, cmp.Or(c.Key, c.Name))
+		count, err := revoke(ctx, db, cmp.Or(c.Key, c.Name))
 		if err == nil {
 			fmt.Printf("Revoked %d key(s).\n", count)
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -74,16 +75,21 @@ func Create(ctx context.Context, db *postgres.DB, key Key) (string, error) {
 // Revoke ends the key with this id, or else every key with this name, and
 // returns how many that was.
 func Revoke(ctx context.Context, db *postgres.DB, nameOrID string) (int, error) {
-	var revoked []int64
-	var err error
-	if id, notID := strconv.ParseInt(nameOrID, 10, 64); notID == nil {
-		revoked, err = db.Lookups.RevokeKeys(ctx, id, "")
+	if id, err := strconv.ParseInt(nameOrID, 10, 64); err == nil {
+		return revoke(ctx, db, id, "")
 	}
+	return RevokeNamed(ctx, db, nameOrID)
+}
+
+// RevokeNamed ends every key with this name, even one that looks like an id.
+func RevokeNamed(ctx context.Context, db *postgres.DB, name string) (int, error) {
+	return revoke(ctx, db, 0, name)
+}
+
+func revoke(ctx context.Context, db *postgres.DB, id int64, name string) (int, error) {
+	revoked, err := db.Lookups.RevokeKeys(ctx, id, name)
 	if err == nil && len(revoked) == 0 {
-		revoked, err = db.Lookups.RevokeKeys(ctx, 0, nameOrID)
-	}
-	if err == nil && len(revoked) == 0 {
-		err = fmt.Errorf("no active key has the id or name %q", nameOrID)
+		err = errors.New("no active key has that id or name; `orderlock keys list` shows them")
 	}
 	return len(revoked), err
 }
