@@ -15,8 +15,9 @@ import (
 )
 
 type serveCommand struct {
-	Addr      string             `env:"ORDERLOCK_ADDR" default:"127.0.0.1:8080" help:"Where to listen."`
-	Isolation postgres.Isolation `env:"ORDERLOCK_ISOLATION" default:"read-committed" enum:"read-committed,repeatable-read,serializable" help:"The isolation level of writes: ${enum}."`
+	Addr        string             `env:"ORDERLOCK_ADDR" default:"127.0.0.1:8080" help:"Where to listen."`
+	Isolation   postgres.Isolation `env:"ORDERLOCK_ISOLATION" default:"read-committed" enum:"read-committed,repeatable-read,serializable" help:"The isolation level of writes: ${enum}."`
+	CORSOrigins []string           `name:"cors-origins" env:"ORDERLOCK_CORS_ORIGINS" placeholder:"ORIGIN" help:"Origins whose scripts may call the API, such as https://shop.example."`
 }
 
 // Longer than any request may wait for a lock and then work.
@@ -38,7 +39,7 @@ func (c *serveCommand) Run(ctx context.Context, g *globals) error {
 			g.welcome("http://" + listener.Addr().String())
 		}
 		service := orders.New(db, c.Isolation, g.log)
-		handler := api.New(api.Config{Service: service, Auth: auth.NewAuthenticator(db), Ready: db.Ready, Log: g.log})
+		handler := api.New(api.Config{Service: service, Auth: auth.NewAuthenticator(db), Ready: db.Ready, Log: g.log, Origins: c.CORSOrigins})
 
 		ctx, stop := context.WithCancel(ctx)
 		var background sync.WaitGroup

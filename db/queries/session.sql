@@ -4,6 +4,8 @@
 -- a plan that suited an empty table would otherwise outlive its emptiness.
 SELECT set_config('orderlock.writer', 'server', true),
     set_config('lock_timeout', @lock_timeout::text, true),
+    -- A server that vanishes in mid-transaction must not keep its locks.
+    set_config('idle_in_transaction_session_timeout', '15s', true),
     set_config('plan_cache_mode', @plan_cache_mode::text, true),
     set_config('enable_seqscan', 'off', true),
     set_config('enable_bitmapscan', 'off', true),

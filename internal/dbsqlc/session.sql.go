@@ -12,6 +12,8 @@ import (
 const configureTransaction = `-- name: ConfigureTransaction :exec
 SELECT set_config('orderlock.writer', 'server', true),
     set_config('lock_timeout', $1::text, true),
+    -- A server that vanishes in mid-transaction must not keep its locks.
+    set_config('idle_in_transaction_session_timeout', '15s', true),
     set_config('plan_cache_mode', $2::text, true),
     set_config('enable_seqscan', 'off', true),
     set_config('enable_bitmapscan', 'off', true),

@@ -97,9 +97,11 @@ func noRoute(x *exchange) error {
 	return problem.New(problem.NotFound, "There is no route at the path %.200q. See /docs.", x.request.URL.Path)
 }
 
+var methods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
+
 func (a *API) wrongMethod(x *exchange) error {
 	var allowed []string
-	for _, method := range []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"} {
+	for _, method := range methods {
 		if a.router.Match(chi.NewRouteContext(), method, x.request.URL.Path) {
 			allowed = append(allowed, method)
 		}

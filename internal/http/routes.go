@@ -22,6 +22,8 @@ type Config struct {
 	// Ready fails while the server should get no traffic.
 	Ready func(context.Context) error
 	Log   *slog.Logger
+	// Origins may call the API from a browser. By default, none but its own may.
+	Origins []string
 }
 
 // API is the handler for every route.
@@ -35,6 +37,9 @@ type API struct {
 // New returns the API. This function lists all its routes.
 func New(config Config) *API {
 	a := &API{Config: config, router: chi.NewRouter(), entries: newEntryRouter()}
+	if len(config.Origins) > 0 {
+		a.router.Use(allowOrigins(config.Origins))
+	}
 	a.router.NotFound(a.handle(noRoute))
 	a.router.MethodNotAllowed(a.handle(a.wrongMethod))
 
@@ -69,6 +74,7 @@ func New(config Config) *API {
 	a.route("POST", "/customers/{id}/order-batches", on(aggregate.Customers, a.orderBatch), "wait_seconds")
 	a.route("POST", "/customers/{id}/statements", on(aggregate.Customers, a.requestStatement))
 	a.route("GET", "/statements/{id}", a.getStatement)
+	a.route("GET", "/changes", a.listChanges, "after", "order_id", "limit", "wait_seconds")
 	return a
 }
 

@@ -32,6 +32,9 @@ func (s *Service) Run(ctx context.Context) {
 	start("lease expiry", time.Second, nil, func(ctx context.Context) (bool, error) { return s.recordExpiries(ctx, 0) })
 	start("script revisions", time.Second, nil, s.describeScripts)
 	start("idempotency keys", time.Minute, nil, s.pruneReceipts)
+	jobs.Go(func() { s.runSequencer(ctx) })
+	<-ctx.Done()
+	close(s.stopping)
 	jobs.Wait()
 	s.statements.running.Wait()
 }

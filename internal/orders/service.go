@@ -6,7 +6,10 @@ package orders
 
 import (
 	"log/slog"
+	"math"
 	"time"
+
+	"golang.org/x/sync/singleflight"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/coalesce"
@@ -43,6 +46,12 @@ type Service struct {
 	lockers, waiters chan struct{}
 
 	statements statementWorkers
+
+	sequences coalesce.Group[struct{}]
+	feedReads singleflight.Group
+	watchers  watchers
+	// stopping is closed when Run ends, and lets long-polls answer early.
+	stopping chan struct{}
 }
 
 // New returns a service whose writes run at this isolation level.
@@ -52,7 +61,8 @@ func New(db *postgres.DB, isolation postgres.Isolation, log *slog.Logger) *Servi
 		db: db, isolation: isolation, log: log,
 		lockers: make(chan struct{}, share), waiters: make(chan struct{}, share),
 	}
-	s.statements.wake = newSignal()
+	s.statements.wake, s.stopping = newSignal(), make(chan struct{})
+	s.watchers = watchers{hurry: newSignal(), byOrder: map[int64]map[*watch]bool{}}
 	savers := 2
 	if isolation == postgres.Serializable {
 		savers = 1 // two would abort each other over the index pages that they share
@@ -60,5 +70,6 @@ func New(db *postgres.DB, isolation postgres.Isolation, log *slog.Logger) *Servi
 	s.loads = coalesce.Group[*loading]{Run: s.loadTogether, Workers: 1, MaxBatch: maxBatch, Timeout: answerTimeout}
 	s.saves = coalesce.Group[*plan]{Run: s.saveTogether, Workers: savers, MaxBatch: maxBatch, Timeout: answerTimeout}
 	s.recalls = coalesce.Group[*recalling]{Run: s.recallTogether, Workers: 1, MaxBatch: maxBatch, Timeout: answerTimeout}
+	s.sequences = coalesce.Group[struct{}]{Run: s.sequence, Workers: 1, MaxBatch: math.MaxInt, Timeout: answerTimeout}
 	return s
 }

@@ -19,6 +19,7 @@ const (
 	ForeignKeyViolation  = "23503"
 
 	readOnlyTransaction = "25006"
+	idleTooLong         = "25P03"
 )
 
 // SQLState returns the code of an error from PostgreSQL, or "".
@@ -54,7 +55,7 @@ func interrupted(err error) bool {
 func disconnected(err error) bool {
 	if state := SQLState(err); state != "" {
 		// Classes: connection exception, insufficient resources, operator intervention.
-		return state[:2] == "08" || state[:2] == "53" || state[:2] == "57" || state == readOnlyTransaction
+		return state[:2] == "08" || state[:2] == "53" || state[:2] == "57" || state == readOnlyTransaction || state == idleTooLong
 	}
 	_, network := errors.AsType[net.Error](err)
 	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)

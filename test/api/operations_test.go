@@ -2,7 +2,6 @@ package api_test
 
 import (
 	"database/sql"
-	"net/url"
 	"os"
 	"path/filepath"
 	"testing"
@@ -79,28 +78,13 @@ func TestTagFromBeforeARestoreMatchesNothing(t *testing.T) {
 	s, a := start(t)
 	order := create(a)
 	s.Stop()
-	backup := copyDatabase(t, s.DatabaseURL)
+	backup := s.Backup()
 	lost := s.Serve().As("clerk-a").Patch(order.Location(), M{"note": "lost"}, at(order)).Want(200).Has("version", 2)
 
-	b := apitest.On(t, backup).Serve().As("clerk-b")
+	b := backup.Serve().As("clerk-b")
 	b.Patch(order.Location(), M{"note": "other"}, at(order)).Want(200).Has("version", 2)
 	b.Patch(order.Location(), M{"note": "x"}, at(lost)).Want(412, "version_conflict").Has("mergeable", false)
 	b.Get(order.Location(), apitest.IfNoneMatch(lost.ETag())).Want(200)
-}
-
-// copyDatabase returns the URL of a copy of a database that nobody is connected to.
-func copyDatabase(t *testing.T, source string) string {
-	t.Helper()
-	target := testdb.Empty(t)
-	name := func(address string) string {
-		u, err := url.Parse(address)
-		must(t, err)
-		return u.Path[1:]
-	}
-	bystander := apitest.New(t)
-	bystander.Exec("DROP DATABASE " + name(target))
-	bystander.Exec("CREATE DATABASE " + name(target) + " TEMPLATE " + name(source))
-	return target
 }
 
 func must(t *testing.T, err error) {

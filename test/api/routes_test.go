@@ -31,7 +31,7 @@ func TestRouterAndSpecAgree(t *testing.T) {
 	served := routes(t)
 	for path, item := range apitest.Spec().Paths.Map() {
 		for method := range item.Operations() {
-			if !served[method+" "+path] && path != "/changes" {
+			if !served[method+" "+path] {
 				t.Errorf("%s %s is in the spec, but is not served", method, path)
 			}
 			delete(served, method+" "+path)

@@ -2,48 +2,27 @@ package conflicts_test
 
 import (
 	"fmt"
-	"io"
-	"net/http"
-	"os"
-	"strings"
 	"testing"
 
 	"github.com/orderlock/orderlock/internal/apitest"
 )
 
-// bare sends requests to one order without the harness, whose checks of a large
-// response cost more than the server's work.
+// bare times requests to one order.
 type bare struct {
-	url, token string
-	created    string // the tag of version 1
+	*apitest.Server
+	path    string
+	created string // the tag of version 1
 }
 
 func newBare(b *testing.B, s *apitest.Server, lineCount int) *bare {
 	b.Helper()
 	order := s.As("clerk-a").For(b).Post("/orders", apitest.Order(lineCount)).Want(201)
-	return &bare{s.URL + order.Location(), s.Token("clerk-a", "writer"), order.ETag()}
+	return &bare{s, order.Location(), order.ETag()}
 }
 
-// send returns the answer's ETag.
 func (o *bare) send(b *testing.B, method, path, tag, body string, status int) string {
 	b.Helper()
-	request, err := http.NewRequestWithContext(b.Context(), method, o.url+path, strings.NewReader(body))
-	if err != nil {
-		b.Fatal(err)
-	}
-	request.Header = http.Header{"Authorization": {"Bearer " + o.token}, "Content-Type": {"application/json"}}
-	if tag != "" {
-		request.Header.Set("If-Match", tag)
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer func() { _ = response.Body.Close() }()
-	if _, err := io.Copy(io.Discard, response.Body); err != nil || response.StatusCode != status {
-		b.Fatalf("want %d, got %d: %v", status, response.StatusCode, err)
-	}
-	return response.Header.Get("ETag")
+	return o.Bare(b, status, method, o.path+path, tag, body)
 }
 
 func (o *bare) write(b *testing.B, tag string, n int) string {
@@ -98,8 +77,8 @@ func BenchmarkFarBehind(b *testing.B) {
 		tag = o.write(b, tag, n)
 	}
 	second := s.Serve()
-	o.url = strings.Replace(o.url, s.URL, second.URL, 1)
-	idle := peakMiB(b, second)
+	o.Server = second
+	idle := second.PeakMB()
 
 	for _, kind := range []string{"412", "merge"} {
 		b.Run(kind, func(b *testing.B) {
@@ -110,23 +89,8 @@ func BenchmarkFarBehind(b *testing.B) {
 					o.merge(b, o.created, fmt.Sprintf(`{"metadata":{"k%d":"set"}}`, n%100))
 				}
 			}
-			b.ReportMetric(idle, "idle-RSS-MiB")
-			b.ReportMetric(peakMiB(b, second), "peak-RSS-MiB")
+			b.ReportMetric(idle, "idle-RSS-MB")
+			b.ReportMetric(second.PeakMB(), "peak-RSS-MB")
 		})
 	}
-}
-
-// peakMiB reads the most memory that the server has held from Linux's /proc.
-func peakMiB(b *testing.B, s *apitest.Server) float64 {
-	b.Helper()
-	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.PID()))
-	if err != nil {
-		b.Fatal(err)
-	}
-	_, rest, _ := strings.Cut(string(text), "VmHWM:")
-	var kib float64
-	if _, err := fmt.Sscan(rest, &kib); err != nil {
-		b.Fatal(err)
-	}
-	return kib / 1024
 }

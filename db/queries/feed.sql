@@ -1,0 +1,50 @@
+-- name: LockFeed :exec
+SELECT pg_advisory_xact_lock(hashtextextended('orderlock/feed', 0));
+
+-- name: SequenceOutbox :exec
+-- Gives the entries that are committed now the next positions. One whose
+-- transaction is still open is simply not seen yet, and gets a later position,
+-- so a reader that follows positions can never pass it by. An aggregate's next
+-- entry is drawn only after its last has committed, which keeps version order.
+WITH moved AS (
+    DELETE FROM outbox WHERE entry > 0 RETURNING *
+)
+INSERT INTO feed (position, entry, kinds, ids, versions)
+SELECT (SELECT coalesce(max(position), 0) FROM feed) + row_number() OVER (ORDER BY entry), entry, kinds, ids, versions
+FROM moved;
+
+-- name: GetFeedEntry :one
+-- The last entry at or before a position.
+SELECT position, tag, cardinality(ids)::bigint AS slot FROM feed WHERE position <= @position ORDER BY position DESC LIMIT 1;
+
+-- name: ListChangedIDs :many
+SELECT unnest(ids)::bigint FROM feed WHERE position > @above AND position <= @head;
+
+-- name: ListChanges :many
+SELECT c.position, c.feed_tag, c.slot::bigint AS slot,
+    r.kind::text, r.id, r.version, r.tag, r.action, r.modified_by, r.modified_via, r.modified_at, r.paths
+FROM (
+    SELECT f.position, f.tag AS feed_tag, e.slot, e.kind, e.id, e.version
+    FROM feed f, LATERAL (
+        SELECT generate_subscripts(f.ids, 1) AS slot, unnest(f.kinds) AS kind, unnest(f.ids) AS id, unnest(f.versions) AS version
+    ) AS e
+    WHERE f.position >= @position::bigint AND f.position <= @head::bigint AND (f.position > @position::bigint OR e.slot > @slot::bigint)
+    ORDER BY f.position, e.slot
+    LIMIT @row_limit::bigint
+) AS c,
+LATERAL (SELECT * FROM revisions WHERE revisions.id = c.id AND revisions.kind = c.kind AND revisions.version = c.version LIMIT 1) AS r
+ORDER BY c.position, c.slot;
+
+-- name: ListOrderChanges :many
+-- From the order's own history, so the cost does not grow with other orders' changes.
+SELECT f.position, f.tag AS feed_tag, r.slot::bigint AS slot,
+    r.kind::text, r.id, r.version, r.tag, r.action, r.modified_by, r.modified_via, r.modified_at, r.paths
+FROM revisions r, LATERAL (SELECT position, tag FROM feed WHERE feed.entry = r.entry LIMIT 1) AS f
+WHERE r.id = @order_id AND r.kind = 'order' AND f.position <= @head::bigint
+  AND r.version > coalesce((
+    SELECT seen.version FROM revisions seen
+    WHERE seen.id = @order_id AND seen.kind = 'order'
+      AND ((SELECT position FROM feed WHERE feed.entry = seen.entry), seen.slot) <= (@position::bigint, @slot::bigint)
+    ORDER BY seen.version DESC LIMIT 1), 0)
+ORDER BY r.version
+LIMIT @row_limit::bigint;

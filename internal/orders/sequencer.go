@@ -1,0 +1,67 @@
+package orders
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/orderlock/orderlock/internal/dbsqlc"
+	"github.com/orderlock/orderlock/internal/postgres"
+)
+
+const (
+	// How often a server looks for changes while someone waits for one, and
+	// otherwise. It polls because NOTIFY would make commits queue on one lock,
+	// and LISTEN would need a connection of its own past any pooler.
+	watchedPoll = 15 * time.Millisecond
+	idlePoll    = 250 * time.Millisecond
+	// Past this many new entries, waking everyone is cheaper than asking whom to.
+	maxEntriesSorted = 1000
+)
+
+// sequence moves what has been committed from the outbox to the feed, and
+// wakes those who wait for it. Writers never take its lock, so it slows none.
+//
+// It runs at READ COMMITTED, so that the move sees the positions which the last
+// holder of the lock gave out. The whole transaction is one round trip: a server
+// that freezes cannot be holding the lock.
+func (s *Service) sequence(ctx context.Context, _ []struct{}) error {
+	err := s.db.InTx(ctx, postgres.TxOptions{LockTimeout: answerTimeout}, func(q *dbsqlc.Queries) error {
+		return errors.Join(q.LockFeed(ctx), q.SequenceOutbox(ctx))
+	})
+	if err != nil {
+		return err
+	}
+	last := s.watchers.current()
+	head, err := s.feedEntry(ctx, math.MaxInt64)
+	if err != nil || head == last {
+		return err
+	}
+	var changed []int64
+	if news := head.position - last.position; news > 0 && news <= maxEntriesSorted && s.watchers.selective() {
+		changed, err = s.db.Lookups.ListChangedIDs(ctx, last.position, head.position)
+	}
+	s.watchers.advance(head, changed)
+	return err
+}
+
+// runSequencer keeps the feed current until ctx ends.
+func (s *Service) runSequencer(ctx context.Context) {
+	for {
+		err := s.sequences.Do(struct{}{})
+		s.report(ctx, "feed", err)
+		pause, hurry := idlePoll, s.watchers.hurry
+		if err != nil {
+			pause, hurry = time.Second, nil
+		} else if s.watchers.any() {
+			pause, hurry = watchedPoll, nil
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-hurry:
+		case <-time.After(pause):
+		}
+	}
+}
