@@ -455,8 +455,8 @@ paths:
         `resolutions`, and with the `current_etag` of that answer in `If-Match`.
 
         Decisions do not merge. These collide although their paths differ: `status` with money,
-        payments, lines or addresses; `currency` with money; a line's `sku` with anything on that
-        line; `shipping_address` with `tax_rate_ppm`.
+        `currency`, payments, lines or addresses; `currency` with money; a line's `sku` or removal
+        with anything on that line; `shipping_address` with `tax_rate_ppm`.
       parameters:
         - $ref: '#/components/parameters/IfMatchOptional'
         - $ref: '#/components/parameters/LeaseToken'
@@ -998,14 +998,14 @@ paths:
       tags: [Batches and statements]
       summary: Write many of a customer's orders
       description: |
-        Creates or changes up to 10,000 of this customer's orders, all or nothing. It holds the
+        Makes up to 10,000 writes to this customer's orders, all or nothing. It holds the
         customer's range lock, so a statement includes the whole batch or none of it. If the lock is
         not free within `wait_seconds`, the answer is 423 `busy`.
       parameters:
         - name: wait_seconds
           in: query
           description: The same as the member of the body.
-          schema: {type: integer, minimum: 0}
+          schema: {type: integer, minimum: 0, maximum: 10}
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/OnBehalfOf'
       requestBody:
@@ -1347,6 +1347,20 @@ paths:
       security: []
       responses:
         '200': {$ref: '#/components/responses/DocsRead'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '405': {$ref: '#/components/responses/MethodNotAllowed'}
+        '500': {$ref: '#/components/responses/Internal'}
+
+  /:
+    get:
+      operationId: getConsole
+      tags: [Service]
+      summary: Open the console
+      description: A page for editing orders in a browser. It asks for a key, and calls this API.
+      security: []
+      responses:
+        '200': {$ref: '#/components/responses/DocsRead'}
+        '304': {description: The browser's copy is current.}
         '400': {$ref: '#/components/responses/BadRequest'}
         '405': {$ref: '#/components/responses/MethodNotAllowed'}
         '500': {$ref: '#/components/responses/Internal'}
@@ -1926,7 +1940,12 @@ components:
             modified_at: '2027-01-02T10:00:00Z'
             current_version: 9
             current_etag: '"9.p0d7m1zz"'
-            current: {id: 42, version: 9, note: call first}
+            current: {id: 42, version: 9, etag: '"9.p0d7m1zz"', reference: '', customer_id: null,
+              status: draft, currency: USD, note: call first, metadata: {}, shipping_address: null,
+              billing_address: null, lines: [], discount: 0, shipping: 0, tax_rate_ppm: 0, payments: [],
+              totals: {subtotal: 0, tax: 0, total: 0, credited: 0, paid: 0, balance: 0},
+              payment_status: unpaid, created_by: clerk-a, created_at: '2027-01-02T09:00:00Z',
+              modified_by: clerk-b, modified_at: '2027-01-02T10:00:00Z'}
             changes:
               - {path: /note, base: '', theirs: call first, modified_by: clerk-b, modified_at: '2027-01-02T10:00:00Z'}
             conflicts:
@@ -2166,12 +2185,12 @@ components:
           format: int64
           minimum: 1
           nullable: true
-          description: An existing customer. Frozen by the first payment.
+          description: An existing customer. Frozen with the lines, or by the first payment.
         status: {$ref: '#/components/schemas/OrderStatus'}
         currency:
           type: string
           pattern: '^[A-Z]{3}$'
-          description: An ISO 4217 code. Frozen by the first payment.
+          description: An ISO 4217 code. Frozen with the lines, or by the first payment.
         note: {type: string, maxLength: 10000, nullable: true}
         metadata: {$ref: '#/components/schemas/MetadataInput'}
         shipping_address: {$ref: '#/components/schemas/AddressInput'}
@@ -2205,12 +2224,12 @@ components:
           format: int64
           minimum: 1
           nullable: true
-          description: An existing customer. Frozen by the first payment.
+          description: An existing customer. Frozen with the lines, or by the first payment.
         status: {$ref: '#/components/schemas/OrderStatus'}
         currency:
           type: string
           pattern: '^[A-Z]{3}$'
-          description: An ISO 4217 code. Frozen by the first payment.
+          description: An ISO 4217 code. Frozen with the lines, or by the first payment.
         note: {type: string, maxLength: 10000, nullable: true}
         metadata: {$ref: '#/components/schemas/MetadataInput'}
         shipping_address: {$ref: '#/components/schemas/AddressInput'}
@@ -2258,12 +2277,12 @@ components:
           format: int64
           minimum: 1
           nullable: true
-          description: An existing customer. Frozen by the first payment.
+          description: An existing customer. Frozen with the lines, or by the first payment.
         status: {$ref: '#/components/schemas/OrderStatus'}
         currency:
           type: string
           pattern: '^[A-Z]{3}$'
-          description: An ISO 4217 code. Frozen by the first payment.
+          description: An ISO 4217 code. Frozen with the lines, or by the first payment.
         note: {type: string, maxLength: 10000, nullable: true}
         metadata: {$ref: '#/components/schemas/MetadataInput'}
         shipping_address: {$ref: '#/components/schemas/AddressInput'}
@@ -2510,6 +2529,11 @@ components:
         region: {type: string, maxLength: 200, nullable: true}
         postal_code: {type: string, maxLength: 200, nullable: true}
         country: {type: string, pattern: '^([A-Z]{2})?$', nullable: true}
+    Aggregate:
+      description: A whole order or customer, as it is now. The request's path says which.
+      anyOf:
+        - $ref: '#/components/schemas/Order'
+        - $ref: '#/components/schemas/Customer'
     OrderMerge:
       description: An edit of an older version. Send either `patch` or `edited`.
       type: object
@@ -2520,7 +2544,9 @@ components:
         patch: {$ref: '#/components/schemas/OrderPatch'}
         edited: {$ref: '#/components/schemas/OrderReplace'}
         resolutions: {$ref: '#/components/schemas/Resolutions'}
-        dry_run: {type: boolean, description: 'Answer as the merge would, and write nothing.'}
+        dry_run:
+          type: boolean
+          description: Write nothing, and answer with the merged content under the current version and ETag.
     CustomerMerge:
       description: An edit of an older version. Send either `patch` or `edited`.
       type: object
@@ -2531,7 +2557,9 @@ components:
         patch: {$ref: '#/components/schemas/CustomerPatch'}
         edited: {$ref: '#/components/schemas/CustomerReplace'}
         resolutions: {$ref: '#/components/schemas/Resolutions'}
-        dry_run: {type: boolean, description: 'Answer as the merge would, and write nothing.'}
+        dry_run:
+          type: boolean
+          description: Write nothing, and answer with the merged content under the current version and ETag.
     Resolutions:
       description: |
         The side to keep at each conflicting path. It needs `If-Match` with the ETag on which the
@@ -2772,7 +2800,20 @@ components:
         path: {type: string, example: /orders/42}
         if_match: {type: string, description: The aggregate's ETag before the transaction.}
         lease_token: {type: string}
-        body: {type: object, additionalProperties: true, description: The body that this route takes.}
+        body: {$ref: '#/components/schemas/WriteBody'}
+    WriteBody:
+      description: The body that the write's route takes.
+      anyOf:
+        - $ref: '#/components/schemas/OrderCreate'
+        - $ref: '#/components/schemas/OrderReplace'
+        - $ref: '#/components/schemas/OrderPatch'
+        - $ref: '#/components/schemas/LineCreate'
+        - $ref: '#/components/schemas/LinePatch'
+        - $ref: '#/components/schemas/Adjustment'
+        - $ref: '#/components/schemas/PaymentCreate'
+        - $ref: '#/components/schemas/CustomerCreate'
+        - $ref: '#/components/schemas/CustomerReplace'
+        - $ref: '#/components/schemas/CustomerPatch'
     TransactionOutcome:
       description: The results of a transaction.
       type: object
@@ -2788,7 +2829,7 @@ components:
       properties:
         status: {type: integer}
         etag: {$ref: '#/components/schemas/ETag'}
-        body: {type: object, additionalProperties: true, description: The order or customer.}
+        body: {$ref: '#/components/schemas/Aggregate'}
     Batch:
       description: Writes to one customer's orders.
       type: object
@@ -2799,6 +2840,7 @@ components:
         wait_seconds:
           type: integer
           minimum: 0
+          maximum: 10
           description: |
             How long to wait for the range lock: 10 unless given, and 0 tries once.
     BatchOutcome:
@@ -2878,13 +2920,10 @@ components:
         modified_at: {type: string, format: date-time}
         current_version: {type: integer, format: int64}
         current_etag: {$ref: '#/components/schemas/ETag'}
-        current:
-          type: object
-          additionalProperties: true
-          description: The whole order or customer, as it is now.
+        current: {$ref: '#/components/schemas/Aggregate'}
         changes: {type: array, items: {$ref: '#/components/schemas/Change'}}
         conflicts: {type: array, items: {$ref: '#/components/schemas/Conflict'}}
-        mergeable: {type: boolean, description: Whether a merge of this edit would succeed now.}
+        mergeable: {type: boolean, description: Whether a merge of this edit would succeed now. Never for a payment or a deletion of the whole.}
         holder: {type: string, description: Who holds the lease that stands in the way.}
         mode: {$ref: '#/components/schemas/LeaseMode'}
         expires_at: {type: string, format: date-time}

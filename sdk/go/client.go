@@ -1,0 +1,105 @@
+// Package orderlock reads, edits and saves Orderlock's orders and customers
+// without losing anyone's change.
+//
+// What you read keeps the ETag that it came with, and a save quotes that tag.
+// If someone else wrote first, the save returns a [ConflictError], which can
+// merge the edit. Package api holds the generated types and every route.
+package orderlock
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/orderlock/orderlock/sdk/go/api"
+)
+
+// Config says where the server is and who calls it. Only URL and Token are needed.
+type Config struct {
+	URL   string
+	Token string
+	// OnBehalfOf names the user for whom a delegate key acts.
+	OnBehalfOf string
+	// Transport is http.DefaultTransport unless given.
+	Transport http.RoundTripper
+	// Attempts is how often a request is sent at most: 5 unless given.
+	Attempts int
+	// Timeout bounds each attempt: one minute unless given.
+	Timeout time.Duration
+	// MaxDelay bounds each pause between attempts: 5 seconds unless given.
+	MaxDelay time.Duration
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	Orders    Orders
+	Customers Customers
+	// API has every route, with the same retries and errors. Pass its results to [Decode].
+	API *api.Client
+
+	timeout time.Duration
+}
+
+// New returns a client. It sends nothing yet.
+func New(config Config) (*Client, error) {
+	if u, err := url.Parse(config.URL); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		return nil, fmt.Errorf("orderlock: the URL %q must begin with http:// or https:// and a host", config.URL)
+	}
+	config.Attempts = cmp.Or(config.Attempts, 5)
+	config.Timeout = cmp.Or(config.Timeout, time.Minute)
+	config.MaxDelay = cmp.Or(config.MaxDelay, 5*time.Second)
+	generated, err := api.NewClient(config.URL, api.WithHTTPClient(&sender{config, &http.Client{
+		Transport: config.Transport,
+		Timeout:   config.Timeout,
+		// A redirect can turn a write into a GET, whose 200 would pass for a save.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}))
+	if err != nil {
+		return nil, err
+	}
+	return &Client{
+		Orders:    Orders{Collection[api.Order, api.OrderCreate, api.OrderPatch]{route{api: generated, path: "orders"}}},
+		Customers: Customers{route{api: generated, path: "customers"}},
+		API:       generated,
+		timeout:   config.Timeout,
+	}, nil
+}
+
+// Option adjusts one request.
+type Option = api.RequestEditorFn
+
+// Key gives a write your own Idempotency-Key in place of a random one, so that
+// it is applied once even if your program restarts and sends it again.
+func Key(key string) Option { return header("Idempotency-Key", key) }
+
+func header(name, value string) Option {
+	return func(_ context.Context, request *http.Request) error {
+		request.Header.Set(name, value)
+		return nil
+	}
+}
+
+// Decode reads the result of a call on [Client.API]:
+//
+//	page, err := orderlock.Decode[api.OrderPage](client.API.ListOrders(ctx, nil))
+func Decode[T any](response *http.Response, err error) (value T, _ error) {
+	if err != nil {
+		return value, err
+	}
+	defer response.Body.Close()
+	if err := json.NewDecoder(response.Body).Decode(&value); err != nil {
+		return value, fmt.Errorf("orderlock: reading the body of a %d: %w", response.StatusCode, err)
+	}
+	return value, nil
+}
+
+func discard(response *http.Response, err error) error {
+	if err != nil {
+		return err
+	}
+	return response.Body.Close()
+}

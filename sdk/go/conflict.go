@@ -1,0 +1,90 @@
+package orderlock
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/orderlock/orderlock/sdk/go/api"
+)
+
+// ErrNoEdit is the answer to merging a payment or a deletion.
+var ErrNoEdit = errors.New("orderlock: a payment or a deletion cannot be merged; decide again on Current")
+
+// ConflictError means that someone else wrote first, and nothing was saved. It
+// wraps the [*Error], whose code is version_conflict or merge_conflict.
+type ConflictError[T Aggregate, P any] struct {
+	// Current is the aggregate as it is now. Compute a new edit from it: saving
+	// the old one there would overwrite the other change unseen.
+	Current *Loaded[T, P]
+	// ModifiedBy made the last write.
+	ModifiedBy string
+	// Changes are what others did since your version.
+	Changes []api.Change
+	// Conflicts are the paths of your edit that need a choice.
+	Conflicts []api.Conflict
+	// Mergeable says whether Merge would have succeeded.
+	Mergeable bool
+
+	refusal *Error
+	base    Version[T, P]
+	edit    json.RawMessage
+}
+
+type (
+	// OrderConflict is the conflict of a write to an order.
+	OrderConflict = ConflictError[api.Order, api.OrderPatch]
+	// CustomerConflict is the conflict of a write to a customer.
+	CustomerConflict = ConflictError[api.Customer, api.CustomerPatch]
+)
+
+func (e *ConflictError[T, P]) Error() string { return e.refusal.Error() }
+func (e *ConflictError[T, P]) Unwrap() error { return e.refusal }
+
+// Merge applies the refused edit to whatever is current, unless they collide.
+func (e *ConflictError[T, P]) Merge(ctx context.Context, options ...Option) (*Loaded[T, P], error) {
+	return e.merge(ctx, nil, "", options)
+}
+
+// Resolve merges with a choice for each path in Conflicts. The choices hold for
+// Current alone, so a third editor's change gives a new conflict.
+func (e *ConflictError[T, P]) Resolve(ctx context.Context, choices api.Resolutions, options ...Option) (*Loaded[T, P], error) {
+	return e.merge(ctx, choices, e.Current.etag, options)
+}
+
+func (e *ConflictError[T, P]) merge(ctx context.Context, choices api.Resolutions, chosenOn string, options []Option) (*Loaded[T, P], error) {
+	if e.edit == nil {
+		return nil, ErrNoEdit
+	}
+	return e.base.merge(ctx, e.edit, choices, chosenOn, options)
+}
+
+// explain turns a conflict into a ConflictError, and passes other errors on.
+func (v Version[T, P]) explain(err error, edit json.RawMessage) error {
+	refusal, ok := errors.AsType[*Error](err)
+	if !ok || refusal.Current == nil || refusal.Code != api.ProblemCodeVersionConflict && refusal.Code != api.ProblemCodeMergeConflict {
+		return err
+	}
+	var current T
+	raw, unreadable := refusal.Current.MarshalJSON()
+	if unreadable = errors.Join(unreadable, json.Unmarshal(raw, &current)); unreadable != nil {
+		return errors.Join(err, unreadable)
+	}
+	return &ConflictError[T, P]{
+		Current:    loaded[T, P](v.route, current),
+		ModifiedBy: orZero(refusal.ModifiedBy),
+		Changes:    orZero(refusal.Changes),
+		Conflicts:  orZero(refusal.Conflicts),
+		Mergeable:  orZero(refusal.Mergeable),
+		refusal:    refusal,
+		base:       v,
+		edit:       edit,
+	}
+}
+
+func orZero[T any](pointer *T) (value T) {
+	if pointer != nil {
+		value = *pointer
+	}
+	return value
+}

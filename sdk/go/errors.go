@@ -1,0 +1,57 @@
+package orderlock
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/orderlock/orderlock/sdk/go/api"
+)
+
+// Error is a refusal. Its Code is empty if it came from something else than
+// Orderlock, such as a proxy.
+type Error struct {
+	api.Problem
+	// RetryAfter is how long the server asked the caller to wait, as for a lease.
+	RetryAfter time.Duration
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("orderlock: %d %s: %s", e.Status, e.Code, e.Detail)
+}
+
+// Code returns the code of the refusal in err, or "" if it holds none.
+func Code(err error) api.ProblemCode {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal.Code
+	}
+	return ""
+}
+
+// UnknownOutcomeError means that a write may or may not have been applied. To
+// settle it, make the same call again with the option Key(e.Key).
+type UnknownOutcomeError struct {
+	Key string
+	Err error
+}
+
+func (e *UnknownOutcomeError) Error() string {
+	return fmt.Sprintf("orderlock: the write with key %s may have been applied: %v", e.Key, e.Err)
+}
+
+func (e *UnknownOutcomeError) Unwrap() error { return e.Err }
+
+func newError(response *http.Response, body []byte) *Error {
+	var refusal Error
+	if json.Unmarshal(body, &refusal.Problem) != nil || refusal.Code == "" {
+		refusal.Problem = api.Problem{Detail: http.StatusText(response.StatusCode)}
+	}
+	refusal.Status = response.StatusCode
+	if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
+		refusal.RetryAfter = time.Duration(seconds) * time.Second
+	}
+	return &refusal
+}

@@ -1,0 +1,66 @@
+package orderlock
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/orderlock/orderlock/sdk/go/api"
+)
+
+// Version names one version of an aggregate. It never moves on: each write
+// returns the next one, so a tag cannot part from the content that it stands for.
+type Version[T Aggregate, P any] struct {
+	route route
+	id    int64
+	etag  string
+}
+
+// Loaded is a version with its content. Changing Value changes nothing on the server.
+type Loaded[T Aggregate, P any] struct {
+	Version[T, P]
+	Value T
+}
+
+// ETag returns the tag that writes to this version quote.
+func (v Version[T, P]) ETag() string { return v.etag }
+
+// Save applies a patch if this version is still current, and otherwise returns a [*ConflictError].
+func (v Version[T, P]) Save(ctx context.Context, patch P, options ...Option) (*Loaded[T, P], error) {
+	// A later merge must send this edit, whatever becomes of the caller's maps and slices.
+	edit, err := json.Marshal(patch)
+	if err != nil {
+		return nil, err
+	}
+	return v.write(ctx, call{method: http.MethodPatch, ifMatch: v.etag, body: json.RawMessage(edit)}, edit, options)
+}
+
+// Merge carries a patch of this version over to the current one. If they
+// collide, it returns a [*ConflictError].
+func (v Version[T, P]) Merge(ctx context.Context, patch P, options ...Option) (*Loaded[T, P], error) {
+	edit, err := json.Marshal(patch)
+	if err != nil {
+		return nil, err
+	}
+	return v.merge(ctx, edit, nil, "", options)
+}
+
+// Delete removes the aggregate if this version is still current.
+func (v Version[T, P]) Delete(ctx context.Context, options ...Option) error {
+	return v.explain(discard(v.route.send(ctx, call{method: http.MethodDelete, id: &v.id, ifMatch: v.etag}, options)), nil)
+}
+
+func (v Version[T, P]) merge(ctx context.Context, edit json.RawMessage, choices api.Resolutions, chosenOn string, options []Option) (*Loaded[T, P], error) {
+	body := struct {
+		Base        string          `json:"base_etag"`
+		Patch       json.RawMessage `json:"patch"`
+		Resolutions api.Resolutions `json:"resolutions,omitempty"`
+	}{v.etag, edit, choices}
+	return v.write(ctx, call{method: http.MethodPost, suffix: "/merge", ifMatch: chosenOn, body: body}, edit, options)
+}
+
+func (v Version[T, P]) write(ctx context.Context, c call, edit json.RawMessage, options []Option) (*Loaded[T, P], error) {
+	c.id = &v.id
+	next, err := load[T, P](ctx, v.route, c, options)
+	return next, v.explain(err, edit)
+}

@@ -1,0 +1,64 @@
+import { Lease } from "./lease.js";
+import { type Call, data, init } from "./routes.js";
+import type { Kind, Kinds, Options, Schemas } from "./types.js";
+import { Loaded, type Scope, Version } from "./version.js";
+
+/** The orders or the customers. */
+export class Collection<K extends Kind> {
+  constructor(protected readonly scope: Scope<K>) {}
+
+  async create(body: Kinds[K]["create"], options: Options = {}): Promise<Loaded<K>> {
+    return new Loaded(this.scope, await this.scope.routes.create(body, options));
+  }
+
+  /** Reads the current version. */
+  async get(id: number, options: Options = {}): Promise<Loaded<K>> {
+    return new Loaded(this.scope, await this.scope.routes.get(id, this.call(options)));
+  }
+
+  /**
+   * Names a version that was read elsewhere, such as the one whose tag a form sends back. It
+   * makes no request: a fresh tag would hide the conflict.
+   */
+  at(id: number, etag: string): Version<K> {
+    return new Version(this.scope, id, etag);
+  }
+
+  /**
+   * Locks an aggregate and returns it as read under the lock. That copy, and each that is saved
+   * from it, presents the token: once the lease has ended, their writes fail with `lease_lost`.
+   */
+  async lease(id: number, body: Schemas["LeaseRequest"] = {}, options: Options = {}): Promise<[Lease, Loaded<K>]> {
+    const { routes } = this.scope;
+    const granted = await routes.lease(id, body, options);
+    const values: Record<K, Kinds[K]["value"]> = granted;
+    return [new Lease(routes.api, granted), new Loaded({ routes, leaseToken: granted.token }, values[routes.kind])];
+  }
+
+  /** Returns a view whose requests present a lease's token. */
+  under(leaseToken: string): Collection<K> {
+    return new Collection({ ...this.scope, leaseToken });
+  }
+
+  protected call(options: Options): Call {
+    return { ...options, leaseToken: this.scope.leaseToken };
+  }
+}
+
+export class Orders extends Collection<"order"> {
+  /** Appends to whatever version of a draft is current. It overwrites nothing, so it needs no tag. */
+  async addLine(id: number, body: Schemas["LineCreate"], options: Options = {}): Promise<Loaded<"order">> {
+    const request = { ...init(this.call(options)), params: { path: { id } }, body };
+    return new Loaded(this.scope, await data(this.scope.routes.api.POST("/orders/{id}/lines", request)));
+  }
+
+  /** Adds `delta` to a line's quantity, in whatever version of a draft is current. */
+  async adjust(id: number, line: string, delta: number, options: Options = {}): Promise<Loaded<"order">> {
+    const request = { ...init(this.call(options)), params: { path: { id, line } }, body: { delta } };
+    return new Loaded(this.scope, await data(this.scope.routes.api.POST("/orders/{id}/lines/{line}/adjustments", request)));
+  }
+
+  override under(leaseToken: string): Orders {
+    return new Orders({ ...this.scope, leaseToken });
+  }
+}

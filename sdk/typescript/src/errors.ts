@@ -1,0 +1,35 @@
+import type { Problem } from "./types.js";
+
+/** A refusal. It has no `problem` if it came from something else than Orderlock, such as a proxy. */
+export class OrderlockError extends Error {
+  override name = "OrderlockError";
+  readonly code: Problem["code"] | undefined;
+
+  constructor(
+    readonly status: number,
+    readonly problem?: Problem,
+    /** How long the server asked the caller to wait, as for a lease. */
+    readonly retryAfterMs = 0,
+  ) {
+    super(problem?.detail ?? `The answer was HTTP ${status}.`);
+    this.code = problem?.code;
+  }
+}
+
+/** A write may or may not have been applied. To settle it, make the same call again with this `key`. */
+export class UnknownOutcomeError extends Error {
+  override name = "UnknownOutcomeError";
+
+  constructor(
+    readonly key: string,
+    cause: unknown,
+  ) {
+    super(`The write with key ${key} may have been applied.`, { cause });
+  }
+}
+
+export function refusal({ status, headers }: Response, body: string): OrderlockError {
+  const isProblem = body !== "" && headers.get("Content-Type")?.startsWith("application/problem+json");
+  const problem = isProblem ? (JSON.parse(body) as Problem) : undefined;
+  return new OrderlockError(status, problem, 1000 * (Number(headers.get("Retry-After")) || 0));
+}

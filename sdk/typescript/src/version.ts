@@ -1,0 +1,137 @@
+import { OrderlockError } from "./errors.js";
+import { serialize } from "./json.js";
+import { at, type Call, data, type Routes } from "./routes.js";
+import type { Kind, Kinds, Options, Problem, Schemas } from "./types.js";
+
+/** Where requests go, and under which lease. */
+export interface Scope<K extends Kind> {
+  routes: Routes<K>;
+  leaseToken?: string;
+}
+
+type Redo<K extends Kind> = (options: Options, choice?: Choice) => Promise<Loaded<K>>;
+interface Choice {
+  on: string;
+  resolutions: Schemas["Resolutions"];
+}
+
+/**
+ * One version of an aggregate. It never moves on: each write returns the next one, so a tag
+ * cannot part from the content that it stands for.
+ */
+export class Version<K extends Kind> {
+  readonly #scope: Scope<K>;
+
+  constructor(
+    scope: Scope<K>,
+    readonly id: number,
+    readonly etag: string,
+  ) {
+    this.#scope = scope;
+  }
+
+  /** Applies a patch if this version is still current, and otherwise throws a `ConflictError`. */
+  async save(patch: Kinds[K]["patch"], options: Options = {}): Promise<Loaded<K>> {
+    const redo = this.#merger(patch);
+    return this.#write(this.#scope.routes.patch(this.id, this.etag, patch, this.#call(options)), redo);
+  }
+
+  /** Carries a patch of this version over to the current one. If they collide, it throws a `ConflictError`. */
+  async merge(patch: Kinds[K]["patch"], options: Options = {}): Promise<Loaded<K>> {
+    return this.#merger(patch)(options);
+  }
+
+  /** Records a payment that was decided on this version's balance. Its conflicts never merge. */
+  async addPayment(this: Version<"order">, body: Schemas["PaymentCreate"], options: Options = {}): Promise<Loaded<"order">> {
+    const request = { ...at(this.id, this.etag, this.#call(options)), body };
+    return this.#write(data(this.#scope.routes.api.POST("/orders/{id}/payments", request)));
+  }
+
+  /** Removes the aggregate if this version is still current. */
+  async delete(options: Options = {}): Promise<void> {
+    await this.#explain(this.#scope.routes.delete(this.id, this.etag, this.#call(options)));
+  }
+
+  /** Whether `error` is a conflict on this kind of aggregate. Unlike `instanceof`, it keeps the types. */
+  isConflict(error: unknown): error is ConflictError<K> {
+    return error instanceof ConflictError && error.kind === this.#scope.routes.kind;
+  }
+
+  #merger(edit: Kinds[K]["patch"]): Redo<K> {
+    // A later merge must send this edit, whatever becomes of the caller's object.
+    const frozen = serialize(edit);
+    const redo: Redo<K> = (options, choice) => {
+      const patch = JSON.parse(frozen) as typeof edit;
+      const body = { base_etag: this.etag, patch, resolutions: choice?.resolutions };
+      return this.#write(this.#scope.routes.merge(this.id, choice?.on, body, this.#call(options)), redo);
+    };
+    return redo;
+  }
+
+  #call(options: Options): Call {
+    return { ...options, leaseToken: this.#scope.leaseToken };
+  }
+
+  async #write(request: Promise<Kinds[K]["value"]>, redo?: Redo<K>): Promise<Loaded<K>> {
+    return new Loaded(this.#scope, await this.#explain(request, redo));
+  }
+
+  async #explain<T>(request: Promise<T>, redo?: Redo<K>): Promise<T> {
+    try {
+      return await request;
+    } catch (error) {
+      const problem = error instanceof OrderlockError ? error.problem : undefined;
+      if (!problem?.current || !["version_conflict", "merge_conflict"].includes(problem.code)) throw error;
+      throw new ConflictError(this.#scope.routes.kind, problem, new Loaded(this.#scope, problem.current), redo);
+    }
+  }
+}
+
+/** A version with its content. Changing `value` changes nothing on the server. */
+export class Loaded<K extends Kind> extends Version<K> {
+  constructor(
+    scope: Scope<K>,
+    readonly value: Kinds[K]["value"],
+  ) {
+    super(scope, value.id, value.etag); // from the body, where no proxy rewrites it
+  }
+}
+
+/** Someone else wrote first, and nothing was saved. `code` is `version_conflict` or `merge_conflict`. */
+export class ConflictError<K extends Kind = Kind> extends OrderlockError {
+  override name = "ConflictError";
+  /** Who made the last write. */
+  readonly modifiedBy: string;
+  /** What others did since your version. */
+  readonly changes: Schemas["Change"][];
+  /** The paths of your edit that need a choice. */
+  readonly conflicts: Schemas["Conflict"][];
+  /** Whether `merge` would have succeeded. */
+  readonly mergeable: boolean;
+  readonly #redo: Redo<K>;
+
+  constructor(
+    readonly kind: K,
+    problem: Problem,
+    /** As it is now. Compute a new edit from it: saving the old one there would overwrite the other change unseen. */
+    readonly current: Loaded<K>,
+    redo: Redo<K> = () => Promise.reject(new Error("A payment or a deletion cannot be merged. Decide again on `current`.")),
+  ) {
+    super(problem.status, problem);
+    this.modifiedBy = current.value.modified_by;
+    this.changes = problem.changes ?? [];
+    this.conflicts = problem.conflicts ?? [];
+    this.mergeable = problem.mergeable ?? false;
+    this.#redo = redo;
+  }
+
+  /** Applies the refused edit to whatever is current, unless they collide. */
+  merge(options: Options = {}): Promise<Loaded<K>> {
+    return this.#redo(options);
+  }
+
+  /** Merges with a choice for each conflict. The choices hold for `current` alone, so a third editor's change gives a new conflict. */
+  resolve(resolutions: Schemas["Resolutions"], options: Options = {}): Promise<Loaded<K>> {
+    return this.#redo(options, { on: this.current.etag, resolutions });
+  }
+}

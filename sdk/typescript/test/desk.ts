@@ -1,0 +1,57 @@
+import assert from "node:assert/strict";
+import { after } from "node:test";
+import { ConflictError, Orderlock } from "@orderlock/sdk";
+import { startServer } from "../../../test/node/server.js";
+
+export type Fault = (url: string, init: RequestInit) => Promise<Response>;
+
+export const server = await startServer();
+after(server.stop);
+
+/** Two clerks and an order that clerk-a has loaded. The requests of clerk-a are recorded, and one fault befalls each of the next few. */
+export async function newDesk() {
+  const sent: { key: string | null; ifMatch: string | null; body: unknown }[] = [];
+  const faults: Fault[] = [];
+  const wire: Fault = (url, init) => {
+    const headers = new Headers(init.headers);
+    sent.push({ key: headers.get("Idempotency-Key"), ifMatch: headers.get("If-Match"), body: init.body });
+    return (faults.shift() ?? fetch)(url, init);
+  };
+  const a = new Orderlock({ url: server.url, token: server.tokens.clerkA, fetch: wire, maxDelayMs: 1 });
+  const b = new Orderlock({ url: server.url, token: server.tokens.clerkB });
+  const line = crypto.randomUUID();
+  const order = await a.orders.create({ currency: "USD", lines: [{ id: line, sku: "A-1", quantity: 2, unit_price: 1250 }] });
+  sent.length = 0;
+  return { a, b, order, line, sent, faults, current: () => b.orders.get(order.id) };
+}
+
+/** Lets the server commit, and loses its answer. */
+export const dropped: Fault = async (url, init) => {
+  await (await fetch(url, init)).text();
+  throw new TypeError("fetch failed");
+};
+
+/** Lets the server commit, and loses the body of its answer. */
+export const cutShort: Fault = async (url, init) => {
+  await (await fetch(url, init)).text();
+  return new Response(new ReadableStream({ pull: () => Promise.reject(new TypeError("terminated")) }));
+};
+
+/** Answers in the server's place. */
+export function refused(status: number, code?: string): Fault {
+  const headers = { "Content-Type": code ? "application/problem+json" : "text/html" };
+  return () => Promise.resolve(new Response(JSON.stringify({ code }), { status, headers }));
+}
+
+export function failure(call: Promise<unknown>): Promise<unknown> {
+  return call.then(
+    () => assert.fail("The call succeeded."),
+    (error: unknown) => error,
+  );
+}
+
+export async function conflictOf(call: Promise<unknown>): Promise<ConflictError<"order">> {
+  const error = await failure(call);
+  assert.ok(error instanceof ConflictError, String(error));
+  return error as ConflictError<"order">;
+}

@@ -1,0 +1,35 @@
+// The examples of docs/sdks.md.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { type Loaded, Orderlock, type Schemas } from "@orderlock/sdk";
+import { newDesk, server } from "./desk.js";
+
+async function saveNote(order: Loaded<"order">, ask: (conflicts: Schemas["Conflict"][]) => Schemas["Resolutions"]) {
+  try {
+    return await order.save({ note: "leave at door", billing_address: null });
+  } catch (error) {
+    if (!order.isConflict(error)) throw error;
+    if (error.mergeable) return error.merge();
+    if (error.conflicts.length > 0) return error.resolve(ask(error.conflicts));
+    throw error;
+  }
+}
+
+async function confirm(url: string, token: string, id: number) {
+  const client = new Orderlock({ url, token });
+  const [lease, order] = await client.orders.lease(id, { ttl_seconds: 60 });
+  try {
+    await order.save({ status: "confirmed" });
+  } finally {
+    await lease.release();
+  }
+}
+
+test("the manual's examples work", async () => {
+  const { order, current } = await newDesk();
+  await (await current()).save({ note: "call first" });
+  await saveNote(order, (conflicts) => Object.fromEntries(conflicts.map(({ path }) => [path, "yours"])));
+  await confirm(server.url, server.tokens.clerkA, order.id);
+  const { value } = await current();
+  assert.deepEqual([value.note, value.status], ["leave at door", "confirmed"]);
+});

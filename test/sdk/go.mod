@@ -1,0 +1,3 @@
+module github.com/orderlock/orderlock/test/sdk
+
+go 1.26.8

@@ -1,0 +1,82 @@
+package sdk_test
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"testing"
+
+	"github.com/orderlock/orderlock/internal/apitest"
+	orderlock "github.com/orderlock/orderlock/sdk/go"
+	"github.com/orderlock/orderlock/sdk/go/api"
+)
+
+func TestPassingFailuresAreResentUnchangedAndAppliedOnce(t *testing.T) {
+	d := newDesk(t)
+	quantity := int64(2)
+	for name, faults := range map[string][]fault{
+		"a dropped response":        {dropped},
+		"a body cut short":          {cutShort},
+		"503":                       {refused(503, "unavailable")},
+		"a gateway's 502":           {refused(502, "")},
+		"a serialization failure":   {refused(412, "serialization_failure")},
+		"busy after a lost attempt": {dropped, refused(423, "busy")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			*d.wire = wire{faults: faults}
+			saved := must(d.a.Orders.Adjust(t.Context(), d.order.Value.ID, d.order.Value.Lines[0].ID, 1))
+			quantity++
+			equal(t, saved.Value.Lines[0].Quantity, quantity)
+			equal(t, d.current(t).ETag(), saved.ETag())
+			equal(t, d.wire.sent, slices.Repeat(d.wire.sent[:1], len(faults)+1))
+		})
+	}
+}
+
+func TestSaveWhoseAnswerIsLostDoesNotConflictWithItself(t *testing.T) {
+	d := newDesk(t)
+	d.wire.faults = []fault{dropped}
+	equal(t, must(d.order.Save(t.Context(), note("once"))).Value.Version, 2)
+	want := sent{d.wire.sent[0].key, d.order.ETag(), `{"note":"once"}`}
+	equal(t, d.wire.sent, []sent{want, want})
+}
+
+func TestCommitThatTheServerLostIsAppliedOnce(t *testing.T) {
+	d := newDesk(t)
+	database := d.Proxy()
+	s := d.Serve(apitest.DatabaseURL(database.URL))
+	client := must(orderlock.New(orderlock.Config{URL: s.URL, Token: d.Token("clerk-a", "writer"), MaxDelay: 1}))
+	cut := database.CutAtCommit("lost-sku")
+	must(client.Orders.AddLine(t.Context(), d.order.Value.ID, api.LineCreate{Sku: "lost-sku", Quantity: 1}))
+	<-cut
+	equal(t, len(d.current(t).Value.Lines), 2)
+}
+
+func TestOtherRefusalsAreNotResent(t *testing.T) {
+	d := newDesk(t)
+	for status, code := range map[int]api.ProblemCode{302: "", 423: "busy", 500: "internal"} {
+		*d.wire = wire{faults: []fault{refused(status, code)}}
+		equal(t, as[*orderlock.Error](t, errorOf(d.order.Save(t.Context(), note("x")))).Status, status)
+		equal(t, len(d.wire.sent), 1)
+	}
+}
+
+func TestUnknownOutcomeIsSettledByItsKey(t *testing.T) {
+	d := newDesk(t)
+	d.wire.faults = slices.Repeat([]fault{dropped}, 5)
+	unknown := as[*orderlock.UnknownOutcomeError](t, errorOf(d.order.Save(t.Context(), note("once"))))
+	equal(t, len(d.wire.sent), 5)
+	equal(t, must(d.order.Save(t.Context(), note("once"), orderlock.Key(unknown.Key))).Value.Version, 2)
+}
+
+func TestCancellingLeavesTheOutcomeUnknown(t *testing.T) {
+	d := newDesk(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	d.wire.faults = []fault{func(request *http.Request) (*http.Response, error) {
+		defer cancel()
+		return dropped(request)
+	}}
+	unknown := as[*orderlock.UnknownOutcomeError](t, errorOf(d.order.Save(ctx, note("once"))))
+	equal(t, errors.Is(unknown, context.Canceled), true)
+}
