@@ -46,6 +46,7 @@ func New(config Config) *API {
 	a.router.Get("/healthz", a.handle(a.health))
 	a.router.Get("/readyz", a.handle(a.ready))
 	a.routeDocs()
+	a.routeConsole()
 
 	// Every route that edits an aggregate comes from this one table.
 	for _, op := range operations {

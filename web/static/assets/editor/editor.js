@@ -1,0 +1,194 @@
+/** @import { Clash, Order, Problem, Revision } from "../types.js" */
+/** @import { Client } from "../lib/client.js" */
+/** @import { Field } from "../lib/field.js" */
+import { badge, button, fill, form, h, muted, notice, when } from "../lib/dom.js";
+import { checkAll, markAll } from "../lib/field.js";
+import { explain, problemOf } from "../lib/problems.js";
+import { conflictPanel } from "./conflict.js";
+import { follow } from "./follow.js";
+import { OrderForm } from "./form.js";
+import { historyPanel } from "./history.js";
+import { LeaseControl } from "./lease.js";
+import { patchBetween } from "./patch.js";
+import { summaryOf } from "./paths.js";
+import { paymentsPanel } from "./payments.js";
+
+/**
+ * One person's read, edit and save cycle. Every write quotes the ETag of the
+ * version in the form, and the form changes version only when they ask it to.
+ */
+export class Editor {
+  edited = false;
+  busy = false;
+  /** The newest revision that the feed has told of. @type {Revision | undefined} */
+  #latest;
+  #heading = h("div", { class: "heading" });
+  #state = h("span", { class: "badge warn" });
+  #outcome = h("div", { role: "status", class: "notices" });
+  #news = h("div", { role: "status", class: "notices" });
+  #conflict = h("div", { class: "notices" });
+  #fields = form({ "aria-label": "Order" }, () => this.#save());
+  #saveButton = button("Save", () => this.#save(), { class: "primary" });
+  #discardButton = button("Discard", () => this.reload());
+  #deleteButton = button("Delete order", () => this.#delete(), { class: "danger" });
+
+  /** @param {Client} client @param {Order} order @param {AbortSignal} signal Aborts when the editor closes. */
+  constructor(client, order, signal) {
+    this.client = client;
+    this.order = order;
+    this.path = `/orders/${order.id}`;
+    this.lease = new LeaseControl(this);
+    this.payments = paymentsPanel(this);
+    this.history = historyPanel(this);
+    this.body = h("div", { class: "editor-body" }, this.#fields,
+      h("aside", {}, this.payments.element, this.history.element, client.writes && this.#deleteButton));
+    this.element = h("div", { class: "editor" },
+      h("div", { class: "editor-top" },
+        h("div", { class: "title-bar" }, this.#heading,
+          client.writes && h("div", { class: "actions" }, this.#discardButton, this.lease.button, this.#saveButton)),
+        this.#outcome, this.lease.notices, this.#news),
+      this.#conflict, this.body);
+    this.#fields.addEventListener("input", () => this.#typed());
+    this.form = this.show(order);
+
+    this.lease.watch(signal);
+    follow(client, order.id, signal, (revision) => {
+      this.#latest = revision;
+      if (!this.busy) this.#tellNews();
+      if (revision.version > this.order.version) this.history.refresh();
+    });
+  }
+
+  unsaved = () => this.edited || this.payments.unsaved();
+
+  /** The revision that has overtaken the one in the form, if the feed has told of one. */
+  get newer() {
+    const latest = this.#latest;
+    return latest && latest.version >= this.order.version && latest.etag !== this.order.etag ? latest : undefined;
+  }
+
+  /** @param {string} route */
+  read(route) {
+    return this.client.send("GET", this.path + route, { lease: this.lease.token });
+  }
+
+  /** @param {string} method @param {string} route @param {unknown} [body] @returns {Promise<Order>} */
+  write(method, route, body, ifMatch = this.order.etag) {
+    return this.client.send(method, this.path + route, { body, ifMatch, lease: this.lease.token });
+  }
+
+  /** Replaces the form with this version. @param {Order} order @returns {OrderForm} */
+  show(order) {
+    this.order = order;
+    this.form = new OrderForm(order, this.client.writes);
+    // The hidden button lets Enter save.
+    fill(this.#fields, this.form.element, this.client.writes && h("button", { hidden: true }));
+    fill(this.#heading, h("h1", {}, `Order ${order.id}`), badge(order.status), badge(order.payment_status), this.#state,
+      muted(`Version ${order.version} · ${order.modified_by} · ${when(order.modified_at)}`));
+    this.#deleteButton.hidden = order.payments.length > 0 || !["draft", "cancelled"].includes(order.status);
+    this.payments.show(order);
+    this.history.refresh();
+    this.#typed();
+    return this.form;
+  }
+
+  /** @param {Parameters<typeof notice>} message */
+  say(...message) {
+    fill(this.#outcome, notice(...message));
+  }
+
+  /**
+   * Runs one request at a time. The form is inert meanwhile, since the answer
+   * replaces it and would take any new typing with it.
+   * @param {() => Promise<unknown>} work @param {Map<string, Field<unknown>>} [fields] Where to show a 422.
+   */
+  async attempt(work, fields) {
+    if (this.busy) return;
+    const focused = /** @type {HTMLElement} */ (document.activeElement);
+    const place = [...this.form.byPath()].find(([, field]) => field.control === focused)?.[0] ?? "";
+    this.busy = this.body.inert = true;
+    this.#showState();
+    fill(this.#outcome);
+    const problem = await work().then(() => undefined, problemOf);
+    this.busy = this.body.inert = false;
+    if (document.activeElement === document.body) {
+      (focused.checkVisibility() ? focused : (this.form.byPath().get(place)?.control ?? this.#saveButton)).focus({ preventScroll: true });
+    }
+    if (problem) this.refused(problem, fields);
+    this.#showState();
+    this.#tellNews();
+  }
+
+  /** @param {Problem} problem @param {Map<string, Field<unknown>>} [fields] */
+  refused(problem, fields) {
+    if (problem.code === "lease_lost") this.lease.forget();
+    if (problem.errors && fields) this.say("bad", markAll(problem.errors, fields));
+    else if (problem.current && this.edited && fields) this.#offerMerge(/** @type {Clash} */ (problem));
+    else if (problem.current) this.say("bad", `${problem.modified_by} changed the order first, so nothing was done.`);
+    else this.say("bad", explain(problem));
+  }
+
+  /** Loads the current version, asking first if that would drop edits. */
+  async reload() {
+    if (this.edited && !confirm("Discard your unsaved edits?")) return;
+    await this.attempt(async () => this.show(await this.read("")));
+  }
+
+  #typed() {
+    this.edited = this.form.recalculate();
+    fill(this.#outcome);
+    fill(this.#conflict); // its choices were about the edit as it was
+    this.#showState();
+  }
+
+  #showState() {
+    this.#state.textContent = this.busy ? "Working…" : "Unsaved";
+    this.#state.hidden = !this.busy && !this.edited;
+    this.#discardButton.hidden = !this.edited;
+  }
+
+  #tellNews() {
+    const latest = this.newer;
+    if (!latest || this.#conflict.hasChildNodes()) return fill(this.#news);
+    if (latest.action === "deleted") return fill(this.#news, notice("bad", `${latest.modified_by} deleted this order.`));
+    const what = summaryOf(latest, this.order);
+    fill(this.#news, notice("warn", `${latest.modified_by} saved version ${latest.version} (${what}).${this.client.writes ? " Saving will offer a merge." : ""}`,
+      button("Load it", () => this.reload())));
+  }
+
+  #save() {
+    if (!this.edited) return this.say("info", "There are no edits to save.");
+    if (!checkAll([...this.form.byPath().values()])) return this.say("bad", markAll([], new Map()));
+    this.#commit(() => this.write("PATCH", "", patchBetween(this.order, this.form.read())));
+  }
+
+  /** @param {() => Promise<Order>} request */
+  #commit(request) {
+    this.attempt(async () => {
+      this.show(await request());
+      this.say("good", `Saved as version ${this.order.version}.`);
+    }, this.form.byPath());
+  }
+
+  /** @param {Clash} clash */
+  #offerMerge(clash) {
+    const draft = this.form.read();
+    const edit = { base_etag: this.order.etag, patch: patchBetween(this.order, draft) };
+    const panel = conflictPanel(clash, this.order, draft, {
+      // If-Match names the version on which the person chose, so a third edit asks again.
+      merge: (resolutions) => this.#commit(() => this.write("POST", "/merge", { ...edit, resolutions }, clash.current.etag)),
+      discard: () => this.reload(),
+    });
+    fill(this.#conflict, panel);
+    panel.focus();
+  }
+
+  #delete() {
+    if (!confirm(`Delete order ${this.order.id}? This cannot be undone.`)) return;
+    this.attempt(async () => {
+      await this.write("DELETE", "");
+      this.unsaved = () => false;
+      location.hash = "#/orders";
+    });
+  }
+}
