@@ -13,7 +13,7 @@ const pollSeconds = 25
 // Cursor returns the present end of the feed. Take it before listing
 // everything, and follow from it afterwards.
 func (c *Client) Cursor(ctx context.Context) (string, error) {
-	page, err := Decode[api.FeedPage](c.API.ListChanges(ctx, &api.ListChangesParams{After: new("now")}))
+	page, err := Decode[api.FeedPage](c.API.ListChanges(ctx, &api.ListChangesParams{After: new("now")})) //nolint:bodyclose // Decode closes it.
 	return page.NextCursor, err
 }
 
@@ -36,7 +36,7 @@ func (c *Client) Follow(ctx context.Context, from api.ListChangesParams) iter.Se
 			query.WaitSeconds = new(max(1, min(pollSeconds, int(c.timeout.Seconds()/2))))
 		}
 		for {
-			page, err := Decode[api.FeedPage](c.API.ListChanges(ctx, &query))
+			page, err := Decode[api.FeedPage](c.API.ListChanges(ctx, &query)) //nolint:bodyclose // Decode closes it.
 			if err != nil {
 				yield(page, err)
 				return

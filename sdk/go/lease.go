@@ -22,7 +22,7 @@ func (c Collection[T, C, P]) Lease(ctx context.Context, id int64, request api.Le
 		api.HeldLease
 		Order    *T `json:"order"`
 		Customer *T `json:"customer"`
-	}](c.route.send(ctx, call{method: http.MethodPost, id: &id, suffix: "/leases", body: request}, options))
+	}](c.route.send(ctx, call{method: http.MethodPost, id: &id, suffix: "/leases", body: request}, options)) //nolint:bodyclose // Decode closes it.
 	if err != nil {
 		return nil, nil, err
 	}
@@ -32,7 +32,7 @@ func (c Collection[T, C, P]) Lease(ctx context.Context, id int64, request api.Le
 
 // Renew extends the lease from now, and returns it with its new expiry.
 func (l *Lease) Renew(ctx context.Context, renewal api.LeaseRenewal) (*Lease, error) {
-	held, err := Decode[api.HeldLease](l.api.RenewLease(ctx, l.ID, &api.RenewLeaseParams{LeaseToken: l.Token}, renewal))
+	held, err := Decode[api.HeldLease](l.api.RenewLease(ctx, l.ID, &api.RenewLeaseParams{LeaseToken: l.Token}, renewal)) //nolint:bodyclose // Decode closes it.
 	if err != nil {
 		return nil, err
 	}

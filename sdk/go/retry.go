@@ -69,7 +69,7 @@ func (s *sender) once(request *http.Request, body []byte) (*http.Response, error
 	if body != nil {
 		attempt.Body = io.NopCloser(bytes.NewReader(body))
 	}
-	response, err := s.client.Do(attempt) //nolint:gosec // The caller chose the server.
+	response, err := s.client.Do(attempt)
 	if err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ func (r route) send(ctx context.Context, c call, options []Option) (*http.Respon
 
 // load makes a call that answers with a whole aggregate.
 func load[T Aggregate, P any](ctx context.Context, r route, c call, options []Option) (*Loaded[T, P], error) {
-	value, err := Decode[T](r.send(ctx, c, options))
+	value, err := Decode[T](r.send(ctx, c, options)) //nolint:bodyclose // Decode closes it.
 	if err != nil {
 		return nil, err
 	}
