@@ -22,48 +22,22 @@ const (
 // blame finds who last changed each path, by reading the history backwards
 // until every path has an author. It reads lists of paths, never documents.
 func (s *Service) blame(ctx context.Context, base, current *Snapshot, changes []aggregate.Change) (map[string]problem.Modifier, error) {
-	authors := make(map[string]problem.Modifier, len(changes))
-	wanted := make(map[string]bool, len(changes))
-	fieldsOf := map[string][]string{}
-	for _, c := range changes {
-		wanted[c.Path] = true
-		if c.Field != "" {
-			fieldsOf[c.Row] = append(fieldsOf[c.Row], c.Path)
-		}
+	search := newAuthorSearch(changes)
+	if current.Tag.Version == base.Tag.Version+1 { // the usual case, which needs no query
+		search.see(Revision{Modifier: current.modifier(), Paths: aggregate.Paths(changes)})
 	}
-	credit := func(path string, by problem.Modifier) {
-		if wanted[path] {
-			delete(wanted, path)
-			authors[path] = by
-		}
-	}
-
 	w := window{
 		above: max(base.Tag.Version, current.Tag.Version-maxBlameVersions), below: current.Tag.Version + 1,
 		descending: true, limit: firstBlamePage,
 	}
-	for len(wanted) > 0 && w.below > w.above+1 {
+	for len(search.wanted) > 0 && w.below > w.above+1 {
 		page, err := s.revisions(ctx, current.Key, w)
 		if err != nil || len(page) == 0 {
-			return authors, err
+			return search.authors, err
 		}
 		paths := 0
 		for _, r := range page {
-			for _, path := range r.Paths {
-				// The path itself, the added row that it is a field of, and the
-				// fields of a row that came back.
-				parent := path[:strings.LastIndexByte(path, '/')]
-				credit(path, r.Modifier)
-				credit(parent, r.Modifier)
-				for _, field := range fieldsOf[path] {
-					credit(field, r.Modifier)
-				}
-				// A row that came back has also moved, though no revision says so.
-				// This guess stands unless one that does say so turns up.
-				if order := parent + "/order"; wanted[order] && parent != "/metadata" && authors[order].ModifiedBy == "" {
-					authors[order] = r.Modifier
-				}
-			}
+			search.see(r)
 			paths += len(r.Paths)
 			w.below = r.Version
 		}
@@ -71,5 +45,48 @@ func (s *Service) blame(ctx context.Context, base, current *Snapshot, changes []
 			w.limit = min(w.limit*4, maxBlamePage)
 		}
 	}
-	return authors, nil
+	return search.authors, nil
+}
+
+// authorSearch is shown revisions from the newest to the oldest.
+type authorSearch struct {
+	wanted   map[string]bool
+	authors  map[string]problem.Modifier
+	fieldsOf map[string][]string // the wanted paths within each row
+}
+
+func newAuthorSearch(changes []aggregate.Change) *authorSearch {
+	a := &authorSearch{map[string]bool{}, map[string]problem.Modifier{}, map[string][]string{}}
+	for _, c := range changes {
+		a.wanted[c.Path] = true
+		if c.Field != "" {
+			a.fieldsOf[c.Row] = append(a.fieldsOf[c.Row], c.Path)
+		}
+	}
+	return a
+}
+
+func (a *authorSearch) see(r Revision) {
+	for _, path := range r.Paths {
+		// The path itself, the added row that it is a field of, and the
+		// fields of a row that came back.
+		parent := path[:strings.LastIndexByte(path, '/')]
+		a.credit(path, r.Modifier)
+		a.credit(parent, r.Modifier)
+		for _, field := range a.fieldsOf[path] {
+			a.credit(field, r.Modifier)
+		}
+		// A row that came back has also moved, though no revision says so.
+		// This guess stands unless one that does say so turns up.
+		if order := parent + "/order"; a.wanted[order] && parent != "/metadata" && a.authors[order].ModifiedBy == "" {
+			a.authors[order] = r.Modifier
+		}
+	}
+}
+
+func (a *authorSearch) credit(path string, by problem.Modifier) {
+	if a.wanted[path] {
+		delete(a.wanted, path)
+		a.authors[path] = by
+	}
 }

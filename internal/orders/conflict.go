@@ -91,11 +91,16 @@ func editedVersion(w *Write, current etag.Tag, sent []etag.Tag) etag.Tag {
 
 // collision starts the problem for a write that met someone else's.
 func collision(code problem.Code, current *Snapshot) *problem.Problem {
-	_, audit := current.Value.Books()
-	p := problem.New(code, "%s was changed by %s at %s.", subject(current.Key), audit.ModifiedBy, audit.ModifiedAt.Format(time.RFC3339))
-	p.Modifier = problem.Modifier{ModifiedBy: audit.ModifiedBy, ModifiedVia: audit.ModifiedVia, ModifiedAt: audit.ModifiedAt}
+	by := current.modifier()
+	p := problem.New(code, "%s was changed by %s at %s.", subject(current.Key), by.ModifiedBy, by.ModifiedAt.Format(time.RFC3339))
+	p.Modifier = by
 	p.Collision = &problem.Collision{CurrentVersion: current.Tag.Version, CurrentETag: current.Tag.String(), Current: current.JSON}
 	return p
+}
+
+func (s *Snapshot) modifier() problem.Modifier {
+	_, audit := s.Value.Books()
+	return problem.Modifier{ModifiedBy: audit.ModifiedBy, ModifiedVia: audit.ModifiedVia, ModifiedAt: audit.ModifiedAt}
 }
 
 // describe lists their changes and the conflicts, each with who last changed it.
