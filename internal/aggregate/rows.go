@@ -48,64 +48,78 @@ func (x *rowIndex[R]) put(row R, guess int) {
 	}
 }
 
+// rowComparison is the state of one call of compareRows.
+type rowComparison[R Row] struct {
+	visit   Visitor
+	member  string
+	fields  func(visit Visitor, from, to R, dst *R)
+	result  rowIndex[R]
+	carried bool
+}
+
 // compareRows visits the rows that were removed, edited and added, and then
 // their order. Without fields, a row is one value.
 func compareRows[R Row](visit Visitor, member string, from, to []R, dst *[]R, fields func(Visitor, R, R, *R)) {
 	if slices.Equal(from, to) {
 		return
 	}
-	old, fresh, result := rowIndex[R]{rows: from}, rowIndex[R]{rows: to}, rowIndex[R]{rows: *dst}
-	carried := false
-	offer := func(id uuid.UUID, c Change) bool {
-		c.Member, c.Row = member, "/"+member+"/"+id.String()
-		c.Path = c.Row + c.Path
-		carry := visit(c)
-		carried = carried || carry
-		return carry
-	}
+	old, fresh := rowIndex[R]{rows: from}, rowIndex[R]{rows: to}
+	rc := rowComparison[R]{visit: visit, member: member, fields: fields, result: rowIndex[R]{rows: *dst}}
 
 	removed := map[uuid.UUID]bool{}
 	for i, row := range from {
-		if _, kept := fresh.find(row.RowID(), i); !kept && offer(row.RowID(), Change{From: row}) {
+		if _, kept := fresh.find(row.RowID(), i); !kept && rc.offer(row, Change{From: row}) {
 			removed[row.RowID()] = true
 		}
 	}
 	for i, row := range to {
-		id := row.RowID()
-		j, existed := old.find(id, i)
-		switch {
-		case existed && from[j] == row:
-		case !existed || fields == nil:
-			c := Change{To: row}
-			if existed {
-				c.From = from[j]
-			}
-			if offer(id, c) {
-				result.put(row, i)
-			}
+		switch j, existed := old.find(row.RowID(), i); {
+		case !existed:
+			rc.whole(nil, row, i)
+		case from[j] == row:
+		case fields == nil:
+			rc.whole(from[j], row, i)
 		default:
-			// Carrying an edit onto a row that is gone brings the row back.
-			target, edited := from[j], false
-			if k, ok := result.find(id, i); ok {
-				target = result.rows[k]
-			}
-			fields(func(c Change) bool {
-				c.Field, c.Edited = c.Member, row
-				carry := offer(id, c)
-				edited = edited || carry
-				return carry
-			}, from[j], row, &target)
-			if edited {
-				result.put(target, i)
-			}
+			rc.byField(from[j], row, i)
 		}
 	}
-	if carried {
-		*dst = slices.DeleteFunc(result.rows, func(r R) bool { return removed[r.RowID()] })
+	if rc.carried {
+		*dst = slices.DeleteFunc(rc.result.rows, func(r R) bool { return removed[r.RowID()] })
 	}
-	if reordered(&old, to) &&
-		visit(Change{Path: "/" + member + "/order", Member: member, From: rowIDs(from), To: rowIDs(to)}) {
+	if reordered(&old, to) && visit(Change{Path: "/" + member + "/order", Member: member, From: rowIDs(from), To: rowIDs(to)}) {
 		sortLike(*dst, &fresh)
+	}
+}
+
+// offer shows the visitor a change to a row, whose path so far is within the row.
+func (rc *rowComparison[R]) offer(row R, c Change) bool {
+	c.Member, c.Row = rc.member, "/"+rc.member+"/"+row.RowID().String()
+	c.Path = c.Row + c.Path
+	carry := rc.visit(c)
+	rc.carried = rc.carried || carry
+	return carry
+}
+
+func (rc *rowComparison[R]) whole(from any, to R, place int) {
+	if rc.offer(to, Change{From: from, To: to}) {
+		rc.result.put(to, place)
+	}
+}
+
+// byField carries single fields. Carrying one onto a row that is gone brings the row back.
+func (rc *rowComparison[R]) byField(from, to R, place int) {
+	target, edited := from, false
+	if i, ok := rc.result.find(to.RowID(), place); ok {
+		target = rc.result.rows[i]
+	}
+	rc.fields(func(c Change) bool {
+		c.Field, c.Edited = c.Member, to
+		carry := rc.offer(to, c)
+		edited = edited || carry
+		return carry
+	}, from, to, &target)
+	if edited {
+		rc.result.put(target, place)
 	}
 }
 

@@ -1,6 +1,7 @@
 package orders
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -70,19 +71,20 @@ func (s *Service) tryMerge(ctx context.Context, u *Unit, w *Write, base, current
 		}
 		return result, false, nil
 	}
-	yours, invalid := w.onBase(base, u.author())
-	if invalid != nil {
-		yours = base.Value
-	}
-	result := merge.ThreeWay(base.Value, current.Value, yours, nil)
-	if invalid != nil || len(result.Conflicts) > 0 || addsPayment(base.Value, yours) ||
-		result.Merged.CheckStep(current.Value) != nil || result.Merged.CheckResult(current.Value) != nil {
+	// An edit that is not even valid is shown as no edit at all.
+	yours, _ := w.onBase(base, u.author())
+	result := merge.ThreeWay(base.Value, current.Value, cmp.Or(yours, base.Value), nil)
+	if yours == nil || len(result.Conflicts) > 0 || addsPayment(base.Value, yours) || !lawful(result.Merged, current.Value) {
 		return result, false, nil
 	}
 	p := &plan{unit: &Unit{}}
 	p.changes = []*change{{plan: p, key: current.Key, start: current.Value, next: result.Merged}}
 	err := checkLinks(ctx, s.db.Lookups, []*plan{p})
 	return result, p.failed == nil, err
+}
+
+func lawful(next, old aggregate.Aggregate) bool {
+	return next.CheckStep(old) == nil && next.CheckResult(old) == nil
 }
 
 // A payment is a decision made on a balance, so no merge can carry one.
