@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { errorAt, field, launch, press, see, signIn } from "./harness.js";
+import { errorAt, field, launch, mug, press, see, signIn } from "./harness.js";
 
 const { server, open, create, read, edit, key, close } = await launch();
 after(close);
@@ -50,6 +50,20 @@ test("a save writes what was edited and nothing else, and the history shows it",
   assert.deepEqual(Object.entries(saved.metadata), [["__proto__", "1"], ["kept", "2"]]);
   await page.locator(".history summary").click();
   await see(page, "Status: draft → confirmed");
+});
+
+test("a bad value on another page of 1,000 lines gets the focus", async (t) => {
+  const order = await create({ lines: Array.from({ length: 1000 }, (_, i) => ({ ...mug, sku: `A-${i}` })) });
+  const page = await open(t, `/#/orders/${order.id}`);
+  await press(page, "Next");
+  await field(page.getByRole("group", { name: "line 90" }), "Quantity").fill("0");
+  await press(page, "Previous");
+  await press(page.getByRole("group", { name: "line 1", exact: true }), "Remove line");
+  await press(page, "Save");
+  await page.getByRole("group", { name: "line 89" }).locator("[aria-invalid]:focus").fill("7");
+  await press(page, "Save");
+  await see(page, "Saved as version 2");
+  assert.deepEqual((await read(order)).lines.map((line) => [line.id, line.quantity]), order.lines.map((line, i) => [line.id, i === 89 ? 7 : 2]).slice(1));
 });
 
 test("the list pages and filters", async (t) => {

@@ -112,7 +112,7 @@ export class Editor {
     const problem = await work().then(() => undefined, problemOf);
     this.busy = this.body.inert = false;
     if (document.activeElement === document.body) {
-      (focused.checkVisibility() ? focused : (this.form.byPath().get(place)?.control ?? this.#saveButton)).focus({ preventScroll: true });
+      (focused.checkVisibility() ? focused : (this.form.byPath().get(place) ?? this.#saveButton)).focus();
     }
     if (problem) this.refused(problem, fields);
     this.#showState();

@@ -75,9 +75,11 @@ export class OrderForm {
     try {
       const draft = this.read();
       this.#showTotals(draft);
+      this.lines.element.classList.remove("unreadable");
       return Object.keys(patchBetween(this.order, draft)).length > 0;
     } catch (error) {
       if (!(error instanceof BadInput)) throw error;
+      this.lines.element.classList.add("unreadable");
       for (const figure of this.#totals.querySelectorAll("dd")) figure.textContent = "–";
       return true;
     }

@@ -2,41 +2,10 @@
 /** @import { Line } from "../types.js" */
 /** @import { Field } from "../lib/field.js" */
 import { uuid } from "../lib/client.js";
-import { button, h } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { moneyField, numberField, textField } from "../lib/field.js";
 import { BadInput, parseDecimal } from "../lib/money.js";
-
-/**
- * Rows that can be added and removed. Either counts as input to the form.
- * @template {{fields: Record<string, Field<unknown>>, extra?: HTMLElement}} Row
- * @param {string} noun @param {Row[]} rows Kept up to date. @param {(() => Row) | false} blank False if the list is fixed.
- */
-function rowList(noun, rows, blank) {
-  const list = h("div", { class: `rows ${noun}-rows`, "data-empty": "None yet." });
-  const changed = () => list.dispatchEvent(new Event("input", { bubbles: true }));
-  /** @param {Row} row @param {number} index */
-  const draw = (row, index) => {
-    const remove = () => {
-      rows.splice(rows.indexOf(row), 1);
-      const neighbour = element.nextElementSibling ?? element.previousElementSibling;
-      element.remove();
-      (neighbour?.querySelector("input") ?? add)?.focus();
-      changed();
-    };
-    /** @type {HTMLElement} */
-    const element = h("div", { class: "row", role: "group", "aria-label": `${noun} ${index + 1}` },
-      ...Object.values(row.fields).map((field) => field.element), row.extra,
-      blank && button("×", remove, { class: "quiet remove", "aria-label": `Remove ${noun}` }));
-    return element;
-  };
-  const add = blank ? button(`Add ${noun}`, () => {
-    const row = blank();
-    list.appendChild(draw(row, rows.push(row) - 1)).querySelector("input")?.focus();
-    changed();
-  }) : undefined;
-  list.append(...rows.map(draw));
-  return h("div", {}, list, add);
-}
+import { rowList } from "../lib/row-list.js";
 
 /** @param {Line[]} lines @param {() => string} currency @param {boolean} editable */
 export function lineRows(lines, currency, editable) {

@@ -23,11 +23,11 @@ export class Client {
   /** @type {(exchange: Exchange) => void} */
   observe = () => {};
   /**
-   * The idempotency key of each write whose outcome is unknown. Trying again
+   * The idempotency key of each write not yet known to be saved. Trying again
    * reuses it, so that a payment whose answer was lost is not recorded twice.
    * @type {Map<string, string>}
    */
-  #unanswered = new Map();
+  #pendingKeys = new Map();
 
   /** @param {string} token */
   constructor(token) {
@@ -51,12 +51,13 @@ export class Client {
    */
   async send(method, path, options = {}) {
     const route = `${method} ${path}`;
-    const key = method === "GET" ? undefined : (this.#unanswered.get(route) ?? uuid());
-    if (key) this.#unanswered.set(route, key);
+    const key = method === "GET" ? undefined : (this.#pendingKeys.get(route) ?? uuid());
+    if (key) this.#pendingKeys.set(route, key);
     for (const delay of [...retryDelays, 0]) {
       const answer = await this.#attempt(method, path, key, options);
       if (answer) {
-        this.#unanswered.delete(route);
+        // A refusal leaves the key free, and an earlier attempt may still be running under it.
+        if (answer.ok || answer.body.code === "idempotency_key_reused") this.#pendingKeys.delete(route);
         if (answer.ok) return answer.body;
         throw new Refusal(answer.body);
       }

@@ -51,6 +51,7 @@ export class Field {
   }
 
   focus() {
+    this.control.dispatchEvent(new Event("reveal", { bubbles: true })); // its row may be on another page
     this.control.closest("details")?.setAttribute("open", "");
     this.control.focus();
   }
@@ -93,11 +94,13 @@ export function checkAll(all) {
  */
 export function markAll(errors, byPath) {
   const unplaced = [];
-  for (const { path, message } of errors.toReversed()) {
+  let first;
+  for (const { path, message } of errors) {
     const field = byPath.get(path.replace(/^\/patch\//, "/"));
     field?.mark(`${sentence(message)}.`);
-    field?.focus();
+    first ??= field;
     if (!field) unplaced.push(`${path} ${message}.`);
   }
+  first?.focus();
   return `Nothing was saved. ${unplaced.join(" ") || "Correct the marked fields."}`;
 }
