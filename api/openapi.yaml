@@ -2147,7 +2147,7 @@ components:
       description: What a list shows of an order.
       type: object
       additionalProperties: false
-      required: [id, version, etag, reference, customer_id, status, currency, line_count, totals,
+      required: [id, version, etag, reference, customer_id, status, currency, totals,
         payment_status, created_by, created_at, modified_by, modified_at]
       properties:
         id: {type: integer, format: int64}
@@ -2157,7 +2157,6 @@ components:
         customer_id: {type: integer, format: int64, nullable: true}
         status: {$ref: '#/components/schemas/OrderStatus'}
         currency: {type: string}
-        line_count: {type: integer}
         totals: {$ref: '#/components/schemas/Totals'}
         payment_status: {$ref: '#/components/schemas/PaymentStatus'}
         created_by: {type: string}

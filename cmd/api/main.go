@@ -47,7 +47,9 @@ func run(parsed *kong.Context, g *globals) error {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
-	g.log = slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: g.LogLevel}))
+	lines := newLogBuffer(os.Stderr)
+	defer lines.flush()
+	g.log = slog.New(slog.NewJSONHandler(lines, &slog.HandlerOptions{Level: g.LogLevel}))
 	parsed.BindTo(ctx, (*context.Context)(nil))
 	return parsed.Run(g)
 }

@@ -9,6 +9,8 @@ CREATE TABLE revisions (
     id           bigint NOT NULL,
     version      bigint NOT NULL,
     modified_at  timestamptz NOT NULL,
+    -- The version whose row holds this one's children, or 0 if root is the whole.
+    children_at  bigint NOT NULL,
     -- The outbox entry that announces this revision, and its place there.
     entry        bigint NOT NULL,
     slot         integer NOT NULL,
@@ -20,18 +22,27 @@ CREATE TABLE revisions (
     -- A JSON array of the paths that changed. A script's revision starts with
     -- NULL, and the server fills it in, so that comparing is written once.
     paths        text,
-    -- The aggregate as JSON, or '' for a deletion. It is text because the
-    -- server stores and fetches it whole, and jsonb would parse it each time.
-    document     text NOT NULL,
+    -- The aggregate's JSON, as text cut in two, so that a version which leaves
+    -- the children alone need not store them again. Read it through documents.
+    root         text NOT NULL,
+    children     text NOT NULL,
     PRIMARY KEY (id, kind, version)
 );
+
+-- Each version's JSON is root || children, which is '' for a deletion.
+CREATE VIEW documents AS
+SELECT r.id, r.kind, r.version, r.tag, r.children_at, r.root,
+    (CASE WHEN r.children_at IN (0, r.version) THEN r.children ELSE (
+        SELECT c.children FROM revisions c WHERE c.id = r.id AND c.kind = r.kind AND c.version = r.children_at
+    ) END)::text AS children
+FROM revisions r;
 
 CREATE INDEX revisions_undescribed ON revisions (id, kind, version) WHERE paths IS NULL;
 
 -- +goose StatementBegin
 DO $$
 BEGIN
-    ALTER TABLE revisions ALTER document SET COMPRESSION lz4;
+    ALTER TABLE revisions ALTER root SET COMPRESSION lz4, ALTER children SET COMPRESSION lz4;
 EXCEPTION WHEN feature_not_supported THEN
     RAISE NOTICE 'this server lacks lz4, so large revisions use the slower pglz';
 END
@@ -106,11 +117,11 @@ RETURN document - '{tag,etag,totals,payment_status,modified_via,created_at,modif
 CREATE VIEW orderlock_drift AS
 SELECT a.kind, a.id, a.version
 FROM roots a
-LEFT JOIN revisions r ON (r.id, r.kind, r.version, r.tag) = (a.id, a.kind, a.version, a.tag)
-WHERE comparable(r.document::jsonb) IS DISTINCT FROM comparable(aggregate_document(a.kind, a.id));
+LEFT JOIN documents r ON (r.id, r.kind, r.version, r.tag) = (a.id, a.kind, a.version, a.tag)
+WHERE comparable((r.root || r.children)::jsonb) IS DISTINCT FROM comparable(aggregate_document(a.kind, a.id));
 
 -- +goose Down
-DROP VIEW orderlock_drift, roots;
+DROP VIEW orderlock_drift, roots, documents;
 DROP FUNCTION comparable, aggregate_document;
 DROP TABLE feed, outbox, revisions;
 DROP TYPE aggregate_kind;

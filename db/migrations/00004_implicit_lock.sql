@@ -16,10 +16,6 @@
 SELECT set_config('search_path', format('%I, pg_temp', current_schema()), true);
 ALTER FUNCTION aggregate_document SET search_path FROM CURRENT;
 
-CREATE FUNCTION is_script() RETURNS boolean
-LANGUAGE sql STABLE
-RETURN current_setting('orderlock.writer', true) IS DISTINCT FROM 'server';
-
 CREATE FUNCTION script_actor() RETURNS text
 LANGUAGE sql STABLE
 RETURN coalesce(
@@ -67,6 +63,8 @@ BEGIN
         NEW.created_by := script_actor();
         NEW.created_at := statement_timestamp();
         NEW.leased_until := '-infinity';
+    ELSIF NEW IS NOT DISTINCT FROM OLD THEN
+        RETURN NEW;
     ELSE
         IF NEW.id <> OLD.id THEN
             RAISE 'the id of % % cannot change', root_kind, OLD.id USING ERRCODE = 'restrict_violation';
@@ -108,6 +106,8 @@ $$;
 CREATE FUNCTION add_revision(revision revisions) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
+    revision.children_at := 0;
+    revision.children := '';
     INSERT INTO outbox (kinds, ids, versions)
     VALUES (ARRAY[revision.kind], ARRAY[revision.id], ARRAY[revision.version])
     RETURNING entry, 1 INTO revision.entry, revision.slot;
@@ -125,12 +125,12 @@ DECLARE
     r revisions;
 BEGIN
     r.kind := TG_ARGV[0];
-    IF NOT EXISTS (SELECT FROM roots WHERE kind = r.kind AND id = NEW.id AND tag = NEW.tag) THEN
+    IF NEW.tag = OLD.tag OR NOT EXISTS (SELECT FROM roots WHERE kind = r.kind AND id = NEW.id AND tag = NEW.tag) THEN
         RETURN NULL;
     END IF;
     SELECT NEW.id, NEW.version, NEW.tag, NEW.modified_by, '', NEW.modified_at
     INTO r.id, r.version, r.tag, r.modified_by, r.modified_via, r.modified_at;
-    r.document := aggregate_document(r.kind, r.id);
+    r.root := aggregate_document(r.kind, r.id);
     IF EXISTS (
         SELECT FROM revisions
         WHERE id = r.id AND kind = r.kind AND version = r.version - 1 AND action <> 'deleted'
@@ -158,7 +158,7 @@ BEGIN
     -- A root that this transaction inserted was never seen by anyone.
     IF FOUND AND r.action <> 'deleted' THEN
         SELECT r.version + 1, new_tag(), 'deleted', script_actor(), '', statement_timestamp(), '[]', ''
-        INTO r.version, r.tag, r.action, r.modified_by, r.modified_via, r.modified_at, r.paths, r.document;
+        INTO r.version, r.tag, r.action, r.modified_by, r.modified_via, r.modified_at, r.paths, r.root;
         PERFORM add_revision(r);
     END IF;
     RETURN NULL;
@@ -178,22 +178,24 @@ $$;
 -- +goose StatementBegin
 DO $$
 DECLARE
+    -- Spelt out in each trigger: a function would be looked up and inlined for every statement.
+    is_script text := $sql$current_setting('orderlock.writer', true) IS DISTINCT FROM 'server'$sql$;
     t record;
 BEGIN
     FOR t IN VALUES ('orders', 'order'), ('customers', 'customer') LOOP
         EXECUTE format($sql$
             CREATE TRIGGER stamp_insert BEFORE INSERT ON %1$I
-            FOR EACH ROW WHEN (is_script()) EXECUTE FUNCTION stamp_root(%2$L);
+            FOR EACH ROW WHEN (%3$s) EXECUTE FUNCTION stamp_root(%2$L);
             CREATE TRIGGER stamp_update BEFORE UPDATE ON %1$I
-            FOR EACH ROW WHEN (is_script() AND OLD IS DISTINCT FROM NEW) EXECUTE FUNCTION stamp_root(%2$L);
+            FOR EACH ROW WHEN (%3$s) EXECUTE FUNCTION stamp_root(%2$L);
             CREATE CONSTRAINT TRIGGER record_insert AFTER INSERT ON %1$I INITIALLY DEFERRED
-            FOR EACH ROW WHEN (is_script()) EXECUTE FUNCTION record_revision(%2$L);
+            FOR EACH ROW WHEN (%3$s) EXECUTE FUNCTION record_revision(%2$L);
             CREATE CONSTRAINT TRIGGER record_update AFTER UPDATE ON %1$I INITIALLY DEFERRED
-            FOR EACH ROW WHEN (is_script() AND OLD.tag <> NEW.tag) EXECUTE FUNCTION record_revision(%2$L);
+            FOR EACH ROW WHEN (%3$s) EXECUTE FUNCTION record_revision(%2$L);
             CREATE TRIGGER record_delete AFTER DELETE ON %1$I
-            FOR EACH ROW WHEN (is_script()) EXECUTE FUNCTION record_deletion(%2$L);
+            FOR EACH ROW WHEN (%3$s) EXECUTE FUNCTION record_deletion(%2$L);
             CREATE TRIGGER no_truncate BEFORE TRUNCATE ON %1$I EXECUTE FUNCTION refuse();
-        $sql$, t.column1, t.column2);
+        $sql$, t.column1, t.column2, is_script);
     END LOOP;
 
     FOR t IN VALUES
@@ -203,18 +205,18 @@ BEGIN
     LOOP
         EXECUTE format($sql$
             CREATE TRIGGER touch_root AFTER INSERT OR UPDATE OR DELETE ON %1$I
-            FOR EACH ROW WHEN (is_script()) EXECUTE FUNCTION touch_root(%2$L, %3$L);
+            FOR EACH ROW WHEN (%4$s) EXECUTE FUNCTION touch_root(%2$L, %3$L);
             CREATE TRIGGER no_truncate BEFORE TRUNCATE ON %1$I EXECUTE FUNCTION refuse();
-        $sql$, t.column1, t.column2, t.column3);
+        $sql$, t.column1, t.column2, t.column3, is_script);
     END LOOP;
+
+    CREATE TRIGGER no_removal BEFORE DELETE OR TRUNCATE ON revisions EXECUTE FUNCTION refuse();
+    EXECUTE format('CREATE TRIGGER no_rewrite BEFORE UPDATE ON revisions FOR EACH ROW WHEN (%s) EXECUTE FUNCTION refuse()', is_script);
 END
 $$;
 -- +goose StatementEnd
 
-CREATE TRIGGER no_removal BEFORE DELETE OR TRUNCATE ON revisions EXECUTE FUNCTION refuse();
-CREATE TRIGGER no_rewrite BEFORE UPDATE ON revisions FOR EACH ROW WHEN (is_script()) EXECUTE FUNCTION refuse();
-
 -- +goose Down
 ALTER TABLE payments ALTER created_by DROP DEFAULT;
 DROP FUNCTION refuse, record_deletion, record_revision, add_revision, touch_root, stamp_root,
-    respect_leases, script_actor, is_script CASCADE;
+    respect_leases, script_actor CASCADE;

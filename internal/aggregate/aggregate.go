@@ -5,10 +5,6 @@ package aggregate
 import (
 	"strconv"
 	"time"
-
-	"github.com/go-json-experiment/json"
-
-	"github.com/orderlock/orderlock/internal/etag"
 )
 
 // Kind is a kind of aggregate.
@@ -62,6 +58,8 @@ type Aggregate interface {
 	// CheckDelete refuses if the aggregate must stay.
 	CheckDelete() error
 
+	// children returns the members that hold child rows, for encoding and decoding.
+	children() any
 	read(in *input)
 	compare(to, dst Aggregate, visit Visitor)
 }
@@ -80,22 +78,4 @@ type Audit struct {
 	ModifiedBy  string    `json:"modified_by"`
 	ModifiedVia string    `json:"modified_via,omitzero"`
 	ModifiedAt  time.Time `json:"modified_at"`
-}
-
-// Decode reads a stored document, which the server or a trigger wrote.
-func Decode(kind Kind, tag etag.Tag, document []byte) (Aggregate, error) {
-	a := kind.New()
-	if err := json.Unmarshal(document, a); err != nil {
-		return nil, err
-	}
-	identity, audit := a.Books()
-	identity.ETag = tag.String()
-	audit.CreatedAt, audit.ModifiedAt = audit.CreatedAt.UTC(), audit.ModifiedAt.UTC()
-	a.Derive()
-	return a, nil
-}
-
-// Encode returns the API's JSON. Equal aggregates give equal bytes.
-func Encode(a Aggregate) ([]byte, error) {
-	return json.Marshal(a, json.Deterministic(true))
 }

@@ -15,7 +15,7 @@ type Customer struct {
 	Email      string            `json:"email"`
 	TaxRatePPM int64             `json:"tax_rate_ppm"`
 	Metadata   map[string]string `json:"metadata"`
-	Addresses  []CustomerAddress `json:"addresses"`
+	Addresses  []CustomerAddress `json:"-"`
 	Audit
 }
 
@@ -39,6 +39,12 @@ func (c *Customer) Clone() Aggregate {
 	clone := *c
 	clone.Metadata, clone.Addresses = maps.Clone(c.Metadata), slices.Clone(c.Addresses)
 	return &clone
+}
+
+func (c *Customer) children() any {
+	return &struct {
+		Addresses *[]CustomerAddress `json:"addresses"`
+	}{&c.Addresses}
 }
 
 // Derive implements Aggregate. Nothing about a customer is derived.

@@ -22,6 +22,11 @@ type Change struct {
 	Edited any
 }
 
+// OfChildren reports whether the change is to child rows, or to their order.
+func (c Change) OfChildren() bool {
+	return c.Member == "lines" || c.Member == "payments" || c.Member == "addresses"
+}
+
 // Visitor sees a change, and says whether to carry it over.
 type Visitor func(Change) (carry bool)
 

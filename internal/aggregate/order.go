@@ -48,11 +48,11 @@ type Order struct {
 	Metadata        map[string]string `json:"metadata"`
 	ShippingAddress *Address          `json:"shipping_address"`
 	BillingAddress  *Address          `json:"billing_address"`
-	Lines           []Line            `json:"lines"`
+	Lines           []Line            `json:"-"`
 	Discount        int64             `json:"discount"`
 	Shipping        int64             `json:"shipping"`
 	TaxRatePPM      int64             `json:"tax_rate_ppm"`
-	Payments        []Payment         `json:"payments"`
+	Payments        []Payment         `json:"-"`
 	Totals          Totals            `json:"totals"`
 	PaymentStatus   string            `json:"payment_status"`
 	Audit
@@ -117,6 +117,13 @@ func (o *Order) Clone() Aggregate {
 	return &c
 }
 
+func (o *Order) children() any {
+	return &struct {
+		Lines    *[]Line    `json:"lines"`
+		Payments *[]Payment `json:"payments"`
+	}{&o.Lines, &o.Payments}
+}
+
 // Customer returns the id of the order's customer, or 0.
 func (o *Order) Customer() int64 {
 	if o.CustomerID == nil {
@@ -133,9 +140,8 @@ func (o *Order) Summary() any {
 		CustomerID    *int64 `json:"customer_id"`
 		Status        Status `json:"status"`
 		Currency      string `json:"currency"`
-		LineCount     int    `json:"line_count"`
 		Totals        Totals `json:"totals"`
 		PaymentStatus string `json:"payment_status"`
 		Audit
-	}{o.Identity, o.Reference, o.CustomerID, o.Status, o.Currency, len(o.Lines), o.Totals, o.PaymentStatus, o.Audit}
+	}{o.Identity, o.Reference, o.CustomerID, o.Status, o.Currency, o.Totals, o.PaymentStatus, o.Audit}
 }

@@ -2,10 +2,10 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -89,7 +89,7 @@ func RevokeNamed(ctx context.Context, db *postgres.DB, name string) (int, error)
 func revoke(ctx context.Context, db *postgres.DB, id int64, name string) (int, error) {
 	revoked, err := db.Lookups.RevokeKeys(ctx, id, name)
 	if err == nil && len(revoked) == 0 {
-		err = errors.New("no active key has that id or name; `orderlock keys list` shows them")
+		err = fmt.Errorf("there is no active key %q; `orderlock keys list` shows them", cmp.Or(name, strconv.FormatInt(id, 10)))
 	}
 	return len(revoked), err
 }

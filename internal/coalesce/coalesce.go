@@ -10,6 +10,7 @@ package coalesce
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -30,6 +31,10 @@ type Group[T any] struct {
 	running int
 }
 
+// A batch runs beside another only once it has this many calls. Smaller ones
+// would spend more on statements than running side by side saves.
+const crowd = 24
+
 type batch[T any] struct {
 	items  []T
 	opened time.Time
@@ -46,7 +51,7 @@ func (g *Group[T]) Do(item T) error {
 	}
 	b := g.waiting[len(g.waiting)-1]
 	b.items = append(b.items, item)
-	if g.running < g.Workers && len(b.items) == 1 {
+	if g.running == 0 || g.running < g.Workers && len(b.items) == crowd {
 		g.running++
 		go g.work()
 	}
@@ -63,9 +68,11 @@ func (g *Group[T]) work() {
 }
 
 func (g *Group[T]) take() *batch[T] {
+	// Callers that are ready to run get to join first. If there are none, this returns at once.
+	runtime.Gosched()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if len(g.waiting) == 0 {
+	if len(g.waiting) == 0 || g.running > 1 && len(g.waiting[0].items) < crowd {
 		g.running--
 		return nil
 	}

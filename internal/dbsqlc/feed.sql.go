@@ -64,7 +64,7 @@ FROM (
     ORDER BY f.position, e.slot
     LIMIT $4::bigint
 ) AS c,
-LATERAL (SELECT id, version, modified_at, entry, slot, kind, tag, action, modified_by, modified_via, paths, document FROM revisions WHERE revisions.id = c.id AND revisions.kind = c.kind AND revisions.version = c.version LIMIT 1) AS r
+LATERAL (SELECT id, version, modified_at, children_at, entry, slot, kind, tag, action, modified_by, modified_via, paths, root, children FROM revisions WHERE revisions.id = c.id AND revisions.kind = c.kind AND revisions.version = c.version LIMIT 1) AS r
 ORDER BY c.position, c.slot
 `
 

@@ -33,25 +33,39 @@ func (q *Queries) DescribeRevision(ctx context.Context, arg DescribeRevisionPara
 }
 
 const getDocuments = `-- name: GetDocuments :many
-SELECT wanted.n::bigint AS n, r.tag, r.document
+SELECT wanted.n::bigint AS n, r.tag, r.children_at, r.root, r.children::text AS children
 FROM (
     SELECT generate_subscripts($1::bigint[], 1) AS n, unnest($2::text[]) AS kind,
         unnest($1::bigint[]) AS id, unnest($3::bigint[]) AS version
 ) AS wanted,
 LATERAL (
-    SELECT tag, document FROM revisions
+    SELECT tag, children_at, root, CASE WHEN $4::boolean THEN children ELSE '' END AS children FROM documents
     WHERE id = wanted.id AND kind = wanted.kind::aggregate_kind AND version = wanted.version LIMIT 1
 ) AS r
 `
 
-type GetDocumentsRow struct {
-	N        int64
-	Tag      string
-	Document string
+type GetDocumentsParams struct {
+	IDs          []int64
+	Kinds        []string
+	Versions     []int64
+	WithChildren bool
 }
 
-func (q *Queries) GetDocuments(ctx context.Context, iDs []int64, kinds []string, versions []int64) ([]GetDocumentsRow, error) {
-	rows, err := q.db.Query(ctx, getDocuments, iDs, kinds, versions)
+type GetDocumentsRow struct {
+	N          int64
+	Tag        string
+	ChildrenAt int64
+	Root       string
+	Children   string
+}
+
+func (q *Queries) GetDocuments(ctx context.Context, arg GetDocumentsParams) ([]GetDocumentsRow, error) {
+	rows, err := q.db.Query(ctx, getDocuments,
+		arg.IDs,
+		arg.Kinds,
+		arg.Versions,
+		arg.WithChildren,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +73,13 @@ func (q *Queries) GetDocuments(ctx context.Context, iDs []int64, kinds []string,
 	var items []GetDocumentsRow
 	for rows.Next() {
 		var i GetDocumentsRow
-		if err := rows.Scan(&i.N, &i.Tag, &i.Document); err != nil {
+		if err := rows.Scan(
+			&i.N,
+			&i.Tag,
+			&i.ChildrenAt,
+			&i.Root,
+			&i.Children,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -76,24 +96,27 @@ WITH announced AS (
     VALUES ($2::text[]::aggregate_kind[], $1::bigint[], $3::bigint[])
     RETURNING entry
 )
-INSERT INTO revisions (entry, slot, kind, id, version, tag, action, modified_by, modified_via, modified_at, paths, document)
+INSERT INTO revisions (
+    entry, slot, kind, id, version, tag, action, modified_by, modified_via, modified_at, paths, root, children, children_at)
 SELECT (SELECT entry FROM announced), generate_subscripts($1::bigint[], 1),
     unnest($2::text[]::aggregate_kind[]), unnest($1::bigint[]), unnest($3::bigint[]), unnest($4::text[]),
     unnest($5::text[]), unnest($6::text[]), unnest($7::text[]), unnest($8::timestamptz[]),
-    unnest($9::text[]), unnest($10::text[])
+    unnest($9::text[]), unnest($10::text[]), unnest($11::text[]), unnest($12::bigint[])
 `
 
 type InsertRevisionsParams struct {
-	IDs       []int64
-	Kinds     []string
-	Versions  []int64
-	Tags      []string
-	Actions   []string
-	Actors    []string
-	Vias      []string
-	Times     []time.Time
-	Paths     []string
-	Documents []string
+	IDs        []int64
+	Kinds      []string
+	Versions   []int64
+	Tags       []string
+	Actions    []string
+	Actors     []string
+	Vias       []string
+	Times      []time.Time
+	Paths      []string
+	Roots      []string
+	Children   []string
+	ChildrenAt []int64
 }
 
 func (q *Queries) InsertRevisions(ctx context.Context, arg InsertRevisionsParams) error {
@@ -107,7 +130,9 @@ func (q *Queries) InsertRevisions(ctx context.Context, arg InsertRevisionsParams
 		arg.Vias,
 		arg.Times,
 		arg.Paths,
-		arg.Documents,
+		arg.Roots,
+		arg.Children,
+		arg.ChildrenAt,
 	)
 	return err
 }
@@ -225,12 +250,44 @@ func (q *Queries) ListUndescribedRevisions(ctx context.Context, rowLimit int64) 
 	return items, nil
 }
 
+const listUnleasedVersions = `-- name: ListUnleasedVersions :many
+SELECT id, version, tag FROM roots
+WHERE kind = $1::text::aggregate_kind AND id = ANY ($2::bigint[]) AND leased_until <= statement_timestamp()
+`
+
+type ListUnleasedVersionsRow struct {
+	ID      int64
+	Version int64
+	Tag     string
+}
+
+// The least that confirms what a server has in memory.
+func (q *Queries) ListUnleasedVersions(ctx context.Context, kind string, iDs []int64) ([]ListUnleasedVersionsRow, error) {
+	rows, err := q.db.Query(ctx, listUnleasedVersions, kind, iDs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListUnleasedVersionsRow
+	for rows.Next() {
+		var i ListUnleasedVersionsRow
+		if err := rows.Scan(&i.ID, &i.Version, &i.Tag); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const loadAggregates = `-- name: LoadAggregates :many
 SELECT wanted.n::bigint AS n, a.version, a.tag,
-    coalesce(CASE WHEN (a.version, a.tag) <> (wanted.version, wanted.tag) THEN coalesce(
-        (SELECT r.document FROM revisions r WHERE r.id = a.id AND r.kind = a.kind AND r.version = a.version),
-        aggregate_document(a.kind, a.id)::text -- a row loaded with the triggers off
-    ) END, '')::text AS document,
+    coalesce(d.children_at, 0)::bigint AS children_at, coalesce(d.children, '')::text AS children,
+    coalesce(d.root, CASE WHEN a.tag <> wanted.tag THEN
+        aggregate_document(a.kind, a.id)::text -- a row that was loaded with the triggers off
+    END, '')::text AS root,
     coalesce(CASE WHEN a.leased_until > clock_timestamp() THEN (
         SELECT json_agg(l ORDER BY l.expires_at DESC)::text FROM leases l
         WHERE l.resource_id = a.id AND l.kind = a.kind AND l.expires_at > clock_timestamp()
@@ -238,8 +295,13 @@ SELECT wanted.n::bigint AS n, a.version, a.tag,
 FROM (
     SELECT generate_subscripts($1::bigint[], 1) AS n, unnest($1::bigint[]) AS id,
         unnest($2::bigint[]) AS version, unnest($3::text[]) AS tag
-) AS wanted,
-LATERAL (SELECT kind, id, version, tag, leased_until FROM roots WHERE roots.kind = $4::text::aggregate_kind AND roots.id = wanted.id LIMIT 1) AS a
+) AS wanted
+CROSS JOIN LATERAL (SELECT kind, id, version, tag, leased_until FROM roots WHERE roots.kind = $4::text::aggregate_kind AND roots.id = wanted.id LIMIT 1) AS a
+LEFT JOIN LATERAL (
+    SELECT id, kind, version, tag, children_at, root, children FROM documents r
+    WHERE (a.version, a.tag) <> (wanted.version, wanted.tag) AND r.id = a.id AND r.kind = a.kind AND r.version = a.version
+    LIMIT 1
+) AS d ON true
 `
 
 type LoadAggregatesParams struct {
@@ -250,11 +312,13 @@ type LoadAggregatesParams struct {
 }
 
 type LoadAggregatesRow struct {
-	N        int64
-	Version  int64
-	Tag      string
-	Document string
-	Leases   string
+	N          int64
+	Version    int64
+	Tag        string
+	ChildrenAt int64
+	Children   string
+	Root       string
+	Leases     string
 }
 
 // An aggregate and its live leases, from one snapshot. Every committed version
@@ -278,7 +342,9 @@ func (q *Queries) LoadAggregates(ctx context.Context, arg LoadAggregatesParams) 
 			&i.N,
 			&i.Version,
 			&i.Tag,
-			&i.Document,
+			&i.ChildrenAt,
+			&i.Children,
+			&i.Root,
 			&i.Leases,
 		); err != nil {
 			return nil, err
@@ -293,7 +359,7 @@ func (q *Queries) LoadAggregates(ctx context.Context, arg LoadAggregatesParams) 
 
 const measureAggregates = `-- name: MeasureAggregates :one
 SELECT coalesce(sum((
-    SELECT octet_length(r.document) FROM revisions r
+    SELECT octet_length(r.root) + octet_length(r.children) FROM documents r
     WHERE r.id = wanted.id AND r.kind = $1::text::aggregate_kind ORDER BY r.version DESC LIMIT 1
 )), 0)::bigint
 FROM (SELECT unnest($2::bigint[]) AS id) AS wanted

@@ -9,12 +9,24 @@ import (
 	"context"
 )
 
+const configureQuery = `-- name: ConfigureQuery :exec
+SELECT set_config('plan_cache_mode', $1::text, true),
+    set_config('enable_seqscan', 'off', true),
+    set_config('jit', 'off', true)
+`
+
+// As below, for one query outside a transaction.
+func (q *Queries) ConfigureQuery(ctx context.Context, planCacheMode string) error {
+	_, err := q.db.Exec(ctx, configureQuery, planCacheMode)
+	return err
+}
+
 const configureTransaction = `-- name: ConfigureTransaction :exec
 SELECT set_config('orderlock.writer', 'server', true),
     set_config('lock_timeout', $1::text, true),
     -- A server that vanishes in mid-transaction must not keep its locks.
     set_config('idle_in_transaction_session_timeout', '15s', true),
-    set_config('plan_cache_mode', $2::text, true),
+    set_config('plan_cache_mode', 'force_generic_plan', true),
     set_config('enable_seqscan', 'off', true),
     set_config('enable_bitmapscan', 'off', true),
     set_config('enable_hashjoin', 'off', true),
@@ -25,7 +37,7 @@ SELECT set_config('orderlock.writer', 'server', true),
 // Settings last for the transaction alone, so that a pooler may share the
 // connection. Queries by key are planned once, and only as index lookups:
 // a plan that suited an empty table would otherwise outlive its emptiness.
-func (q *Queries) ConfigureTransaction(ctx context.Context, lockTimeout string, planCacheMode string) error {
-	_, err := q.db.Exec(ctx, configureTransaction, lockTimeout, planCacheMode)
+func (q *Queries) ConfigureTransaction(ctx context.Context, lockTimeout string) error {
+	_, err := q.db.Exec(ctx, configureTransaction, lockTimeout)
 	return err
 }

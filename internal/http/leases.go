@@ -69,9 +69,9 @@ func (a *API) acquireLease(x *exchange, key aggregate.Key) error {
 	}
 	view, leased := viewLease(receipt.Lease, receipt.Lease.Token), receipt.Results[0]
 	if key.Kind == aggregate.Orders {
-		view.Order = leased.JSON
+		view.Order = leased.JSON()
 	} else {
-		view.Customer = leased.JSON
+		view.Customer = leased.JSON()
 	}
 	x.setETag(leased)
 	x.Header().Set("Location", "/leases/"+strconv.FormatInt(view.ID, 10))

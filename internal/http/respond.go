@@ -30,10 +30,16 @@ func (x *exchange) begin(status int) {
 // put writes part of a body. If the caller has gone, there is nobody to tell.
 func (x *exchange) put(data []byte) { _, _ = x.Write(data) }
 
-func (x *exchange) send(status int, body []byte) error {
-	x.Header()["Content-Length"] = []string{strconv.Itoa(len(body) + 1)}
+func (x *exchange) send(status int, parts ...[]byte) error {
+	length := len(newline)
+	for _, part := range parts {
+		length += len(part)
+	}
+	x.Header()["Content-Length"] = []string{strconv.Itoa(length)}
 	x.begin(status)
-	x.put(body)
+	for _, part := range parts {
+		x.put(part)
+	}
 	x.put(newline) // for people at a terminal
 	return nil
 }
@@ -57,7 +63,7 @@ func (x *exchange) setETag(s *orders.Snapshot) { x.Header()["ETag"] = []string{s
 
 func (x *exchange) sendSnapshot(status int, s *orders.Snapshot) error {
 	x.setETag(s)
-	return x.send(status, s.JSON)
+	return x.send(status, s.Root, s.Children)
 }
 
 // settled passes on the outcome of a write, and marks the answer if it is a replay.

@@ -106,7 +106,7 @@ func (x *exchange) sendResults(statuses []int, results []*orders.Snapshot, withB
 		if !result.Deleted {
 			out = strconv.AppendQuote(append(out, `,"etag":`...), result.Tag.String())
 			if withBodies {
-				out = append(append(out, `,"body":`...), result.JSON...)
+				out = append(append(append(out, `,"body":`...), result.Root...), result.Children...)
 			}
 		}
 		if out = append(out, '}'); len(out) > flushAt {

@@ -21,7 +21,8 @@ const (
 
 // blame finds who last changed each path, by reading the history backwards
 // until every path has an author. It reads lists of paths, never documents.
-func (s *Service) blame(ctx context.Context, base, current *Snapshot, changes []aggregate.Change) (map[string]problem.Modifier, error) {
+func (s *Service) blame(ctx context.Context, base, current *Snapshot) (map[string]problem.Modifier, error) {
+	changes := aggregate.Diff(base.Value, current.Value)
 	search := newAuthorSearch(changes)
 	if current.Tag.Version == base.Tag.Version+1 { // the usual case, which needs no query
 		search.see(Revision{Modifier: current.modifier(), Paths: aggregate.Paths(changes)})

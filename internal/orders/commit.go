@@ -46,56 +46,69 @@ func (s *Service) prepare(ctx context.Context, u *Unit) (err error) {
 	return err
 }
 
+// commitOne holds no lock while it decides. The conditional UPDATE finds out
+// whether the version that it decided on is still the current one.
 func (s *Service) commitOne(ctx context.Context, u *Unit) (*Receipt, error) {
 	w := &u.Writes[0]
 	deadline := time.Now().Add(MaxWait)
-	if !w.creates() {
-		if err := s.turns.enter(ctx, w.Key, deadline); err != nil {
+	switch {
+	case w.creates():
+		p, err := s.decide(u, nil)
+		if err != nil {
 			return nil, err
 		}
-		defer s.turns.leave(w.Key)
+		return s.saveShared(ctx, p, deadline)
+	case w.LeaseToken != "" || w.deletes() || u.DryRun:
+		// A lease must hold until the commit, which only a row lock can promise.
+		return s.inTurn(ctx, w.Key, deadline, func() (*Receipt, error) { return s.commitLocked(ctx, u, deadline) })
 	}
-	// A lease must hold until the commit, which only a row lock can promise.
-	if w.LeaseToken == "" && !w.deletes() && !u.DryRun {
-		if receipt, err := s.commitOptimistic(u); !errors.Is(err, errMissed) {
-			return receipt, err
-		}
-	}
-	return s.commitLocked(ctx, u, deadline)
-}
 
-// commitOptimistic holds no lock while it decides. The conditional UPDATE finds
-// out whether the version that it decided on is still the current one.
-func (s *Service) commitOptimistic(u *Unit) (*Receipt, error) {
-	w := &u.Writes[0]
-	if w.creates() {
-		return s.saveShared(s.decide(u, nil))
-	}
 	// A remembered version may be stale, so it can lead only to a write, which
 	// the database checks. A refusal or a no-op needs a fresh look.
-	if remembered := s.cache.get(w.Key); remembered != nil {
-		if p, err := s.decide(u, states{w.Key: {Snapshot: remembered}}); err == nil && len(p.changes) > 0 {
-			return s.saveShared(p, nil)
+	receipt, err := s.inTurn(ctx, w.Key, deadline, func() (*Receipt, error) {
+		if remembered := s.cache.get(w.Key); remembered != nil {
+			if p, err := s.decide(u, states{w.Key: {Snapshot: remembered}}); err == nil && len(p.changes) > 0 {
+				return s.saveShared(ctx, p, deadline)
+			}
 		}
+		return nil, nil
+	})
+	if receipt != nil || err != nil {
+		return receipt, err
 	}
+
 	current, err := s.current(w.Key)
 	if err != nil {
 		return nil, u.inWrite(0, err)
 	}
-	return s.saveShared(s.decide(u, states{w.Key: current}))
-}
-
-func (s *Service) saveShared(p *plan, err error) (*Receipt, error) {
+	p, err := s.decide(u, states{w.Key: current})
 	if err != nil {
 		return nil, err
 	}
-	if len(p.changes) > 0 || p.unit.Key != nil {
-		if err := s.saves.Do(p); err != nil {
-			return nil, err
-		}
+	return s.inTurn(ctx, w.Key, deadline, func() (*Receipt, error) { return s.saveShared(ctx, p, deadline) })
+}
+
+// inTurn runs write once this server's earlier writes to the aggregate are done.
+func (s *Service) inTurn(ctx context.Context, key aggregate.Key, deadline time.Time, write func() (*Receipt, error)) (*Receipt, error) {
+	if err := s.turns.enter(ctx, key, deadline); err != nil {
+		return nil, err
 	}
-	if p.failed != nil {
-		return nil, errMissed
+	defer s.turns.leave(key)
+	return write()
+}
+
+// saveShared saves a plan together with others. If it misses, its unit starts
+// over alone, under locks.
+func (s *Service) saveShared(ctx context.Context, p *plan, deadline time.Time) (*Receipt, error) {
+	var err error
+	if len(p.changes) > 0 || p.unit.Key != nil {
+		err = s.saves.Do(p)
+	}
+	switch {
+	case errors.Is(err, errMissed), err == nil && p.failed != nil:
+		return s.commitLocked(ctx, p.unit, deadline)
+	case err != nil:
+		return nil, err
 	}
 	return s.committed(p), nil
 }

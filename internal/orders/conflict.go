@@ -55,8 +55,9 @@ func subject(key aggregate.Key) string {
 func (s *Service) stale(u *Unit, w *Write, current *Snapshot, sent []etag.Tag) error {
 	p := collision(problem.VersionConflict, current)
 	return &unexplained{p, func(ctx context.Context) error {
-		base, err := s.versionAt(ctx, current.Key, editedVersion(w, current.Tag, sent))
-		if base == nil || base.Tag.Version > current.Tag.Version {
+		past, err := s.since(ctx, editedVersion(w, current.Tag, sent), current)
+		base := past.base
+		if base == nil {
 			p.Detail += fmt.Sprintf(" The tag that you sent is not in its history; it is now at version %d.", current.Tag.Version)
 			return err
 		}
@@ -68,7 +69,8 @@ func (s *Service) stale(u *Unit, w *Write, current *Snapshot, sent []etag.Tag) e
 
 		result, mergeable, err := s.tryMerge(ctx, u, w, base, current)
 		p.Mergeable = mergeable
-		return cmp.Or(err, s.describe(ctx, p, base, current, result))
+		past.describe(p, result)
+		return err
 	}}
 }
 
@@ -94,7 +96,7 @@ func collision(code problem.Code, current *Snapshot) *problem.Problem {
 	by := current.modifier()
 	p := problem.New(code, "%s was changed by %s at %s.", subject(current.Key), by.ModifiedBy, by.ModifiedAt.Format(time.RFC3339))
 	p.Modifier = by
-	p.Collision = &problem.Collision{CurrentVersion: current.Tag.Version, CurrentETag: current.Tag.String(), Current: current.JSON}
+	p.Collision = &problem.Collision{CurrentVersion: current.Tag.Version, CurrentETag: current.Tag.String(), Current: current.JSON()}
 	return p
 }
 
@@ -103,16 +105,39 @@ func (s *Snapshot) modifier() problem.Modifier {
 	return problem.Modifier{ModifiedBy: audit.ModifiedBy, ModifiedVia: audit.ModifiedVia, ModifiedAt: audit.ModifiedAt}
 }
 
+// past is a caller's version, and who has changed each path since.
+type past struct {
+	base    *Snapshot // nil if the history does not hold it
+	authors map[string]problem.Modifier
+}
+
+// since reads the history from tag to current. All who lost one race ask for
+// the same part of it, which cannot change, so they share one reading.
+func (s *Service) since(ctx context.Context, tag etag.Tag, current *Snapshot) (past, error) {
+	name := "since " + current.Key.Path() + tag.String() + current.Tag.String()
+	found, err, _ := s.sharedReads.Do(name, func() (any, error) {
+		ctx := context.WithoutCancel(ctx)
+		base, err := s.versionAt(ctx, current.Key, tag)
+		if base == nil || base.Tag.Version > current.Tag.Version {
+			return past{}, err
+		}
+		authors, err := s.blame(ctx, base, current)
+		if err != nil {
+			return past{}, err
+		}
+		return past{base, authors}, nil
+	})
+	return found.(past), err
+}
+
 // describe lists their changes and the conflicts, each with who last changed it.
-func (s *Service) describe(ctx context.Context, p *problem.Problem, base, current *Snapshot, result merge.Result) error {
-	authors, err := s.blame(ctx, base, current, result.Changes)
+func (h past) describe(p *problem.Problem, result merge.Result) {
 	credited := func(path, like string, base, theirs any) problem.Change {
-		by := authors[like]
+		by := h.authors[like]
 		return problem.Change{Path: path, Base: base, Theirs: theirs, ModifiedBy: by.ModifiedBy, ModifiedAt: by.ModifiedAt}
 	}
 	p.Changes = column(result.Changes, func(c aggregate.Change) problem.Change { return credited(c.Path, c.Path, c.From, c.To) })
 	p.Conflicts = column(result.Conflicts, func(c merge.Conflict) problem.Conflict {
 		return problem.Conflict{Change: credited(c.Path, c.With, c.Base, c.Theirs), Yours: c.Yours, Reason: c.Reason}
 	})
-	return err
 }

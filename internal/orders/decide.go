@@ -24,7 +24,7 @@ type change struct {
 	old   *state              // nil for a creation
 	start aggregate.Aggregate // old's value, or an empty aggregate
 	next  aggregate.Aggregate // nil for a deletion
-	paths []string
+	diff  []aggregate.Change
 	// result is the new version once it is saved, or the old one for a no-op.
 	result *Snapshot
 }
@@ -140,7 +140,7 @@ func (p *plan) finish(c *change) error {
 		}
 	}
 	if c.old != nil && c.next != nil {
-		if c.paths = aggregate.Paths(aggregate.Diff(c.start, c.next)); len(c.paths) == 0 {
+		if c.diff = aggregate.Diff(c.start, c.next); len(c.diff) == 0 {
 			c.result = c.old.Snapshot
 			return nil
 		}
@@ -160,7 +160,7 @@ func (p *plan) receipt() *Receipt {
 // preview shows each aggregate as it would be, under the tag that it has now.
 func (p *plan) preview() (_ *Receipt, err error) {
 	for _, c := range p.changes {
-		if c.result, err = newSnapshot(c.key, c.old.Tag, c.next); err != nil {
+		if c.result, err = newSnapshot(c.key, c.old.Tag, c.next, nil); err != nil {
 			return nil, err
 		}
 	}

@@ -75,7 +75,7 @@ func (s *Service) sharedChanges(ctx context.Context, query FeedQuery, head Curso
 	if query.After == head {
 		return &FeedPage{Next: head}, nil
 	}
-	page, err, _ := s.feedReads.Do(fmt.Sprint(query.After, head, query.OrderID, query.Limit), func() (any, error) {
+	page, err, _ := s.sharedReads.Do(fmt.Sprint("feed ", query.After, head, query.OrderID, query.Limit), func() (any, error) {
 		return s.changesUpTo(context.WithoutCancel(ctx), query, head)
 	})
 	return page.(*FeedPage), err

@@ -3,7 +3,6 @@ package orders
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -38,7 +37,7 @@ func (s *Service) Revision(ctx context.Context, by Caller, key aggregate.Key, le
 	if err := s.mayReadHistory(ctx, by, key, leaseToken); err != nil {
 		return nil, err
 	}
-	found, err := s.stored(ctx, version{key, number})
+	found, err := s.fetch(ctx, version{key, number})
 	switch {
 	case err != nil:
 		return nil, err
@@ -83,7 +82,7 @@ func (s *Service) revision(ctx context.Context, row dbsqlc.ListRevisionsRow) (r 
 // scriptPaths works out what a script's revision changed.
 func (s *Service) scriptPaths(ctx context.Context, v version) ([]string, error) {
 	var pair []aggregate.Aggregate
-	err := eachVersion(ctx, s.db.Lookups, []version{{v.key, v.number - 1}, v}, func(found *Snapshot) {
+	err := eachVersion(ctx, s.db.Lookups, []version{{v.key, v.number - 1}, v}, whole, func(found *Snapshot) {
 		pair = append(pair, found.Value)
 	})
 	if len(pair) < 2 {
@@ -112,51 +111,4 @@ func (s *Service) describeScripts(ctx context.Context) (more bool, err error) {
 		}
 		return err
 	})
-}
-
-// version names one revision.
-type version struct {
-	key    aggregate.Key
-	number int64
-}
-
-// versionAt returns the version that tag names, or nil if the history does not
-// hold it: the tag may be another aggregate's, or from before a restore.
-func (s *Service) versionAt(ctx context.Context, key aggregate.Key, tag etag.Tag) (*Snapshot, error) {
-	if remembered := s.cache.get(key); remembered != nil && remembered.Tag == tag {
-		return remembered, nil
-	}
-	found, err := s.stored(ctx, version{key, tag.Version})
-	if found == nil || found.Deleted || !tag.Matches(found.Tag) {
-		return nil, err
-	}
-	return found, err
-}
-
-func (s *Service) stored(ctx context.Context, v version) (found *Snapshot, err error) {
-	err = eachVersion(ctx, s.db.Lookups, []version{v}, func(s *Snapshot) { found = s })
-	return found, err
-}
-
-// eachVersion visits those of the versions that exist, in order. It holds only
-// a few documents in memory at a time.
-func eachVersion(ctx context.Context, q *dbsqlc.Queries, versions []version, visit func(*Snapshot)) error {
-	for chunk := range slices.Chunk(versions, 100) {
-		rows, err := q.GetDocuments(ctx,
-			column(chunk, func(v version) int64 { return v.key.ID }),
-			column(chunk, func(v version) string { return string(v.key.Kind) }),
-			column(chunk, func(v version) int64 { return v.number }))
-		if err != nil {
-			return err
-		}
-		for _, row := range rows {
-			v := chunk[row.N-1]
-			found, err := decodeSnapshot(v.key, etag.Tag{Version: v.number, Nonce: row.Tag}, row.Document)
-			if err != nil {
-				return err
-			}
-			visit(found)
-		}
-	}
-	return nil
 }

@@ -136,18 +136,20 @@ func (s *Service) changeLease(ctx context.Context, by Caller, id int64,
 // Against a written row it fails with 40001, and looks again.
 func (s *Service) changeLeases(ctx context.Context, by Caller, key aggregate.Key, wait time.Duration,
 	work func(context.Context, *dbsqlc.Queries, *state) (*Receipt, error),
-) (receipt *Receipt, err error) {
-	keys := []aggregate.Key{key}
-	err = s.withRoot(ctx, key, wait, func(ctx context.Context, q *dbsqlc.Queries, current states) (err error) {
-		if err = expireLeases(ctx, q, keys); err != nil {
-			return err
-		}
-		if receipt, err = work(ctx, q, current[key]); err != nil {
-			return err
-		}
-		return errors.Join(markLeased(ctx, q, keys), by.Key.remember(ctx, q, receipt))
+) (*Receipt, error) {
+	wanted := locks{roots: []aggregate.Key{key}, isolation: s.isolation, deadline: time.Now().Add(wait)}
+	return s.inTurn(ctx, key, wanted.deadline, func() (receipt *Receipt, err error) {
+		err = s.withLocks(ctx, wanted, func(ctx context.Context, q *dbsqlc.Queries, current states) (err error) {
+			if err = expireLeases(ctx, q, wanted.roots); err != nil {
+				return err
+			}
+			if receipt, err = work(ctx, q, current[key]); err != nil {
+				return err
+			}
+			return errors.Join(markLeased(ctx, q, wanted.roots), by.Key.remember(ctx, q, receipt))
+		})
+		return receipt, err
 	})
-	return receipt, err
 }
 
 func (st *state) lease(id int64) *Lease {

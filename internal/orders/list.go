@@ -53,7 +53,7 @@ func summaries[R ~listed](ctx context.Context, s *Service, kind aggregate.Kind, 
 		return List[any]{}, err
 	}
 	list := List[any]{Items: make([]any, 0, len(rows.Items)), Next: rows.Next}
-	err = eachVersion(ctx, s.db.Lookups, versionsOf(kind, rows.Items), func(found *Snapshot) {
+	err = eachVersion(ctx, s.db.Lookups, versionsOf(kind, rows.Items), rootOnly, func(found *Snapshot) {
 		list.Items = append(list.Items, found.Value.Summary())
 	})
 	return list, err

@@ -2,7 +2,7 @@ package orders
 
 import (
 	"context"
-	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -46,29 +46,64 @@ func (s *Service) current(key aggregate.Key) (*state, error) {
 	return l.state, nil
 }
 
+// loadTogether first asks only whether the remembered versions are current and
+// unleased, which is mostly so, and costs the database half as much as a load.
 func (s *Service) loadTogether(ctx context.Context, loads []*loading) error {
-	found, err := s.load(ctx, s.db.Lookups, column(loads, func(l *loading) aggregate.Key { return l.key }))
+	found := make(states, len(loads))
+	err := eachKind(column(loads, func(l *loading) aggregate.Key { return l.key }), func(kind aggregate.Kind, ids []int64) error {
+		known := s.remembered(kind, ids)
+		if !slices.ContainsFunc(known, func(k *Snapshot) bool { return k.Value == nil }) {
+			if err := s.confirm(ctx, known, found); err != nil {
+				return err
+			}
+		}
+		known = slices.DeleteFunc(known, func(k *Snapshot) bool { return found[k.Key] != nil })
+		return s.refresh(ctx, s.db.Lookups, known, found)
+	})
 	for _, l := range loads {
 		l.state = found[l.key]
 	}
 	return err
 }
 
+// load returns those of the aggregates that exist.
 func (s *Service) load(ctx context.Context, q *dbsqlc.Queries, keys []aggregate.Key) (states, error) {
 	found := make(states, len(keys))
-	return found, eachKind(keys, func(kind aggregate.Kind, ids []int64) error { return s.loadKind(ctx, q, kind, ids, found) })
+	return found, eachKind(keys, func(kind aggregate.Kind, ids []int64) error { return s.refresh(ctx, q, s.remembered(kind, ids), found) })
 }
 
-func (s *Service) loadKind(ctx context.Context, q *dbsqlc.Queries, kind aggregate.Kind, ids []int64, found states) error {
-	known := column(ids, func(id int64) *Snapshot {
+// remembered returns what the cache has for each id, or else a snapshot with only a key.
+func (s *Service) remembered(kind aggregate.Kind, ids []int64) []*Snapshot {
+	return column(ids, func(id int64) *Snapshot {
 		key := aggregate.Key{Kind: kind, ID: id}
 		if remembered := s.cache.get(key); remembered != nil {
 			return remembered
 		}
 		return &Snapshot{Key: key}
 	})
+}
+
+func snapshotID(s *Snapshot) int64 { return s.Key.ID }
+
+// confirm finds those that are still current. They are of one kind, and in id order.
+func (s *Service) confirm(ctx context.Context, known []*Snapshot, found states) error {
+	ids := column(known, snapshotID)
+	rows, err := s.db.Lookups.ListUnleasedVersions(ctx, string(known[0].Key.Kind), ids)
+	for _, row := range rows {
+		if i, _ := slices.BinarySearch(ids, row.ID); known[i].Tag == (etag.Tag{Version: row.Version, Nonce: row.Tag}) {
+			found[known[i].Key] = &state{Snapshot: known[i]}
+		}
+	}
+	return err
+}
+
+// refresh loads aggregates of one kind, fetching only the documents that are not known.
+func (s *Service) refresh(ctx context.Context, q *dbsqlc.Queries, known []*Snapshot, found states) error {
+	if len(known) == 0 {
+		return nil
+	}
 	rows, err := q.LoadAggregates(ctx, dbsqlc.LoadAggregatesParams{
-		Kind: string(kind), IDs: ids,
+		Kind: string(known[0].Key.Kind), IDs: column(known, snapshotID),
 		Versions: column(known, func(k *Snapshot) int64 { return k.Tag.Version }),
 		Tags:     column(known, func(k *Snapshot) string { return k.Tag.Nonce }),
 	})
@@ -78,36 +113,17 @@ func (s *Service) loadKind(ctx context.Context, q *dbsqlc.Queries, kind aggregat
 	for _, row := range rows {
 		st := &state{Snapshot: known[row.N-1]}
 		if tag := (etag.Tag{Version: row.Version, Nonce: row.Tag}); tag != st.Tag {
-			if st.Snapshot, err = decodeSnapshot(st.Key, tag, row.Document); err != nil {
+			if st.Snapshot, err = (stored{row.Root, row.Children, row.ChildrenAt}).snapshot(st.Key, tag); err != nil {
 				return err
 			}
+			s.cache.put(st.Snapshot)
 		}
 		if row.Leases != "" {
 			if err := json.Unmarshal([]byte(row.Leases), &st.leases); err != nil {
 				return err
 			}
 		}
-		s.cache.put(st.Snapshot)
 		found[st.Key] = st
 	}
 	return nil
-}
-
-func decodeSnapshot(key aggregate.Key, tag etag.Tag, document string) (*Snapshot, error) {
-	if document == "" {
-		return newSnapshot(key, tag, nil)
-	}
-	value, err := aggregate.Decode(key.Kind, tag, []byte(document))
-	if err != nil {
-		return nil, fmt.Errorf("decode %s at %s: %w", key, tag, err)
-	}
-	return newSnapshot(key, tag, value)
-}
-
-func newSnapshot(key aggregate.Key, tag etag.Tag, value aggregate.Aggregate) (s *Snapshot, err error) {
-	s = &Snapshot{Key: key, Tag: tag, Value: value, Deleted: value == nil}
-	if value != nil {
-		s.JSON, err = aggregate.Encode(value)
-	}
-	return s, err
 }

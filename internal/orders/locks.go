@@ -114,13 +114,3 @@ func checkSize(ctx context.Context, q *dbsqlc.Queries, kind aggregate.Kind, ids 
 	}
 	return err
 }
-
-// withRoot runs work under the row lock of one aggregate, which may be gone.
-func (s *Service) withRoot(ctx context.Context, key aggregate.Key, wait time.Duration, work lockedWork) error {
-	deadline := time.Now().Add(wait)
-	if err := s.turns.enter(ctx, key, deadline); err != nil {
-		return err
-	}
-	defer s.turns.leave(key)
-	return s.withLocks(ctx, locks{roots: []aggregate.Key{key}, isolation: s.isolation, deadline: deadline}, work)
-}

@@ -46,7 +46,11 @@ func (s *Service) merged(u *Unit, w *Write, current *Snapshot) (aggregate.Aggreg
 	p := collision(problem.MergeConflict, current)
 	p.Detail += fmt.Sprintf(` Your edit collides with that at %d of its paths. Resend it with "yours" or "theirs" for each`+
 		" in resolutions, and current_etag in If-Match.", len(result.Conflicts))
-	return nil, &unexplained{p, func(ctx context.Context) error { return s.describe(ctx, p, base, current, result) }}
+	return nil, &unexplained{p, func(ctx context.Context) error {
+		authors, err := s.blame(ctx, base, current)
+		past{base, authors}.describe(p, result)
+		return err
+	}}
 }
 
 // onBase returns the caller's side of a merge.

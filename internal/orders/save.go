@@ -109,7 +109,7 @@ func saveAlike(ctx context.Context, q *dbsqlc.Queries, t table, changes []*chang
 	if err != nil {
 		return err
 	}
-	var living []*change
+	var withChildren []*change
 	for _, c := range changes {
 		st, matched := stamps[c.key.ID]
 		if !matched {
@@ -121,13 +121,16 @@ func saveAlike(ctx context.Context, q *dbsqlc.Queries, t table, changes []*chang
 			return err
 		}
 		revisions.add(c, st)
-		if c.next != nil {
-			living = append(living, c)
-		} else if err := endLeases(ctx, q, c.plan.unit.Actor, c.old.leases); err != nil {
-			return err
+		if c.touchesChildren() {
+			withChildren = append(withChildren, c)
+		}
+		if c.next == nil {
+			if err := endLeases(ctx, q, c.plan.unit.Actor, c.old.leases); err != nil {
+				return err
+			}
 		}
 	}
-	return t.saveChildren(ctx, q, living)
+	return t.saveChildren(ctx, q, withChildren)
 }
 
 func saveRoots(ctx context.Context, q *dbsqlc.Queries, t table, changes []*change, leasesChecked bool) (map[int64]stamp, error) {
@@ -162,8 +165,16 @@ func (c *change) becomes(st stamp) (err error) {
 			audit.CreatedBy, audit.CreatedAt = audit.ModifiedBy, audit.ModifiedAt
 		}
 	}
-	c.result, err = newSnapshot(c.key, tag, c.next)
+	var sameChildren *Snapshot
+	if !c.touchesChildren() {
+		sameChildren = c.old.Snapshot
+	}
+	c.result, err = newSnapshot(c.key, tag, c.next, sameChildren)
 	return err
+}
+
+func (c *change) touchesChildren() bool {
+	return c.old == nil || slices.ContainsFunc(c.diff, aggregate.Change.OfChildren)
 }
 
 type revisionColumns dbsqlc.InsertRevisionsParams
@@ -177,8 +188,14 @@ func (r *revisionColumns) add(c *change, st stamp) {
 	r.Actors = append(r.Actors, c.plan.unit.Actor)
 	r.Vias = append(r.Vias, c.plan.unit.Via)
 	r.Times = append(r.Times, st.ModifiedAt)
-	r.Paths = append(r.Paths, toJSON(c.paths))
-	r.Documents = append(r.Documents, string(c.result.JSON))
+	r.Paths = append(r.Paths, toJSON(aggregate.Paths(c.diff)))
+	r.Roots = append(r.Roots, string(c.result.Root))
+	r.ChildrenAt = append(r.ChildrenAt, c.result.childrenAt)
+	var children []byte
+	if c.result.childrenAt == st.Version {
+		children = c.result.Children
+	}
+	r.Children = append(r.Children, string(children))
 }
 
 // toJSON encodes a value of the server's own, whose text has been checked.

@@ -7,6 +7,7 @@ package orders
 import (
 	"log/slog"
 	"math"
+	"runtime"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -35,6 +36,8 @@ type Service struct {
 	loads   coalesce.Group[*loading]
 	saves   coalesce.Group[*plan]
 	recalls coalesce.Group[*recalling]
+	// sharedReads serves those who want the same part of the history or the feed.
+	sharedReads singleflight.Group
 
 	// Where requests wait without a connection: for their turn at an aggregate,
 	// at a customer's range lock, and behind a repeat of themselves.
@@ -48,7 +51,6 @@ type Service struct {
 	statements statementWorkers
 
 	sequences coalesce.Group[struct{}]
-	feedReads singleflight.Group
 	watchers  watchers
 	// stopping is closed when Run ends, and lets long-polls answer early.
 	stopping chan struct{}
@@ -63,11 +65,12 @@ func New(db *postgres.DB, isolation postgres.Isolation, log *slog.Logger) *Servi
 	}
 	s.statements.wake, s.stopping = newSignal(), make(chan struct{})
 	s.watchers = watchers{hurry: newSignal(), byOrder: map[int64]map[*watch]bool{}}
-	savers := 2
+	workers := max(min(runtime.GOMAXPROCS(0), int(share)/2), 1)
+	savers := workers
 	if isolation == postgres.Serializable {
 		savers = 1 // two would abort each other over the index pages that they share
 	}
-	s.loads = coalesce.Group[*loading]{Run: s.loadTogether, Workers: 1, MaxBatch: maxBatch, Timeout: answerTimeout}
+	s.loads = coalesce.Group[*loading]{Run: s.loadTogether, Workers: workers, MaxBatch: maxBatch, Timeout: answerTimeout}
 	s.saves = coalesce.Group[*plan]{Run: s.saveTogether, Workers: savers, MaxBatch: maxBatch, Timeout: answerTimeout}
 	s.recalls = coalesce.Group[*recalling]{Run: s.recallTogether, Workers: 1, MaxBatch: maxBatch, Timeout: answerTimeout}
 	s.sequences = coalesce.Group[struct{}]{Run: s.sequence, Workers: 1, MaxBatch: math.MaxInt, Timeout: answerTimeout}

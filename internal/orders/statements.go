@@ -111,7 +111,7 @@ func (s *Service) computeStatements(ctx context.Context, customerID int64) error
 			return err
 		}
 		sums := currencySums{}
-		err = eachVersion(ctx, q, versionsOf(aggregate.Orders, rows), func(found *Snapshot) { sums.add(found.Value.(*order)) })
+		err = eachVersion(ctx, q, versionsOf(aggregate.Orders, rows), rootOnly, func(found *Snapshot) { sums.add(found.Value.(*order)) })
 		return errors.Join(err, q.CompleteStatements(ctx, int64(len(rows)), toJSON(sums.sorted()), pending))
 	})
 }

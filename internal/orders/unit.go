@@ -78,16 +78,6 @@ type Receipt struct {
 	Replayed  bool        `json:"-"`
 }
 
-// Snapshot is one version of an aggregate. It is shared, and never changed.
-type Snapshot struct {
-	Key aggregate.Key
-	Tag etag.Tag
-	// Deleted marks the version that deleted the aggregate, which has no value.
-	Deleted bool                `json:",omitzero"`
-	Value   aggregate.Aggregate `json:"-"`
-	JSON    []byte              `json:"-"`
-}
-
 // keys lists the existing aggregates that the unit reads or writes.
 func (u *Unit) keys() []aggregate.Key {
 	var keys []aggregate.Key

@@ -3,7 +3,6 @@ package postgres
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -26,10 +25,6 @@ type pipeline struct {
 	queued pgx.Batch
 	// done, if set, is called when the query's rows have been read.
 	done func()
-}
-
-func (p *pipeline) configure(ctx context.Context, lockTimeout time.Duration, plans string) {
-	_ = dbsqlc.New(p).ConfigureTransaction(ctx, lockTimeoutSetting(lockTimeout), plans) // only queued
 }
 
 func (p *pipeline) Exec(_ context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
@@ -129,7 +124,7 @@ func (a autocommit) Exec(ctx context.Context, sql string, args ...any) (pgconn.C
 func (a autocommit) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	p := &pipeline{db: a.db, send: a.db.pool.SendBatch, done: cancel}
-	p.configure(ctx, queryTimeout, a.plans)
+	_ = dbsqlc.New(p).ConfigureQuery(ctx, a.plans) // only queued
 	return p.Query(ctx, sql, args...)
 }
 

@@ -126,8 +126,9 @@ func (d *DB) InTx(ctx context.Context, options TxOptions, work func(*dbsqlc.Quer
 
 	tx := &pipeline{db: d, send: conn.SendBatch}
 	tx.queued.Queue(begin[options.Isolation])
-	tx.configure(ctx, options.LockTimeout, keepPlans)
-	err = work(dbsqlc.New(tx))
+	q := dbsqlc.New(tx)
+	_ = q.ConfigureTransaction(ctx, lockTimeoutSetting(options.LockTimeout)) // only queued
+	err = work(q)
 
 	// A caller that hangs up must not cut a commit short, and so hide its outcome.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)

@@ -1358,7 +1358,6 @@ type OrderSummary struct {
 	// Example: "7.k3x9q2ab"
 	Etag       ETag      `json:"etag"`
 	ID         int64     `json:"id"`
-	LineCount  int       `json:"line_count"`
 	ModifiedAt time.Time `json:"modified_at"`
 
 	// ModifiedBy An actor, or `sql:ROLE` for a script.

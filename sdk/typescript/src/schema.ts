@@ -986,7 +986,6 @@ export interface components {
             customer_id: number | null;
             status: components["schemas"]["OrderStatus"];
             currency: string;
-            line_count: number;
             totals: components["schemas"]["Totals"];
             payment_status: components["schemas"]["PaymentStatus"];
             created_by: string;

@@ -33,7 +33,7 @@
 /**
  * @typedef {Modified & {id: number, version: number, etag: string, totals: Totals, payment_status: string}} Saved
  * @typedef {Draft & Saved & {payments: Payment[]}} Order
- * @typedef {Pick<Draft, "reference" | "customer_id" | "status" | "currency"> & Saved & {line_count: number}} Summary
+ * @typedef {Pick<Draft, "reference" | "customer_id" | "status" | "currency"> & Saved} Summary
  * @typedef {Modified & {current: Order, changes: Change[], conflicts: Change[], mergeable: boolean}} Clash
  * @typedef {Partial<Clash> & {code: string, detail: string, errors?: FieldError[], holder?: string, expires_at?: string}} Problem
  */

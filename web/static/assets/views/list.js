@@ -56,9 +56,9 @@ function filterForm(filters, filtered) {
 
 /** @param {Summary[]} orders */
 function orderTable(orders) {
-  return table("orders", ["Order", "Reference", "Status", "Payment", "Lines", "Total", "Balance", "Last change"], orders.map((order) => [
+  return table("orders", ["Order", "Reference", "Status", "Payment", "Total", "Balance", "Last change"], orders.map((order) => [
     h("a", { href: `#/orders/${order.id}` }, `Order ${order.id}`), order.reference || "–", badge(order.status), badge(order.payment_status),
-    String(order.line_count), formatMoney(order.totals.total, order.currency), formatMoney(order.totals.balance, order.currency),
+    formatMoney(order.totals.total, order.currency), formatMoney(order.totals.balance, order.currency),
     muted(`${order.modified_by} · ${when(order.modified_at)}`),
   ]));
 }
