@@ -35,7 +35,7 @@ func (c *serveCommand) Run(ctx context.Context, g *globals) error {
 	// The collector runs when the heap has doubled. Counting these bytes, which
 	// are never touched, it runs less often on a small heap, and unlike
 	// with a higher GOGC a large heap grows by no more than this.
-	defer runtime.KeepAlive(make([]byte, 32<<20))
+	defer runtime.KeepAlive(make([]byte, 16<<20))
 
 	return g.withDatabase(ctx, func(db *postgres.DB) error {
 		if g.DatabaseURL == "" {

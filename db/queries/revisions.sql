@@ -54,7 +54,9 @@ FROM (
         unnest(@ids::bigint[]) AS id, unnest(@versions::bigint[]) AS version
 ) AS wanted,
 LATERAL (
-    SELECT tag, children_at, root, CASE WHEN @with_children::boolean THEN children ELSE '' END AS children FROM documents
+    SELECT tag, children_at, root,
+        CASE WHEN @with_children::boolean AND children_at <> @known_children_at::bigint THEN children ELSE '' END AS children
+    FROM documents
     WHERE id = wanted.id AND kind = wanted.kind::aggregate_kind AND version = wanted.version LIMIT 1
 ) AS r;
 

@@ -2,6 +2,7 @@
 -- As below, for one query outside a transaction.
 SELECT set_config('plan_cache_mode', @plan_cache_mode::text, true),
     set_config('enable_seqscan', 'off', true),
+    set_config('enable_bitmapscan', 'off', true),
     set_config('jit', 'off', true);
 
 -- name: ConfigureTransaction :exec

@@ -46,6 +46,8 @@ type Aggregate interface {
 	// Books returns the bookkeeping members.
 	Books() (*Identity, *Audit)
 	Clone() Aggregate
+	// ShareChildren completes one that was decoded without its children.
+	ShareChildren(same Aggregate)
 	// Derive fills in the members that follow from the others.
 	Derive()
 	// Summary returns what a list shows.

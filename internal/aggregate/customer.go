@@ -41,6 +41,9 @@ func (c *Customer) Clone() Aggregate {
 	return &clone
 }
 
+// ShareChildren implements Aggregate.
+func (c *Customer) ShareChildren(same Aggregate) { c.Addresses = same.(*Customer).Addresses }
+
 func (c *Customer) children() any {
 	return &struct {
 		Addresses *[]CustomerAddress `json:"addresses"`

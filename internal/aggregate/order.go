@@ -117,6 +117,11 @@ func (o *Order) Clone() Aggregate {
 	return &c
 }
 
+// ShareChildren implements Aggregate.
+func (o *Order) ShareChildren(same Aggregate) {
+	o.Lines, o.Payments = same.(*Order).Lines, same.(*Order).Payments
+}
+
 func (o *Order) children() any {
 	return &struct {
 		Lines    *[]Line    `json:"lines"`

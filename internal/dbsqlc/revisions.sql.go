@@ -39,16 +39,19 @@ FROM (
         unnest($1::bigint[]) AS id, unnest($3::bigint[]) AS version
 ) AS wanted,
 LATERAL (
-    SELECT tag, children_at, root, CASE WHEN $4::boolean THEN children ELSE '' END AS children FROM documents
+    SELECT tag, children_at, root,
+        CASE WHEN $4::boolean AND children_at <> $5::bigint THEN children ELSE '' END AS children
+    FROM documents
     WHERE id = wanted.id AND kind = wanted.kind::aggregate_kind AND version = wanted.version LIMIT 1
 ) AS r
 `
 
 type GetDocumentsParams struct {
-	IDs          []int64
-	Kinds        []string
-	Versions     []int64
-	WithChildren bool
+	IDs             []int64
+	Kinds           []string
+	Versions        []int64
+	WithChildren    bool
+	KnownChildrenAt int64
 }
 
 type GetDocumentsRow struct {
@@ -65,6 +68,7 @@ func (q *Queries) GetDocuments(ctx context.Context, arg GetDocumentsParams) ([]G
 		arg.Kinds,
 		arg.Versions,
 		arg.WithChildren,
+		arg.KnownChildrenAt,
 	)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 const configureQuery = `-- name: ConfigureQuery :exec
 SELECT set_config('plan_cache_mode', $1::text, true),
     set_config('enable_seqscan', 'off', true),
+    set_config('enable_bitmapscan', 'off', true),
     set_config('jit', 'off', true)
 `
 

@@ -1,7 +1,9 @@
 package http
 
 import (
+	"bytes"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -61,19 +63,28 @@ func (x *exchange) refuse(err error) {
 	case http.StatusLocked, http.StatusServiceUnavailable:
 		h.Set("Retry-After", retryAfter(p))
 	}
+	parts := [][]byte{encodeProblem(p, x.id)}
 	if p.Collision != nil {
 		h["ETag"] = []string{p.CurrentETag}
+		open := bytes.TrimSuffix(parts[0], []byte("}"))
+		parts = slices.Concat([][]byte{open, []byte(`,"current":`)}, p.Current, [][]byte{[]byte("}")})
 	}
+	x.setLength(parts)
 	x.WriteHeader(kind.status)
-	_ = json.MarshalWrite(x, struct { // if the caller has gone, there is nobody to tell
+	x.putLine(parts)
+}
+
+func encodeProblem(p *problem.Problem, requestID string) []byte {
+	kind := problemKinds[p.Code]
+	// Only invalid UTF-8 could make this fail, and a detail may quote some.
+	body, _ := json.Marshal(struct {
 		Type   string `json:"type"`
 		Title  string `json:"title"`
 		Status int    `json:"status"`
 		*problem.Problem
 		RequestID string `json:"request_id"`
-	}{"urn:orderlock:problem:" + string(p.Code), kind.title, kind.status, p, x.id},
-		jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	x.put(newline)
+	}{"urn:orderlock:problem:" + string(p.Code), kind.title, kind.status, p, requestID}, jsontext.AllowInvalidUTF8(true))
+	return body
 }
 
 func serverProblem(err error) *problem.Problem {

@@ -31,17 +31,26 @@ func (x *exchange) begin(status int) {
 func (x *exchange) put(data []byte) { _, _ = x.Write(data) }
 
 func (x *exchange) send(status int, parts ...[]byte) error {
+	x.setLength(parts)
+	x.begin(status)
+	x.putLine(parts)
+	return nil
+}
+
+func (x *exchange) setLength(parts [][]byte) {
 	length := len(newline)
 	for _, part := range parts {
 		length += len(part)
 	}
 	x.Header()["Content-Length"] = []string{strconv.Itoa(length)}
-	x.begin(status)
+}
+
+// putLine ends the body with a newline, for people at a terminal.
+func (x *exchange) putLine(parts [][]byte) {
 	for _, part := range parts {
 		x.put(part)
 	}
-	x.put(newline) // for people at a terminal
-	return nil
+	x.put(newline)
 }
 
 var newline = []byte{'\n'}

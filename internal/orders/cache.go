@@ -6,53 +6,54 @@ import (
 	"github.com/orderlock/orderlock/internal/aggregate"
 )
 
-// A generation's budget, in bytes of JSON. The decoded values take about as much again.
-const generationBytes = 14 << 20
+// The budget, in bytes of JSON. The decoded values take about as much again.
+const cacheBytes = 14 << 20
 
 // cache remembers the last version seen of the aggregates in use. It spares
 // fetching and decoding them, and never spares asking: every answer rests on
 // the database confirming the tag. So it needs no invalidation.
-//
-// When the young generation is full it becomes the old one, and the old one is
-// dropped. What is still in use has moved to the young one by then.
 type cache struct {
-	mu         sync.Mutex
-	young, old map[aggregate.Key]*Snapshot
-	youngBytes int
+	mu       sync.RWMutex
+	versions map[aggregate.Key]*Snapshot
+	bytes    int
 }
 
 func (c *cache) get(key aggregate.Key) *Snapshot {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if s, ok := c.young[key]; ok {
-		return s
-	}
-	s := c.old[key]
-	if s != nil {
-		c.keep(s)
-	}
-	return s
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.versions[key]
 }
 
 func (c *cache) put(s *Snapshot) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.keep(s)
-}
-
-func (c *cache) keep(s *Snapshot) {
-	if c.young == nil || c.youngBytes > generationBytes {
-		c.young, c.old, c.youngBytes = map[aggregate.Key]*Snapshot{}, c.young, 0
-	}
-	if replaced, ok := c.young[s.Key]; ok {
-		c.youngBytes -= replaced.Size()
-	} else {
-		delete(c.old, s.Key)
-	}
+	c.drop(s.Key)
 	if s.Deleted {
-		delete(c.young, s.Key)
 		return
 	}
-	c.young[s.Key] = s
-	c.youngBytes += s.Size()
+	// Room is made at random, since a map's order is, which costs a read nothing.
+	for c.bytes+s.Size() > cacheBytes && len(c.versions) > 0 {
+		for key := range c.versions {
+			c.drop(key)
+			break
+		}
+	}
+	c.versions[s.Key] = s
+	c.bytes += s.Size()
+}
+
+// replace exchanges two forms of one version, unless a newer one has come meanwhile.
+func (c *cache) replace(old, s *Snapshot) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.versions[s.Key] == old {
+		c.versions[s.Key] = s
+	}
+}
+
+func (c *cache) drop(key aggregate.Key) {
+	if s := c.versions[key]; s != nil {
+		c.bytes -= s.Size()
+		delete(c.versions, key)
+	}
 }

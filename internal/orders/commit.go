@@ -40,7 +40,7 @@ func (s *Service) prepare(ctx context.Context, u *Unit) (err error) {
 	}
 	for i := range u.Writes {
 		if w := &u.Writes[i]; w.Merge != nil && err == nil {
-			w.Merge.base, err = s.versionAt(ctx, w.Key, w.Merge.Base)
+			err = s.findBase(ctx, w)
 		}
 	}
 	return err

@@ -96,7 +96,9 @@ func collision(code problem.Code, current *Snapshot) *problem.Problem {
 	by := current.modifier()
 	p := problem.New(code, "%s was changed by %s at %s.", subject(current.Key), by.ModifiedBy, by.ModifiedAt.Format(time.RFC3339))
 	p.Modifier = by
-	p.Collision = &problem.Collision{CurrentVersion: current.Tag.Version, CurrentETag: current.Tag.String(), Current: current.JSON()}
+	p.Collision = &problem.Collision{
+		CurrentVersion: current.Tag.Version, CurrentETag: current.Tag.String(), Current: [][]byte{current.Root, current.Children},
+	}
 	return p
 }
 
@@ -117,8 +119,8 @@ func (s *Service) since(ctx context.Context, tag etag.Tag, current *Snapshot) (p
 	name := "since " + current.Key.Path() + tag.String() + current.Tag.String()
 	found, err, _ := s.sharedReads.Do(name, func() (any, error) {
 		ctx := context.WithoutCancel(ctx)
-		base, err := s.versionAt(ctx, current.Key, tag)
-		if base == nil || base.Tag.Version > current.Tag.Version {
+		base, err := s.ancestor(ctx, current, tag)
+		if base == nil {
 			return past{}, err
 		}
 		authors, err := s.blame(ctx, base, current)

@@ -68,9 +68,9 @@ func (s *Service) decide(u *Unit, current states) (*plan, error) {
 // checkRead guards against an inconsistent read: a write whose own target is
 // current, but which was decided on something that has changed since.
 func (s *Service) checkRead(u *Unit, r *Read, current states) error {
-	st := current[r.Key]
-	if st == nil {
-		return s.absent(r.Key)
+	st, err := s.open(current, r.Key)
+	if err != nil {
+		return err
 	}
 	if err := st.permit(u.Actor, r.LeaseToken, relying); err != nil {
 		return err
@@ -93,9 +93,9 @@ func (s *Service) admit(u *Unit, w *Write, current states, begun *change) (*chan
 		u.Range.adopt(empty)
 		return &change{key: w.Key, start: empty, next: empty}, nil
 	}
-	st := current[w.Key]
-	if st == nil {
-		return nil, s.absent(w.Key)
+	st, err := s.open(current, w.Key)
+	if err != nil {
+		return nil, err
 	}
 	if begun != nil && begun.next == nil {
 		return nil, problem.New(problem.Deleted, "An earlier write deletes %s.", w.Key)

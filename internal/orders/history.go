@@ -37,7 +37,7 @@ func (s *Service) Revision(ctx context.Context, by Caller, key aggregate.Key, le
 	if err := s.mayReadHistory(ctx, by, key, leaseToken); err != nil {
 		return nil, err
 	}
-	found, err := s.fetch(ctx, version{key, number})
+	found, err := s.fetch(ctx, version{key, number}, asJSON)
 	switch {
 	case err != nil:
 		return nil, err

@@ -102,7 +102,7 @@ func (s *Service) replay(ctx context.Context, key *IdempotencyKey, withValues bo
 			found[v], wanted = result, append(wanted, v)
 		}
 	}
-	err := eachVersion(ctx, s.db.Lookups, wanted, whole, func(s *Snapshot) { found[s.version()] = s })
+	err := eachVersion(ctx, s.db.Lookups, wanted, asJSON, func(s *Snapshot) { found[s.version()] = s })
 	receipt.Results = column(receipt.Results, func(s *Snapshot) *Snapshot { return found[s.version()] })
 	return receipt, err
 }

@@ -20,6 +20,20 @@ type state struct {
 // states has an entry for each aggregate that exists.
 type states map[aggregate.Key]*state
 
+// open returns an aggregate of current with its Value, for deciding on.
+func (s *Service) open(current states, key aggregate.Key) (*state, error) {
+	st := current[key]
+	if st == nil {
+		return nil, s.absent(key)
+	}
+	full, err := st.decoded()
+	if err == nil && full != st.Snapshot {
+		s.cache.replace(st.Snapshot, full)
+		current[key] = &state{full, st.leases}
+	}
+	return current[key], err
+}
+
 // Get returns the current version, as of a moment after the call began.
 func (s *Service) Get(ctx context.Context, by Caller, key aggregate.Key, leaseToken string) (*Snapshot, error) {
 	st, err := s.current(key)
@@ -52,7 +66,7 @@ func (s *Service) loadTogether(ctx context.Context, loads []*loading) error {
 	found := make(states, len(loads))
 	err := eachKind(column(loads, func(l *loading) aggregate.Key { return l.key }), func(kind aggregate.Kind, ids []int64) error {
 		known := s.remembered(kind, ids)
-		if !slices.ContainsFunc(known, func(k *Snapshot) bool { return k.Value == nil }) {
+		if !slices.ContainsFunc(known, func(k *Snapshot) bool { return k.Root == nil }) {
 			if err := s.confirm(ctx, known, found); err != nil {
 				return err
 			}

@@ -24,6 +24,17 @@ type Merge struct {
 	base *Snapshot // nil if the history does not hold Base
 }
 
+func (s *Service) findBase(ctx context.Context, w *Write) error {
+	current, err := s.current(w.Key)
+	if err == nil {
+		current, err = s.open(states{w.Key: current}, w.Key)
+	}
+	if err == nil {
+		w.Merge.base, err = s.ancestor(ctx, current.Snapshot, w.Merge.Base)
+	}
+	return err
+}
+
 // merged makes the edit on its base, and carries the difference over to current.
 func (s *Service) merged(u *Unit, w *Write, current *Snapshot) (aggregate.Aggregate, error) {
 	base := w.Merge.base

@@ -61,6 +61,7 @@ func New(db *postgres.DB, isolation postgres.Isolation, log *slog.Logger) *Servi
 	share := db.Stat().MaxConns() / 4
 	s := &Service{
 		db: db, isolation: isolation, log: log,
+		cache:   cache{versions: map[aggregate.Key]*Snapshot{}},
 		lockers: make(chan struct{}, share), waiters: make(chan struct{}, share),
 	}
 	s.statements.wake, s.stopping = newSignal(), make(chan struct{})

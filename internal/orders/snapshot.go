@@ -12,9 +12,10 @@ type Snapshot struct {
 	Key aggregate.Key
 	Tag etag.Tag
 	// Deleted marks the version that deleted the aggregate, which has no value.
-	Deleted            bool                `json:",omitzero"`
-	Value              aggregate.Aggregate `json:"-"`
+	Deleted            bool `json:",omitzero"`
 	aggregate.Document `json:"-"`
+	// Value is nil until something needs more than the JSON: see decoded.
+	Value aggregate.Aggregate `json:"-"`
 
 	// childrenAt is the version whose revision stores these children. It is 0
 	// if none does, as after a script's change.
@@ -51,7 +52,6 @@ func (d stored) snapshot(key aggregate.Key, tag etag.Tag) (*Snapshot, error) {
 	case s.Deleted:
 	case d.childrenAt != 0:
 		s.Document = aggregate.Document{Root: []byte(d.root), Children: []byte(d.children)}
-		s.Value, err = s.Decode(key.Kind)
 	default: // a trigger wrote it
 		if s.Value, err = aggregate.FromTables(key.Kind, tag, []byte(d.root)); err == nil {
 			s.Document, err = aggregate.Encode(s.Value, nil)
@@ -61,4 +61,16 @@ func (d stored) snapshot(key aggregate.Key, tag etag.Tag) (*Snapshot, error) {
 		return nil, fmt.Errorf("decode %s at %s: %w", key, tag, err)
 	}
 	return s, nil
+}
+
+// decoded returns the snapshot with its Value.
+func (s *Snapshot) decoded() (_ *Snapshot, err error) {
+	if s.Value != nil || s.Deleted {
+		return s, nil
+	}
+	full := *s
+	if full.Value, err = s.Decode(s.Key.Kind); err != nil {
+		return nil, fmt.Errorf("decode %s at %s: %w", s.Key, s.Tag, err)
+	}
+	return &full, nil
 }

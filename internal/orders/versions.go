@@ -16,26 +16,35 @@ type version struct {
 }
 
 // extent is how much of a document to fetch.
-type extent bool
+type extent struct {
+	children, decode bool
+	// known, if its children are stored, lends them to the versions that share them.
+	known Snapshot
+}
 
-const (
-	whole extent = true
+var (
+	// asJSON is for sending on, and whole for looking into.
+	asJSON = extent{children: true}
+	whole  = extent{children: true, decode: true}
 	// rootOnly has the totals, and may lack the children.
-	rootOnly extent = false
+	rootOnly = extent{decode: true}
 )
 
-// versionAt returns the version that tag names, or nil if the history does not
-// hold it: the tag may be another aggregate's, or from before a restore.
-func (s *Service) versionAt(ctx context.Context, key aggregate.Key, tag etag.Tag) (*Snapshot, error) {
-	found, err := s.fetch(ctx, version{key, tag.Version})
-	if found == nil || found.Deleted || !tag.Matches(found.Tag) {
+// ancestor returns the version that tag names, or nil if the history up to
+// current does not hold it: the tag may be another aggregate's, or from before a restore.
+func (s *Service) ancestor(ctx context.Context, current *Snapshot, tag etag.Tag) (*Snapshot, error) {
+	if tag.Matches(current.Tag) {
+		return current, nil
+	}
+	found, err := s.fetch(ctx, version{current.Key, tag.Version}, extent{children: true, decode: true, known: *current})
+	if found == nil || found.Deleted || !tag.Matches(found.Tag) || tag.Version >= current.Tag.Version {
 		return nil, err
 	}
 	return found, err
 }
 
-func (s *Service) fetch(ctx context.Context, v version) (found *Snapshot, err error) {
-	err = eachVersion(ctx, s.db.Lookups, []version{v}, whole, func(s *Snapshot) { found = s })
+func (s *Service) fetch(ctx context.Context, v version, how extent) (found *Snapshot, err error) {
+	err = eachVersion(ctx, s.db.Lookups, []version{v}, how, func(s *Snapshot) { found = s })
 	return found, err
 }
 
@@ -47,7 +56,7 @@ func eachVersion(ctx context.Context, q *dbsqlc.Queries, versions []version, how
 			IDs:          column(chunk, func(v version) int64 { return v.key.ID }),
 			Kinds:        column(chunk, func(v version) string { return string(v.key.Kind) }),
 			Versions:     column(chunk, func(v version) int64 { return v.number }),
-			WithChildren: bool(how),
+			WithChildren: how.children, KnownChildrenAt: how.known.childrenAt,
 		})
 		if err != nil {
 			return err
@@ -55,8 +64,15 @@ func eachVersion(ctx context.Context, q *dbsqlc.Queries, versions []version, how
 		for _, row := range rows {
 			v := chunk[row.N-1]
 			found, err := stored{row.Root, row.Children, row.ChildrenAt}.snapshot(v.key, etag.Tag{Version: v.number, Nonce: row.Tag})
+			if err == nil && how.decode {
+				found, err = found.decoded()
+			}
 			if err != nil {
 				return err
+			}
+			if row.ChildrenAt != 0 && row.ChildrenAt == how.known.childrenAt {
+				found.Children = how.known.Children
+				found.Value.ShareChildren(how.known.Value)
 			}
 			visit(found)
 		}

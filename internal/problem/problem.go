@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Code is the stable name of a kind of problem.
@@ -77,12 +75,13 @@ type Modifier struct {
 
 // Collision is all that a caller needs to settle a conflict.
 type Collision struct {
-	CurrentVersion int64          `json:"current_version"`
-	CurrentETag    string         `json:"current_etag"`
-	Current        jsontext.Value `json:"current"`
-	Changes        []Change       `json:"changes"`
-	Conflicts      []Conflict     `json:"conflicts"`
-	Mergeable      bool           `json:"mergeable"`
+	CurrentVersion int64  `json:"current_version"`
+	CurrentETag    string `json:"current_etag"`
+	// Current is JSON already, in pieces, and is sent as it is.
+	Current   [][]byte   `json:"-"`
+	Changes   []Change   `json:"changes"`
+	Conflicts []Conflict `json:"conflicts"`
+	Mergeable bool       `json:"mergeable"`
 }
 
 // Change is a path that others have changed since the caller's version.
