@@ -7,12 +7,12 @@ OAPI       := go tool -modfile=tools/oapi/go.mod oapi-codegen -config tools/oapi
 LINT       := go tool -modfile=tools/lint/go.mod -n golangci-lint
 SUPERVISOR := github.com/fergusstrange/embedded-postgres/v2/cmd/embedded-postgres
 
-GO_MODULES := . sdk/go test/sdk
+GO_MODULES := . sdk/go test/sdk bench
 GO_CLIENT  := sdk/go/api/api.gen.go
 TS         := sdk/typescript
 INSTALLED  := node_modules/.package-lock.json
 
-.PHONY: build run test test-web lint generate check-generated install
+.PHONY: build run test test-web bench lint generate check-generated install
 
 build:
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/orderlock ./cmd/api
@@ -29,6 +29,11 @@ test:
 test-web: build $(TS)/$(INSTALLED) web/$(INSTALLED)
 	cd $(TS) && npm run lint:spec && npm run check && npm test
 	cd web && npm run check && npm test
+
+# BENCH is peers, routes or scale, after any flags: make bench BENCH='-rounds 3 scale'
+BENCH ?= -chart ../docs/images/peers.svg peers
+bench: build
+	go -C bench run . $(BENCH)
 
 # With -n, go tool prints the linter's path, which serves in the other modules too.
 lint:

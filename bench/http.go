@@ -1,0 +1,72 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+)
+
+// Unless a row says otherwise, an HTTP contender is called through the standard library's client.
+var transport = &http.Transport{MaxIdleConnsPerHost: 4096, DisableCompression: true}
+
+// service is an HTTP server, and how to be let in.
+type service struct {
+	url, authorization string
+	pid                int
+	// direct, if set, replaces the standard library's transport.
+	direct *direct
+}
+
+// send returns the answer's ETag, and leaves its body in the client. Headers
+// come as names and values. A refused precondition is errConflict.
+func (s *service) send(c *client, method, path, body string, headers ...string) (string, error) {
+	request, err := http.NewRequestWithContext(c.ctx, method, s.url+path, strings.NewReader(body))
+	if err != nil {
+		return "", err
+	}
+	request.Header["Authorization"] = []string{s.authorization}
+	if body != "" {
+		request.Header["Content-Type"] = []string{"application/json"}
+	}
+	for i := 0; i < len(headers); i += 2 {
+		request.Header[headers[i]] = headers[i+1 : i+2]
+	}
+	response, err := s.roundTrip(c, request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	c.answer.Reset()
+	switch _, err := c.answer.ReadFrom(response.Body); {
+	case err != nil:
+		return "", err
+	case response.StatusCode == http.StatusPreconditionFailed, response.StatusCode == http.StatusConflict && method == http.MethodPut:
+		return "", errConflict
+	case response.StatusCode >= 400:
+		return "", fmt.Errorf("%s %s: %s %.300s", method, path, response.Status, c.answer.Bytes())
+	}
+	return response.Header.Get("Etag"), nil
+}
+
+func (s *service) roundTrip(c *client, request *http.Request) (*http.Response, error) {
+	if s.direct != nil {
+		return s.direct.roundTrip(c, request)
+	}
+	return transport.RoundTrip(request)
+}
+
+// ordersAPI is the store behind GET and PATCH /orders/{id}. Record 0 is order 1.
+type ordersAPI struct{ *service }
+
+func orderPath(record int) string { return "/orders/" + strconv.Itoa(record+1) }
+
+func (s ordersAPI) put(c *client, record int, tag string, counter int64) (string, error) {
+	return s.send(c, http.MethodPatch, orderPath(record), noteBody(counter), "If-Match", tag)
+}
+
+func noteBody(counter int64) string { return `{"note":"` + strconv.FormatInt(counter, 10) + `"}` }
+
+func (s ordersAPI) get(c *client, record int) (string, error) {
+	return s.send(c, http.MethodGet, orderPath(record), "")
+}
