@@ -62,6 +62,16 @@ func chooseInstallation(ctx context.Context, major int, homes []string) (install
 	return installation{major: cmp.Or(major, newestMajor)}, ctx.Err()
 }
 
+// InstalledHome returns the folder whose bin holds the PostgreSQL that a new
+// cluster would use. It downloads nothing.
+func InstalledHome(ctx context.Context) (string, error) {
+	found, err := chooseInstallation(ctx, 0, likelyHomes(ctx))
+	if err == nil && found.home == "" {
+		err = fmt.Errorf("PostgreSQL is not installed; install it, or set %s to an installation", homeVariable)
+	}
+	return found.home, err
+}
+
 // likelyHomes lists the user's choice first, then packages from new to old.
 func likelyHomes(ctx context.Context) []string {
 	var homes []string

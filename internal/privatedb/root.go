@@ -48,6 +48,11 @@ func chooseAccount(d directory) (postgres.User, error) {
 	if info, err := os.Stat(d.cluster()); err == nil && owner(info).UID != 0 {
 		return owner(info), nil
 	}
+	return Account()
+}
+
+// Account is who runs a new cluster in place of root.
+func Account() (postgres.User, error) {
 	for _, name := range []string{"postgres", "nobody"} {
 		found, err := user.Lookup(name)
 		if err != nil {
