@@ -1,0 +1,160 @@
+//go:build chaos
+
+package chaos_test
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// on performs an operation on one order.
+func (c *client) on(o *order, op *operation, p part, r request) *answer {
+	if r.path = o.path() + r.path; p.ifMatch != nil {
+		r.ifMatch = p.ifMatch.tag
+	}
+	a := c.perform(op, r)
+	p.order, p.saw = o.id, o.shown(cmp.Or(a.Current, a.Order, &a.document))
+	op.parts = []part{p}
+	return a
+}
+
+func (c *client) create(desk *atomic.Pointer[order]) {
+	op := c.begin("create")
+	a := c.perform(op, request{method: "POST", path: "/orders", key: op.actor, body: fmt.Sprintf(
+		`{"currency":"USD","tax_rate_ppm":%d,"lines":[{"id":%q,"sku":"A","quantity":%d,"unit_price":%d}]}`,
+		taxRatePPM, firstLine, newOrder.quantity, unitPrice)})
+	if a.outcome == succeeded {
+		o := &order{id: a.ID}
+		op.parts = []part{{order: o.id, edit: &edit{}, saw: o.shown(&a.document)}}
+		desk.Store(o)
+	}
+}
+
+func (c *client) read(o *order) { c.on(o, c.begin("read"), part{}, request{method: "GET"}) }
+
+func setNote(op *operation) (*edit, string) {
+	return &edit{note: op.actor}, fmt.Sprintf(`{"note":%q}`, op.actor)
+}
+
+func (c *client) overwrite(o *order) {
+	op := c.begin("conditional write")
+	e, body := setNote(op)
+	c.on(o, op, part{ifMatch: o.seen.Load(), edit: e}, request{method: "PATCH", body: body, key: c.perhapsKey(op)})
+}
+
+func (c *client) merge(o *order) {
+	op, base := c.begin("merge"), o.seen.Load()
+	e, patch := setNote(op)
+	if c.oneIn(2) {
+		e, patch = &edit{label: op.actor}, fmt.Sprintf(`{"metadata":{"label":%q}}`, op.actor)
+	}
+	body := fmt.Sprintf(`{"base_etag":%q,"patch":%s}`, base.tag, patch)
+	c.on(o, op, part{base: base, edit: e}, request{method: "POST", path: "/merge", body: body, key: c.perhapsKey(op)})
+}
+
+// adjust may lower the total, and so races with pay for the same balance.
+func (c *client) adjust(o *order) {
+	op, delta := c.begin("adjustment"), []int64{-3, -1, 1, 2}[c.rand.IntN(4)]
+	c.on(o, op, part{edit: new(adjustment(delta))}, request{
+		method: "POST", path: "/lines/" + firstLine + "/adjustments", body: fmt.Sprintf(`{"delta":%d}`, delta), key: op.actor,
+	})
+}
+
+func (c *client) addLine(o *order) {
+	op := c.begin("added line")
+	c.on(o, op, part{edit: &edit{subtotal: addedPrice}}, request{
+		method: "POST", path: "/lines", body: fmt.Sprintf(`{"sku":"B","quantity":1,"unit_price":%d}`, addedPrice), key: op.actor,
+	})
+}
+
+// pay settles the whole balance, or refunds a little if there is none.
+func (c *client) pay(o *order) {
+	op, seen := c.begin("payment"), o.seen.Load()
+	kind, paid := "charge", seen.total()-seen.paid
+	if paid <= 0 {
+		kind, paid = "refund", -20
+	}
+	c.on(o, op, part{ifMatch: seen, edit: &edit{paid: paid}}, request{
+		method: "POST", path: "/payments", body: fmt.Sprintf(`{"kind":%q,"amount":%d}`, kind, max(paid, -paid)), key: c.perhapsKey(op),
+	})
+}
+
+// transact writes two orders on the ground of a third. They come from
+// neighbouring desks, so that transactions often read what others write.
+func (c *client) transact(*order) {
+	op, first := c.begin("transaction"), c.rand.IntN(len(c.desks))
+	e, patch := setNote(op)
+	var orders []*order
+	var entries []any
+	for i, offset := range c.rand.Perm(4)[:3] {
+		o := c.desks[(first+offset)%len(c.desks)].Load()
+		p := part{order: o.id, ifMatch: o.seen.Load()}
+		if entries = append(entries, o.path(), p.ifMatch.tag); i < 2 {
+			p.edit, entries = e, append(entries, patch)
+		}
+		orders, op.parts = append(orders, o), append(op.parts, p)
+	}
+	const write = `{"method":"PATCH","path":%q,"if_match":%q,"body":%s}`
+	body := fmt.Sprintf(`{"writes":[`+write+`,`+write+`],"reads":[{"path":%q,"etag":%q}]}`, entries...)
+	a := c.perform(op, request{method: "POST", path: "/transactions", body: body, key: c.perhapsKey(op)})
+	for i, o := range orders {
+		if i < len(a.Results) {
+			op.parts[i].saw = o.shown(a.Results[i].Body)
+		} else if a.Path == o.path() {
+			op.parts[i].saw = o.shown(a.Current)
+		}
+	}
+}
+
+// lease takes a lease, writes under it, looks again and releases it.
+// Now and then the holder sleeps until it has expired, and writes regardless.
+func (c *client) lease(o *order) {
+	grant := c.begin("lease")
+	mode := []string{"write", "write", "exclusive", "shared"}[c.rand.IntN(4)]
+	lease := c.on(o, grant, part{}, request{
+		method: "POST", path: "/leases", body: fmt.Sprintf(`{"mode":%q,"ttl_seconds":1}`, mode), key: "lease-" + grant.actor,
+	})
+	if lease.outcome != succeeded {
+		return
+	}
+	if c.oneIn(100) {
+		time.Sleep(time.Until(lease.ExpiresAt))
+	}
+	write := &operation{kind: "leased write", actor: grant.actor}
+	e, body := setNote(write)
+	c.on(o, write, part{ifMatch: grant.parts[0].saw, edit: e},
+		request{method: "PATCH", body: body, leaseToken: lease.Token, key: c.perhapsKey(write)})
+	c.on(o, &operation{kind: "read", actor: grant.actor}, part{}, request{method: "GET", leaseToken: lease.Token})
+
+	held := tenure{order: o.id, version: lease.Order.Version, holder: grant.actor, mode: mode, from: grant.end, until: time.Now(), write: write}
+	if lease.ExpiresAt.Before(held.until) {
+		held.until = lease.ExpiresAt
+	}
+	c.recordTenure(held)
+	c.perform(&operation{kind: "release", actor: grant.actor},
+		request{method: "DELETE", path: fmt.Sprint("/leases/", lease.ID), key: "release-" + grant.actor})
+}
+
+// script raises the quantity in SQL, past the servers.
+func (c *client) script(o *order) {
+	op := c.begin("script")
+	op.parts, op.call = []part{{order: o.id, edit: new(adjustment(1))}}, time.Now()
+	var batch pgx.Batch // one transaction
+	batch.Queue("SELECT set_config('orderlock.actor', $1, true)", op.actor)
+	batch.Queue("SELECT FROM orders WHERE id = $1 FOR UPDATE", o.id)
+	batch.Queue("UPDATE order_lines SET quantity = quantity + 1 WHERE order_id = $1 AND id = $2", o.id, firstLine)
+	err := c.scripts.SendBatch(c.ctx, &batch).Close()
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "55P03" {
+		op.outcome = turnedAway
+	} else if err == nil {
+		op.outcome = succeeded
+	}
+	op.end = time.Now()
+	c.record(op)
+}

@@ -1,0 +1,41 @@
+//go:build chaos
+
+// Package chaos_test works three servers and a replicated database through
+// faults, and checks that no update is lost. docs/faults.md describes it.
+package chaos_test
+
+import (
+	"flag"
+	"os"
+	"testing"
+
+	"github.com/orderlock/orderlock/internal/apitest"
+	"github.com/orderlock/orderlock/internal/pgcluster"
+)
+
+var (
+	operations = flag.Int("ops", 10_000, "run at least this many operations")
+	faults     = flag.Int("faults", 10, "inject this many faults; the first 8 include every kind")
+	clients    = flag.Int("clients", 48, "run this many clients at once")
+	seed       = flag.Uint64("seed", 1, "seed the faults and the clients' choices")
+)
+
+func TestMain(m *testing.M) { os.Exit(apitest.Main(m)) }
+
+func TestNoUpdateIsLostUnderFaults(t *testing.T) {
+	s := newSite(t)
+	s.cluster.AddStandby(pgcluster.Synchronous)
+	p := plan{clients: *clients, desks: *clients * 3 / 2, operations: *operations, faults: schedule(seeded(-3), *faults)}
+	e := p.run(t, s)
+	report(t, p, e)
+	for check, findings := range e.findings {
+		t.Errorf("%s: %d findings, beginning with %q", check, len(findings), findings[:min(len(findings), 5)])
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,129 @@
+//go:build chaos
+
+package chaos_test
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/jackc/pgx/v5"
+)
+
+type revision struct {
+	state
+	order int64
+	actor string
+}
+
+// evidence sets what the clients saw beside what the database holds in the end.
+type evidence struct {
+	*history
+	revisions map[int64][]*revision  // by order, from version 1
+	made      map[string][]*revision // by actor
+}
+
+// gather reads every revision, and checks each one's money on the way.
+func gather(ctx context.Context, h *history, conn *pgx.Conn) (*evidence, error) {
+	e := &evidence{history: h, revisions: map[int64][]*revision{}, made: map[string][]*revision{}}
+	rows, _ := conn.Query(ctx, `SELECT id, version, d.tag, r.modified_by, d.root || d.children
+		FROM documents d JOIN revisions r USING (id, kind, version) ORDER BY id, version`)
+	var id, version int64
+	var nonce, actor string
+	var text []byte
+	_, err := pgx.ForEachRow(rows, []any{&id, &version, &nonce, &actor, &text}, func() error {
+		var d document
+		if err := json.Unmarshal(text, &d); err != nil || d.state() == nil {
+			return fmt.Errorf("version %d of order %d cannot be read: %s", version, id, text)
+		}
+		r := &revision{state: *d.state(), order: id, actor: actor}
+		r.tag = fmt.Sprintf(`"%d.%s"`, version, nonce)
+		if !r.lawful() || !d.totalsAreRight() {
+			e.found("money", "%s", text)
+		}
+		if r.version != version || version != int64(len(e.revisions[id]))+1 {
+			e.found("lost", "order %d has a gap before version %d", id, version)
+		}
+		e.revisions[id], e.made[actor] = append(e.revisions[id], r), append(e.made[actor], r)
+		return nil
+	})
+	return e, err
+}
+
+func (e *evidence) revision(order, version int64) *revision {
+	if all := e.revisions[order]; 1 <= version && version <= int64(len(all)) {
+		return all[version-1]
+	}
+	return nil
+}
+
+// result returns the revision that o made of an order, or nil.
+func (e *evidence) result(o *operation, order int64) *revision {
+	for _, r := range e.made[o.actor] {
+		if r.order == order {
+			return r
+		}
+	}
+	return nil
+}
+
+func (e *evidence) applied(o *operation) bool { return o.writes() && len(e.made[o.actor]) > 0 }
+
+func (e *evidence) check() {
+	e.checkWrites()
+	e.checkSightings()
+	e.checkLinearizable()
+	e.checkSerializable()
+	e.checkLeases()
+	e.checkFeed()
+}
+
+// checkWrites counts each write's revisions: one for each of its orders if it
+// succeeded, none if it was refused, and either if its client never learned.
+func (e *evidence) checkWrites() {
+	writers := map[string]bool{}
+	for _, o := range e.operations {
+		if !o.writes() {
+			continue
+		}
+		writers[o.actor] = true
+		var wanted, present int
+		for _, p := range o.parts {
+			if p.edit != nil {
+				wanted++
+				if e.result(o, p.order) != nil {
+					present++
+				}
+			}
+		}
+		switch made := len(e.made[o.actor]); {
+		case made > present:
+			e.found("doubled", "%v made %d revisions", o, made)
+		case made == 0 && o.outcome == succeeded:
+			e.found("lost", "%v made no revision", o)
+		case made > 0 && o.outcome != succeeded && o.outcome != unknown:
+			e.found("refused", "%v was applied", o)
+		case made > 0 && present < wanted:
+			e.found("torn", "%v changed %d of its %d orders", o, present, wanted)
+		}
+	}
+	for actor := range e.made {
+		if !writers[actor] {
+			e.found("refused", "%s made a revision, and sent no write", actor)
+		}
+	}
+}
+
+// checkSightings wants every version that a client was shown to be there still, unchanged.
+func (e *evidence) checkSightings() {
+	for _, o := range e.operations {
+		for _, p := range o.parts {
+			if p.saw == nil {
+				continue
+			}
+			if r := e.revision(p.order, p.saw.version); r == nil || r.state != *p.saw {
+				e.found("lost", "%v saw order %d as %+v, and that revision is %+v", o, p.order, *p.saw, r)
+			}
+		}
+	}
+}
