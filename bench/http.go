@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -8,7 +9,7 @@ import (
 )
 
 // Unless a row says otherwise, an HTTP contender is called through the standard library's client.
-var transport = &http.Transport{MaxIdleConnsPerHost: 4096, DisableCompression: true}
+var transport = &http.Transport{MaxIdleConnsPerHost: 10_000, DisableCompression: true}
 
 // service is an HTTP server, and how to be let in.
 type service struct {
@@ -43,6 +44,8 @@ func (s *service) send(c *client, method, path, body string, headers ...string) 
 		return "", err
 	case response.StatusCode == http.StatusPreconditionFailed, response.StatusCode == http.StatusConflict && method == http.MethodPut:
 		return "", errConflict
+	case response.StatusCode == http.StatusServiceUnavailable && bytes.Contains(c.answer.Bytes(), []byte("Nothing was written")):
+		return "", errOverloaded
 	case response.StatusCode >= 400:
 		return "", fmt.Errorf("%s %s: %s %.300s", method, path, response.Status, c.answer.Bytes())
 	}

@@ -17,7 +17,10 @@ type store interface {
 	get(c *client, record int) (string, error)
 }
 
-var errConflict = errors.New("the store refused the write as stale")
+var (
+	errConflict   = errors.New("the store refused the write as stale")
+	errOverloaded = errors.New("the store refused the request as too much")
+)
 
 // ledger remembers what a store has acknowledged, to hold it to that afterwards.
 type ledger struct {
@@ -37,9 +40,12 @@ func (l *ledger) hot() int { return len(l.tags) - 1 }
 
 func (l *ledger) write(c *client) error { return l.writeRecord(c, c.pick(l.hot())) }
 
-func (l *ledger) writeRecord(c *client, i int) (err error) {
-	l.counters[i]++
-	l.tags[i], err = l.put(c, i, l.tags[i], l.counters[i])
+func (l *ledger) writeRecord(c *client, i int) error {
+	tag, err := l.put(c, i, l.tags[i], l.counters[i]+1)
+	if err == nil {
+		l.tags[i] = tag
+		l.counters[i]++
+	}
 	return err
 }
 

@@ -23,7 +23,7 @@ var (
 	large    = flag.Int("orders", 1_000_000, "the size of the large database, for the scale suite")
 )
 
-var suites = map[string]func(*lab) error{"peers": peers, "routes": routes, "scale": scale}
+var suites = map[string]func(*lab) error{"peers": peers, "routes": routes, "scale": scale, "overload": overload}
 
 // The peers that are libraries run in child processes of this program.
 var children = map[string]func(args []string) error{"serve-etcd": serveEtcd, "serve-plain": servePlain}
@@ -31,7 +31,7 @@ var children = map[string]func(args []string) error{"serve-etcd": serveEtcd, "se
 func main() {
 	log.SetFlags(0)
 	flag.Usage = func() {
-		log.Print("usage: bench [flags] peers|routes|scale")
+		log.Print("usage: bench [flags] peers|routes|scale|overload")
 		flag.PrintDefaults()
 	}
 	flag.Parse()

@@ -2,15 +2,14 @@ package main
 
 import (
 	"context"
-	"log/slog"
 	"net"
-	"net/http"
 	"runtime"
-	"sync"
-	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/orderlock/orderlock/internal/auth"
 	api "github.com/orderlock/orderlock/internal/http"
+	"github.com/orderlock/orderlock/internal/metrics"
 	"github.com/orderlock/orderlock/internal/orders"
 	"github.com/orderlock/orderlock/internal/postgres"
 )
@@ -19,65 +18,64 @@ type serveCommand struct {
 	Addr        string             `env:"ORDERLOCK_ADDR" default:"127.0.0.1:8080" help:"Where to listen."`
 	Isolation   postgres.Isolation `env:"ORDERLOCK_ISOLATION" default:"read-committed" enum:"read-committed,repeatable-read,serializable" help:"The isolation level of writes: ${enum}."`
 	CORSOrigins []string           `name:"cors-origins" env:"ORDERLOCK_CORS_ORIGINS" placeholder:"ORIGIN" help:"Origins whose scripts may call the API, such as https://shop.example."`
+	MetricsAddr string             `env:"ORDERLOCK_METRICS_ADDR" placeholder:"ADDR" help:"Where to serve /metrics, which needs no token. Off by default."`
+	TLSCert     string             `name:"tls-cert" env:"ORDERLOCK_TLS_CERT" placeholder:"FILE" help:"A PEM certificate chain, to serve HTTPS."`
+	TLSKey      string             `name:"tls-key" env:"ORDERLOCK_TLS_KEY" placeholder:"FILE" help:"The certificate's PEM key."`
 }
 
-// Longer than any request may wait for a lock and then work.
-const shutdownTimeout = 60 * time.Second
-
 func (c *serveCommand) Run(ctx context.Context, g *globals) error {
+	// The collector runs when the heap has doubled. Counting these bytes, which
+	// are never touched, it runs less often on a small heap, and unlike with a
+	// higher GOGC a large heap grows by no more than this.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
+
 	// Before the database starts, so that a port in use is found at once.
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Addr)
+	listener, err := listen(ctx, c.Addr)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-
-	// The collector runs when the heap has doubled. Counting these bytes, which
-	// are never touched, it runs less often on a small heap, and unlike
-	// with a higher GOGC a large heap grows by no more than this.
-	defer runtime.KeepAlive(make([]byte, 16<<20))
-
+	url := "http://" + listener.Addr().String()
+	if c.TLSCert != "" || c.TLSKey != "" {
+		url = "https://" + listener.Addr().String()
+		if listener, err = withTLS(listener, c.TLSCert, c.TLSKey); err != nil {
+			return err
+		}
+	}
 	return g.withDatabase(ctx, func(db *postgres.DB) error {
 		if g.DatabaseURL == "" {
 			if err := g.createStarterKeys(ctx, db); err != nil {
 				return err
 			}
-			g.welcome("http://" + listener.Addr().String())
+			g.welcome(url)
 		}
-		service := orders.New(db, c.Isolation, g.log)
-		handler := api.New(api.Config{Service: service, Auth: auth.NewAuthenticator(db), Ready: db.Ready, Log: g.log, Origins: c.CORSOrigins})
-
-		ctx, stop := context.WithCancel(ctx)
-		var background sync.WaitGroup
-		defer background.Wait()
-		defer stop()
-		background.Go(func() { service.Run(ctx) })
-
-		g.log.Info("listening", "addr", listener.Addr().String(), "isolation", c.Isolation, "version", version)
-		return serve(ctx, listener, handler, g.log)
+		return c.run(ctx, g, db, listener)
 	})
 }
 
-// serve answers requests until ctx ends, and then finishes those that it has accepted.
-func serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
-	server := &http.Server{
-		Handler:           handler,
-		ReadHeaderTimeout: 10 * time.Second,
-		ReadTimeout:       30 * time.Second,
-		WriteTimeout:      90 * time.Second,
-		IdleTimeout:       120 * time.Second,
-		MaxHeaderBytes:    16 << 10,
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+func (c *serveCommand) run(ctx context.Context, g *globals, db *postgres.DB, listener net.Listener) error {
+	running, ctx := errgroup.WithContext(ctx)
+	counts := metrics.New()
+	counts.WatchPool(db.Stat)
+	service := orders.New(db, c.Isolation, counts, g.log)
+	handler := api.New(api.Config{
+		Service: service, Auth: auth.NewAuthenticator(db), Ready: db.Ready, Stopping: ctx.Done(),
+		Origins: c.CORSOrigins, Metrics: counts, Log: g.log,
+	})
+
+	if c.MetricsAddr != "" {
+		scrapes, err := listen(ctx, c.MetricsAddr)
+		if err != nil {
+			return err
+		}
+		g.log.Info("serving metrics", "addr", scrapes.Addr().String())
+		running.Go(func() error { return serve(ctx, scrapes, counts.Handler(), g.log) })
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	log.Info("shutting down")
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
-	defer cancel()
-	return server.Shutdown(ctx)
+	running.Go(func() error {
+		service.Run(ctx)
+		return nil
+	})
+	g.log.Info("listening", "addr", listener.Addr().String(), "isolation", c.Isolation, "version", version)
+	running.Go(func() error { return serve(ctx, listener, handler, g.log) })
+	return running.Wait()
 }

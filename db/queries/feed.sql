@@ -48,3 +48,10 @@ WHERE r.id = @order_id AND r.kind = 'order' AND f.position <= @head::bigint
     ORDER BY seen.version DESC LIMIT 1), 0)
 ORDER BY r.version
 LIMIT @row_limit::bigint;
+
+-- name: GetFeedLag :one
+-- The age, in seconds, of the oldest committed change that is not in the feed yet.
+SELECT coalesce(extract(epoch FROM clock_timestamp() - (
+    SELECT r.modified_at FROM revisions r, (SELECT * FROM outbox ORDER BY entry LIMIT 1) o
+    WHERE r.id = o.ids[1] AND r.kind = o.kinds[1] AND r.version = o.versions[1]
+)), 0)::float8;

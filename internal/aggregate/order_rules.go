@@ -20,6 +20,10 @@ func violation(format string, args ...any) error {
 // frozen stays as it is.
 func (o *Order) CheckStep(before Aggregate) error {
 	old := before.(*Order)
+	// Here too, so that a long transaction stops at the write that passes a limit.
+	if err := o.checkSize(old); err != nil {
+		return err
+	}
 	if next := nextStatuses[old.Status]; o.Status != old.Status && !slices.Contains(next, o.Status) {
 		if len(next) == 0 {
 			return violation("The status %s is final.", old.Status)

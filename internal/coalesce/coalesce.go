@@ -9,6 +9,7 @@ package coalesce
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -17,13 +18,17 @@ import (
 	"time"
 )
 
+// ErrShed is the error of a batch that was never run.
+var ErrShed = errors.New("the call waited too long for its turn")
+
 // Group batches the calls of one kind.
 type Group[T any] struct {
 	// Run serves a batch, and leaves each call's result in its item.
 	Run func(ctx context.Context, items []T) error
 	// Workers is how many batches may run at once, and MaxBatch their size.
 	Workers, MaxBatch int
-	// Timeout bounds a batch, counted from its first call.
+	// Timeout bounds a batch. One that has waited half as long for its turn is
+	// refused unrun: its callers learn at once, and the queue gets shorter.
 	Timeout time.Duration
 
 	mu      sync.Mutex
@@ -89,7 +94,11 @@ func (g *Group[T]) serve(b *batch[T]) {
 			b.err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	ctx, cancel := context.WithDeadline(context.Background(), b.opened.Add(g.Timeout))
+	if time.Since(b.opened) > g.Timeout/2 {
+		b.err = ErrShed
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), g.Timeout)
 	defer cancel()
 	b.err = g.Run(ctx, b.items)
 }

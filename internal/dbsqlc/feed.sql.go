@@ -28,6 +28,21 @@ func (q *Queries) GetFeedEntry(ctx context.Context, position int64) (GetFeedEntr
 	return i, err
 }
 
+const getFeedLag = `-- name: GetFeedLag :one
+SELECT coalesce(extract(epoch FROM clock_timestamp() - (
+    SELECT r.modified_at FROM revisions r, (SELECT entry, kinds, ids, versions FROM outbox ORDER BY entry LIMIT 1) o
+    WHERE r.id = o.ids[1] AND r.kind = o.kinds[1] AND r.version = o.versions[1]
+)), 0)::float8
+`
+
+// The age, in seconds, of the oldest committed change that is not in the feed yet.
+func (q *Queries) GetFeedLag(ctx context.Context) (float64, error) {
+	row := q.db.QueryRow(ctx, getFeedLag)
+	var column_1 float64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const listChangedIDs = `-- name: ListChangedIDs :many
 SELECT unnest(ids)::bigint FROM feed WHERE position > $1 AND position <= $2
 `

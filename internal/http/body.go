@@ -32,7 +32,10 @@ func (x *exchange) body(limit int64) (form.Body, error) {
 	if r.ContentLength > limit {
 		return nil, tooLarge(limit)
 	}
-	data, err := io.ReadAll(http.MaxBytesReader(x.ResponseWriter, r.Body, limit))
+	data, err := io.ReadAll(&metered{Reader: http.MaxBytesReader(x.ResponseWriter, r.Body, limit), x: x})
+	if err == nil && len(data) > smallBody {
+		err = x.await(x.api.admission.working, min(int64(len(data)), maxWorkingShare))
+	}
 	if err == nil && len(data) > 0 {
 		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}
@@ -49,6 +52,9 @@ func (x *exchange) body(limit int64) (form.Body, error) {
 }
 
 func unreadable(err error, limit int64) error {
+	if problem.From(err) != nil {
+		return err
+	}
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return tooLarge(limit)
 	}

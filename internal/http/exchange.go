@@ -1,10 +1,8 @@
 package http
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
@@ -23,6 +21,7 @@ import (
 // exchange is one request and its response, and what is learnt along the way.
 type exchange struct {
 	http.ResponseWriter
+	api     *API
 	request *http.Request
 	id      string
 	route   string
@@ -32,13 +31,20 @@ type exchange struct {
 	key      *auth.Key
 	caller   orders.Caller
 
+	claims []claim
+
 	status int
 	code   problem.Code
 	cause  error // of a 5xx: for the log, never for the caller
+	// abandoned says that the caller hung up before the answer.
+	abandoned bool
 }
 
 func (x *exchange) WriteHeader(status int) {
 	x.status = status
+	if x.api.stopping() {
+		x.Header().Set("Connection", "close") // so that the caller's next request goes elsewhere
+	}
 	x.ResponseWriter.WriteHeader(status)
 }
 
@@ -52,14 +58,20 @@ func (x *exchange) param(name string) string { return chi.URLParam(x.request, na
 // ServeHTTP gives every request an id and a line in the log.
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	began := time.Now()
-	x := &exchange{ResponseWriter: w, request: r, id: requestID(r)}
+	x := &exchange{ResponseWriter: w, api: a, request: r, id: requestID(r), status: http.StatusOK}
 	w.Header()["X-Request-Id"] = []string{x.id}
 	w.Header()["X-Content-Type-Options"] = nosniff
 	defer func() {
 		if cause := recover(); cause != nil {
 			x.refuse(fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
 		}
-		a.record(x, time.Since(began))
+		x.release(nil)
+		if x.abandoned { // no fault of the server's, so it is recorded as nginx does
+			x.status, x.code, x.cause = 499, "", nil
+		}
+		took := time.Since(began)
+		a.count(x, took)
+		a.log(x, took)
 	}()
 	a.router.ServeHTTP(x, r)
 }
@@ -73,39 +85,4 @@ func requestID(r *http.Request) string {
 		return id
 	}
 	return strconv.FormatUint(rand.Uint64()|1<<63, 16)
-}
-
-// record logs the route's pattern and ids, and not the path or query as sent:
-// those could hold anything, even a token pasted in the wrong place.
-func (a *API) record(x *exchange, took time.Duration) {
-	level := slog.LevelInfo
-	switch {
-	case x.code == problem.Internal:
-		level = slog.LevelError
-	case x.code == problem.Unavailable:
-		level = slog.LevelWarn
-	case x.route == "/healthz" || x.route == "/readyz":
-		level = slog.LevelDebug
-	}
-	logs := a.Log.Handler()
-	if !logs.Enabled(context.Background(), level) {
-		return
-	}
-	line := slog.NewRecord(time.Now(), level, "request", 0)
-	line.AddAttrs(
-		slog.String("request_id", x.id), slog.String("method", x.request.Method), slog.String("route", x.route),
-		slog.Int("status", cmp.Or(x.status, http.StatusOK)), slog.Int64("duration_us", took.Microseconds()))
-	if x.resource != 0 {
-		line.AddAttrs(slog.Int64("id", x.resource))
-	}
-	if x.caller.Actor != "" {
-		line.AddAttrs(slog.String("actor", x.caller.Actor))
-	}
-	if x.code != "" {
-		line.AddAttrs(slog.String("code", string(x.code)))
-	}
-	if x.cause != nil {
-		line.AddAttrs(slog.String("error", x.cause.Error()))
-	}
-	_ = logs.Handle(context.Background(), line) // there is nowhere to report a failure to log
 }

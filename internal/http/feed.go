@@ -16,6 +16,12 @@ func (a *API) listChanges(x *exchange) error {
 	if err != nil {
 		return err
 	}
+	if query.Wait > 0 {
+		x.release(a.admission.requests)
+		if err := x.take(a.admission.polls, 1); err != nil {
+			return err
+		}
+	}
 	page, err := a.Service.Changes(x.ctx(), query)
 	if err != nil {
 		return err

@@ -2,6 +2,8 @@ package http
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"strconv"
@@ -12,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/orderlock/orderlock/internal/coalesce"
 	"github.com/orderlock/orderlock/internal/postgres"
 	"github.com/orderlock/orderlock/internal/problem"
 )
@@ -49,6 +52,7 @@ var problemKinds = map[problem.Code]struct {
 func (x *exchange) refuse(err error) {
 	p := problem.From(err)
 	if p == nil {
+		x.abandoned = errors.Is(err, context.Canceled) && x.ctx().Err() != nil
 		p, x.cause = serverProblem(err), err
 	}
 	x.code = p.Code
@@ -88,6 +92,9 @@ func encodeProblem(p *problem.Problem, requestID string) []byte {
 }
 
 func serverProblem(err error) *problem.Problem {
+	if errors.Is(err, coalesce.ErrShed) {
+		return problem.Overloaded()
+	}
 	if postgres.Unavailable(err) || postgres.SQLState(err) == postgres.LockNotAvailable {
 		return problem.New(problem.Unavailable, "The database is not answering. A write may or may not have been applied;"+
 			" repeating it is safe with the same Idempotency-Key or If-Match.")

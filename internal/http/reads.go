@@ -22,7 +22,9 @@ func (a *API) getRevision(x *exchange, key aggregate.Key) error {
 		return err
 	}
 	return x.read(func(leaseToken string) (*orders.Snapshot, error) {
-		return a.Service.Revision(x.ctx(), x.caller, key, leaseToken, version)
+		return search(x, func() (*orders.Snapshot, error) {
+			return a.Service.Revision(x.ctx(), x.caller, key, leaseToken, version)
+		})
 	})
 }
 

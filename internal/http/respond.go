@@ -89,7 +89,7 @@ func sendList[T any](x *exchange, fetch func(orders.Page) (orders.List[T], error
 	if err != nil {
 		return err
 	}
-	list, err := fetch(page)
+	list, err := search(x, func() (orders.List[T], error) { return fetch(page) })
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/auth"
+	"github.com/orderlock/orderlock/internal/metrics"
 	"github.com/orderlock/orderlock/internal/orders"
 )
 
@@ -21,7 +22,10 @@ type Config struct {
 	Auth    *auth.Authenticator
 	// Ready fails while the server should get no traffic.
 	Ready func(context.Context) error
-	Log   *slog.Logger
+	// Stopping is closed when the server begins to shut down.
+	Stopping <-chan struct{}
+	Metrics  *metrics.Metrics
+	Log      *slog.Logger
 	// Origins may call the API from a browser. By default, none but its own may.
 	Origins []string
 }
@@ -31,12 +35,13 @@ type API struct {
 	Config
 	router *chi.Mux
 	// entries finds the operation that an entry of a transaction names.
-	entries entryRouter
+	entries   entryRouter
+	admission *admission
 }
 
 // New returns the API. This function lists all its routes.
 func New(config Config) *API {
-	a := &API{Config: config, router: chi.NewRouter(), entries: newEntryRouter()}
+	a := &API{Config: config, router: chi.NewRouter(), entries: newEntryRouter(), admission: newAdmission()}
 	if len(config.Origins) > 0 {
 		a.router.Use(allowOrigins(config.Origins))
 	}
@@ -88,6 +93,9 @@ type handler func(*exchange) error
 // route adds a route that needs a token, and takes only these query parameters.
 func (a *API) route(method, pattern string, h handler, parameters ...string) {
 	a.router.Method(method, pattern, a.handle(func(x *exchange) error {
+		if err := x.take(a.admission.requests, 1); err != nil {
+			return err
+		}
 		if err := a.authenticate(x); err != nil {
 			return err
 		}

@@ -30,6 +30,7 @@ func (s *Service) Commit(ctx context.Context, u *Unit) (*Receipt, error) {
 		}
 		return s.commitLocked(ctx, u, time.Now().Add(MaxWait))
 	})
+	s.countMerge(u, receipt, err)
 	return receipt, explained(ctx, err)
 }
 
@@ -120,6 +121,7 @@ const sharedLockTimeout = 20 * time.Millisecond
 // saveTogether commits the lone writes that are waiting, in one transaction.
 // Each has had its turn at its aggregate, so no two name the same one.
 func (s *Service) saveTogether(ctx context.Context, plans []*plan) error {
+	s.metrics.BatchSizes.Observe(float64(len(plans)))
 	options := postgres.TxOptions{Isolation: s.isolation, LockTimeout: sharedLockTimeout}
 	err := s.db.InTx(ctx, options, func(q *dbsqlc.Queries) error { return save(ctx, q, plans, false) })
 	if err == nil || postgres.Unavailable(err) {

@@ -26,16 +26,27 @@ const leasePoll = 25 * time.Millisecond
 // Acquire takes a lease. The receipt has it, and the aggregate as it was read
 // after the lock was taken.
 func (s *Service) Acquire(ctx context.Context, by Caller, key aggregate.Key, want LeaseRequest) (*Receipt, error) {
-	deadline := time.Now().Add(want.Wait)
-	for {
+	began := time.Now()
+	for waited := false; ; waited = true {
 		receipt, err := s.idempotently(ctx, by.Key, true, func() (*Receipt, error) { return s.tryAcquire(ctx, by, key, want) })
-		if !problem.Is(err, problem.Locked) || time.Now().After(deadline) {
+		if !problem.Is(err, problem.Locked) || time.Since(began) >= want.Wait {
+			if waited {
+				s.countLeaseWait(time.Since(began), err)
+			}
 			return receipt, explained(ctx, err)
 		}
 		if err := sleep(ctx, leasePoll); err != nil {
 			return nil, err
 		}
 	}
+}
+
+func (s *Service) countLeaseWait(took time.Duration, err error) {
+	outcome := "granted"
+	if err != nil {
+		outcome = "refused"
+	}
+	s.metrics.LeaseWaits.WithLabelValues(outcome).Observe(took.Seconds())
 }
 
 func (s *Service) tryAcquire(ctx context.Context, by Caller, key aggregate.Key, want LeaseRequest) (*Receipt, error) {

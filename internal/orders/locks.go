@@ -68,6 +68,8 @@ func (s *Service) tryLocks(ctx context.Context, l locks, work lockedWork) error 
 		seats, patience = s.lockers, briefWait
 		select {
 		case seats <- struct{}{}:
+		case <-time.After(answerTimeout):
+			return problem.Overloaded()
 		case <-ctx.Done():
 			return ctx.Err()
 		}

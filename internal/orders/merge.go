@@ -35,6 +35,18 @@ func (s *Service) findBase(ctx context.Context, w *Write) error {
 	return err
 }
 
+func (s *Service) countMerge(u *Unit, receipt *Receipt, err error) {
+	switch {
+	case len(u.Writes) != 1 || u.Writes[0].Merge == nil || u.DryRun:
+	case problem.Is(err, problem.MergeConflict):
+		s.metrics.Merges.WithLabelValues("conflict").Inc()
+	case err != nil:
+		s.metrics.Merges.WithLabelValues("refused").Inc()
+	case !receipt.Replayed:
+		s.metrics.Merges.WithLabelValues("merged").Inc()
+	}
+}
+
 // merged makes the edit on its base, and carries the difference over to current.
 func (s *Service) merged(u *Unit, w *Write, current *Snapshot) (aggregate.Aggregate, error) {
 	base := w.Merge.base

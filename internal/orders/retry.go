@@ -63,6 +63,7 @@ func errBusy() error {
 }
 
 func (s *Service) noteRetry(ctx context.Context, cause error) {
+	s.metrics.Retries.WithLabelValues(postgres.SQLState(cause)).Inc()
 	s.log.DebugContext(ctx, "retrying", "sqlstate", postgres.SQLState(cause))
 }
 

@@ -65,3 +65,11 @@ func (s *Service) runSequencer(ctx context.Context) {
 		}
 	}
 }
+
+func (s *Service) feedLag() float64 {
+	lag, err := s.db.Lookups.GetFeedLag(context.Background())
+	if err != nil {
+		return math.NaN()
+	}
+	return lag
+}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/coalesce"
+	"github.com/orderlock/orderlock/internal/metrics"
 	"github.com/orderlock/orderlock/internal/postgres"
 )
 
@@ -30,6 +31,7 @@ const (
 type Service struct {
 	db        *postgres.DB
 	isolation postgres.Isolation
+	metrics   *metrics.Metrics
 	log       *slog.Logger
 
 	cache   cache
@@ -57,10 +59,10 @@ type Service struct {
 }
 
 // New returns a service whose writes run at this isolation level.
-func New(db *postgres.DB, isolation postgres.Isolation, log *slog.Logger) *Service {
+func New(db *postgres.DB, isolation postgres.Isolation, counts *metrics.Metrics, log *slog.Logger) *Service {
 	share := db.Stat().MaxConns() / 4
 	s := &Service{
-		db: db, isolation: isolation, log: log,
+		db: db, isolation: isolation, metrics: counts, log: log,
 		cache:   cache{versions: map[aggregate.Key]*Snapshot{}},
 		lockers: make(chan struct{}, share), waiters: make(chan struct{}, share),
 	}
@@ -75,5 +77,6 @@ func New(db *postgres.DB, isolation postgres.Isolation, log *slog.Logger) *Servi
 	s.saves = coalesce.Group[*plan]{Run: s.saveTogether, Workers: savers, MaxBatch: maxBatch, Timeout: answerTimeout}
 	s.recalls = coalesce.Group[*recalling]{Run: s.recallTogether, Workers: 1, MaxBatch: maxBatch, Timeout: answerTimeout}
 	s.sequences = coalesce.Group[struct{}]{Run: s.sequence, Workers: 1, MaxBatch: math.MaxInt, Timeout: answerTimeout}
+	counts.Gauge("feed_lag_seconds", "The age of the oldest committed change that is not in the feed yet.", s.feedLag)
 	return s
 }

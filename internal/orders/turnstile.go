@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/orderlock/orderlock/internal/problem"
 )
 
 // turnstile lets one request at a time through for each key, in order of
@@ -15,6 +17,9 @@ type turnstile[K comparable] struct {
 	// A key is present while someone is inside, and lists who waits.
 	queues map[K][]chan struct{}
 }
+
+// A crowd at one key must leave room in the server for everyone else.
+const maxQueue = 2048
 
 // enter waits for the key's turn. Unless it fails, the caller must leave.
 func (t *turnstile[K]) enter(ctx context.Context, key K, deadline time.Time) error {
@@ -27,6 +32,10 @@ func (t *turnstile[K]) enter(ctx context.Context, key K, deadline time.Time) err
 		t.queues[key] = nil
 		t.mu.Unlock()
 		return nil
+	}
+	if len(queue) >= maxQueue {
+		t.mu.Unlock()
+		return problem.Overloaded()
 	}
 	turn := make(chan struct{})
 	t.queues[key] = append(queue, turn)

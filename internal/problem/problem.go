@@ -107,6 +107,11 @@ func New(code Code, format string, args ...any) *Problem {
 	return &Problem{Code: code, Detail: fmt.Sprintf(format, args...)}
 }
 
+// Overloaded returns the refusal of a request that found a queue full.
+func Overloaded() *Problem {
+	return New(Unavailable, "The server has more work than it can take. Nothing was written; try again after Retry-After.")
+}
+
 // Fields returns the problem for one or more failed field rules.
 func Fields(failed ...Field) *Problem {
 	place := failed[0].Path

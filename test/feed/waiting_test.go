@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
@@ -48,6 +49,21 @@ func TestAWaitEndsEmptyWhenTimeIsUpOrTheServerStops(t *testing.T) {
 	waitForWatchers(t, s, 2)
 	s.Stop()
 	poll.Wait().Want(200).Has("", M{"items": []any{}, "next_cursor": cursor})
+}
+
+func TestAWatcherThatHangsUpIsNoServerError(t *testing.T) {
+	t.Parallel()
+	s := apitest.Start(t, apitest.Debug())
+	ctx, hangUp := context.WithCancel(t.Context())
+	poll := apitest.Go(t, func() error {
+		_, err := s.As("clerk-a").Try(ctx, "GET", "/changes?wait_seconds=30", nil)
+		return err
+	})
+	waitForWatchers(t, s, 1)
+	hangUp()
+	if line := s.WaitLog("request", "route", "/changes"); poll.Wait() == nil || line.String("status") != "499" || line.String("level") != "INFO" {
+		t.Errorf("the log has %v", line)
+	}
 }
 
 // BenchmarkWake times a change from the moment that it is sent, to another

@@ -1,5 +1,5 @@
-// Package program tests Orderlock as a newcomer meets it: with no database of
-// their own, following the README.
+// Package program tests Orderlock as a process: as a newcomer meets it, with no
+// database of their own, and as an operator does, under load and at shutdown.
 package program
 
 import (
@@ -10,3 +10,12 @@ import (
 )
 
 func TestMain(m *testing.M) { os.Exit(apitest.Main(m)) }
+
+type M = apitest.M
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,90 @@
+package aggregate_test
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/form"
+	"github.com/orderlock/orderlock/internal/problem"
+)
+
+// mergePatch is the algorithm as RFC 7396 gives it.
+func mergePatch(target, patch any) any {
+	members, ok := patch.(map[string]any)
+	if !ok {
+		return patch
+	}
+	result, ok := target.(map[string]any)
+	if !ok {
+		result = map[string]any{}
+	}
+	for name, value := range members {
+		if value == nil {
+			delete(result, name)
+		} else {
+			result[name] = mergePatch(result[name], value)
+		}
+	}
+	return result
+}
+
+// FuzzPatch holds PATCH to its definition: whatever it accepts has the effect of
+// merging it into the order's JSON, and sending that by PUT.
+func FuzzPatch(f *testing.F) {
+	for _, seed := range []string{
+		`{"note":"x","discount":1.0}`, `{"metadata":{"a":null,"c/~":"d"}}`, `{"shipping_address":{"city":null,"country":"US"}}`,
+		`{"billing_address":{},"customer_id":3,"status":"confirmed"}`, `{"lines":[{"sku":"B","quantity":1,"unit_price":0}]}`,
+		`{"metadata":null,"reference":"\u0000"}`, `[{"note":1}]`, `{"note":"a","note":"b"}`, `{"shipping":1e400}`,
+	} {
+		f.Add([]byte(seed))
+	}
+	base, err := aggregate.Create(form.Body(`{"currency":"USD","note":"n","metadata":{"a":"b"},"shipping_address":{"city":"c"},
+		"lines":[{"sku":"A","quantity":2,"unit_price":5}]}`)).On(aggregate.Orders.New(), aggregate.Author{})
+	if err != nil {
+		f.Fatal(err)
+	}
+	base.(*aggregate.Order).ETag = `"1.a"`
+	stored, _ := aggregate.Encode(base, nil)
+
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var patched aggregate.Aggregate
+		body, err := form.Check(data)
+		if err == nil {
+			patched, err = aggregate.Patch(body).On(base, aggregate.Author{})
+		}
+		var target, patch any
+		if problem.From(err) != nil || json.Unmarshal(data, &patch) != nil { // the last for a number past any float, in an ignored member
+			return
+		}
+		_ = json.Unmarshal(stored.JSON(), &target)
+		whole, _ := json.Marshal(mergePatch(target, patch))
+		replaced, err := aggregate.Replace(whole).On(base, aggregate.Author{})
+		if err != nil {
+			t.Fatalf("PATCH takes %s, but PUT refuses %s: %v", data, whole, err)
+		}
+		// Each mints its own ids for new lines.
+		if got, want := withoutLineIDs(t, patched), withoutLineIDs(t, replaced); !reflect.DeepEqual(got, want) {
+			t.Fatalf("%s gives\n%+v, not\n%+v", data, got, want)
+		}
+	})
+}
+
+// withoutLineIDs also takes the order through storage.
+func withoutLineIDs(t *testing.T, a aggregate.Aggregate) *aggregate.Order {
+	t.Helper()
+	document, err := aggregate.Encode(a, nil)
+	if err == nil {
+		a, err = document.Decode(aggregate.Orders)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	order := a.(*aggregate.Order)
+	for i := range order.Lines {
+		order.Lines[i].ID = [16]byte{}
+	}
+	return order
+}
