@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
@@ -29,7 +28,7 @@ func SchemaVersion() int64 {
 // Migrate brings the database at url up to date. Any number of processes may
 // call it at once: one migrates while the others wait.
 func Migrate(ctx context.Context, url string) error {
-	config, err := pgxpool.ParseConfig(url)
+	config, err := ParseURL(url)
 	if err != nil {
 		return err
 	}

@@ -28,10 +28,10 @@ const (
 )
 
 const (
-	defaultConns   = 20
-	minConns       = 8
-	connectTimeout = 2 * time.Second
-	commitTimeout  = 10 * time.Second
+	defaultConns  = 20
+	minConns      = 8
+	pingTimeout   = 2 * time.Second
+	commitTimeout = 10 * time.Second
 	// A query outside a transaction waits for no row lock, so it is quick or stuck.
 	queryTimeout = 4 * time.Second
 )
@@ -46,10 +46,9 @@ type DB struct {
 
 // Open returns a pool for url. It connects only when it is used.
 func Open(url string) (*DB, error) {
-	config, err := pgxpool.ParseConfig(url)
+	config, err := db.ParseURL(url)
 	if err != nil {
-		// The library's message quotes the URL, and hides passwords only in those that it can parse.
-		return nil, errors.New("the database URL is not valid; it looks like postgres://user:password@host:5432/name")
+		return nil, err
 	}
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = defaultConns
@@ -57,12 +56,9 @@ func Open(url string) (*DB, error) {
 	if config.MaxConns < minConns {
 		return nil, fmt.Errorf("pool_max_conns must be at least %d, so that requests waiting on locks cannot take every connection", minConns)
 	}
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = connectTimeout
-	}
-	config.PingTimeout = connectTimeout
-	if config.ConnConfig.RuntimeParams["application_name"] == "" {
-		config.ConnConfig.RuntimeParams["application_name"] = "orderlock"
+	config.PingTimeout = pingTimeout
+	if !strings.Contains(url, "default_query_exec_mode") {
+		adaptToPooler(config)
 	}
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	if err != nil {
