@@ -1,4 +1,5 @@
 PREFIX  ?= /usr/local
+BIN     := bin
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
 # Each tool is pinned in a module of its own, apart from the program's dependencies.
@@ -12,11 +13,18 @@ GO_CLIENT  := sdk/go/api/api.gen.go
 TS         := sdk/typescript
 INSTALLED  := node_modules/.package-lock.json
 
-.PHONY: build run test test-web bench lint generate check-generated install
+DIST    ?= dist
+RELEASE  = orderlock-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
+
+# Run by root, PostgreSQL takes another account, which cannot enter root's home.
+CACHE     ?= $(if $(filter 0,$(shell id -u)),/var/cache,$(HOME)/.cache)/orderlock
+PG18_HOME ?= $(CACHE)/postgresql-18
+
+.PHONY: build run test test-web test-deploy test-pg18 chaos bench lint generate check-generated install dist
 
 build:
-	go build -ldflags "-X main.version=$(VERSION)" -o bin/orderlock ./cmd/api
-	go build -o bin/orderlock-supervisor $(SUPERVISOR)
+	go build -ldflags "-X main.version=$(VERSION)" -o "$(BIN)/orderlock" ./cmd/api
+	go build -o "$(BIN)/orderlock-supervisor" $(SUPERVISOR)
 
 run: build
 	bin/orderlock serve
@@ -30,6 +38,21 @@ test-web: build $(TS)/$(INSTALLED) web/$(INSTALLED)
 	cd $(TS) && npm run lint:spec && npm run check && npm test
 	cd web && npm run check && npm test
 
+# Needs nginx, PgBouncer and git as well. Debian keeps the first two off a user's PATH.
+test-deploy: $(PG18_HOME)/bin/postgres
+	PATH="$$PATH:/usr/sbin" PG18_HOME=$(PG18_HOME) go test -tags deploy -count=1 ./test/deploy ./internal/pgcluster
+
+PG18_TESTS ?= ./test/api ./test/feed
+test-pg18: $(PG18_HOME)/bin/postgres
+	TEST_DATABASE_URL= ORDERLOCK_PG_HOME=$(PG18_HOME) go test -count=1 $(PG18_TESTS)
+
+$(PG18_HOME)/bin/postgres:
+	micromamba create --yes --quiet --prefix $(PG18_HOME) --override-channels --channel conda-forge postgresql=18
+
+# CHAOS holds the suite's flags. With none, the run is short and seeded.
+chaos:
+	go test -tags chaos -count=1 -timeout 60m ./test/chaos -v $(CHAOS)
+
 # BENCH is peers, routes or scale, after any flags: make bench BENCH='-rounds 3 scale'
 BENCH ?= -chart ../docs/images/peers.svg peers
 bench: build
@@ -38,7 +61,7 @@ bench: build
 # With -n, go tool prints the linter's path, which serves in the other modules too.
 lint:
 	linter=$$($(LINT)) && for module in $(GO_MODULES); do \
-	  (cd $$module && go vet ./... && "$$linter" run --allow-serial-runners) || exit; \
+	  (cd $$module && go vet -tags chaos,deploy ./... && "$$linter" run --build-tags chaos,deploy --allow-serial-runners) || exit; \
 	done
 
 generate: $(TS)/$(INSTALLED)
@@ -58,3 +81,11 @@ check-generated: $(TS)/$(INSTALLED)
 install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 bin/orderlock bin/orderlock-supervisor "$(DESTDIR)$(PREFIX)/bin"
+
+# The programs are static. GOOS and GOARCH choose another platform.
+dist:
+	rm -rf "$(DIST)/$(RELEASE)"
+	CGO_ENABLED=0 GOFLAGS="$$GOFLAGS -trimpath" $(MAKE) build BIN="$(DIST)/$(RELEASE)/bin"
+	tar -cf - LICENSE README.md docs deploy api/openapi.yaml | tar -xf - -C "$(DIST)/$(RELEASE)"
+	tar -czf "$(DIST)/$(RELEASE).tar.gz" -C "$(DIST)" "$(RELEASE)"
+	rm -r "$(DIST)/$(RELEASE)"
