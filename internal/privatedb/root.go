@@ -68,7 +68,7 @@ func Account() (postgres.User, error) {
 }
 
 func owner(info fs.FileInfo) postgres.User {
-	stat := info.Sys().(*syscall.Stat_t) //nolint:errcheck // Always so on Unix.
+	stat := info.Sys().(*syscall.Stat_t) // Always so on Unix.
 	return postgres.User{UID: stat.Uid, GID: stat.Gid}
 }
 
