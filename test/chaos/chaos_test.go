@@ -27,6 +27,7 @@ func TestNoUpdateIsLostUnderFaults(t *testing.T) {
 	s.cluster.AddStandby(pgcluster.Synchronous)
 	p := plan{clients: *clients, desks: *clients * 3 / 2, operations: *operations, faults: schedule(seeded(-3), *faults)}
 	e := p.run(t, s)
+	e.check()
 	report(t, p, e)
 	for check, findings := range e.findings {
 		t.Errorf("%s: %d findings, beginning with %q", check, len(findings), findings[:min(len(findings), 5)])

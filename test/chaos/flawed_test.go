@@ -18,13 +18,14 @@ import (
 // Each flaw is a statement put at the start of one function of internal/orders.
 var flaws = []struct {
 	name, file, function, statement string
-	caughtBy                        string
+	check                           func(*evidence)
+	finding                         string
 	faults                          []fault
 }{
-	{"writes skip the precondition", "precondition.go", "checkPrecondition", "return nil", "linearizable", nil},
-	{"transactions skip their reads", "decide.go", "checkRead", "return nil", "serializable", nil},
-	{"writes ignore leases", "lease_check.go", "permit", "return nil", "leases", nil},
-	{"keys are forgotten", "idempotency.go", "add", "return", "doubled", slices.Repeat([]fault{loseReplies, kill}, 8)},
+	{"writes skip the precondition", "precondition.go", "checkPrecondition", "return nil", (*evidence).checkLinearizable, "linearizable", nil},
+	{"transactions skip their reads", "decide.go", "checkRead", "return nil", (*evidence).checkSerializable, "serializable", nil},
+	{"writes ignore leases", "lease_check.go", "permit", "return nil", (*evidence).checkLeases, "leases", nil},
+	{"keys are forgotten", "idempotency.go", "add", "return", (*evidence).checkWrites, "doubled", slices.Repeat([]fault{loseReplies}, 12)},
 }
 
 // A suite that cannot fail proves nothing.
@@ -32,17 +33,17 @@ func TestChecksCatchAFlawedServer(t *testing.T) {
 	program := buildFlawed(t)
 	for _, flaw := range flaws {
 		t.Run(flaw.name, func(t *testing.T) {
-			s := newSite(t, apitest.Setenv("FLAW", flaw.name), func(cmd *exec.Cmd) { cmd.Path = program })
 			// Whether a short run meets the race that a flaw needs is up to the scheduler.
 			for range 5 {
-				e := plan{clients: 16, desks: 8, operations: 2000, faults: flaw.faults}.run(t, s)
-				if findings := e.findings[flaw.caughtBy]; len(findings) > 0 {
-					t.Logf("%s: %s", flaw.caughtBy, findings[0])
+				s := newSite(t, apitest.Setenv("FLAW", flaw.name), func(cmd *exec.Cmd) { cmd.Path = program })
+				e := plan{clients: 12, desks: 8, operations: 1000, faults: flaw.faults}.run(t, s)
+				flaw.check(e)
+				if findings := e.findings[flaw.finding]; len(findings) > 0 {
+					t.Logf("%s: %s", flaw.finding, findings[0])
 					return
 				}
-				s = newSite(t, s.options...)
 			}
-			t.Errorf("the check %q found nothing", flaw.caughtBy)
+			t.Errorf("the check %q found nothing", flaw.finding)
 		})
 	}
 }

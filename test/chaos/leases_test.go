@@ -7,7 +7,7 @@ func (e *evidence) checkLeases() {
 	byOrder := map[int64][]tenure{}
 	for _, t := range e.tenures {
 		if e.applied(t.write) && (t.mode == "shared" || t.write.call.After(t.until)) {
-			e.found("leases", "%v was applied under a %s lease that ended at %v", t.write, t.mode, t.until)
+			e.found("leases", "%v was applied, though its %s lease did not allow that", t.write, t.mode)
 		}
 		for _, other := range byOrder[t.order] {
 			if t.overlaps(other) && (t.mode != "shared" || other.mode != "shared") {

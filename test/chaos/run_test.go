@@ -24,7 +24,7 @@ type plan struct {
 
 func seeded(stream int) *rand.Rand { return rand.New(rand.NewPCG(*seed, uint64(stream))) }
 
-// run works the site through the faults, and returns the evidence, checked.
+// run works the site through the faults, and returns the evidence.
 func (p plan) run(t *testing.T, s *site) *evidence {
 	t.Helper()
 	scripts, err := pgxpool.New(t.Context(), s.DatabaseURL)
@@ -72,7 +72,6 @@ func (p plan) run(t *testing.T, s *site) *evidence {
 
 	e, err := gather(t.Context(), w.history, s.Conn())
 	must(t, err)
-	e.check()
 	return e
 }
 
