@@ -53,7 +53,7 @@ $(PG18_HOME)/bin/postgres:
 chaos:
 	go test -tags chaos -count=1 -timeout 60m ./test/chaos -v $(CHAOS)
 
-# BENCH is peers, routes or scale, after any flags: make bench BENCH='-rounds 3 scale'
+# BENCH is peers, routes, scale or overload, after any flags: make bench BENCH='-rounds 3 scale'
 BENCH ?= -chart ../docs/images/peers.svg peers
 bench: build
 	go -C bench run . $(BENCH)
