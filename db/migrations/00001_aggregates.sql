@@ -11,7 +11,7 @@ CREATE FUNCTION new_tag() RETURNS text
 LANGUAGE sql VOLATILE
 RETURN to_hex((random() * 64424509439)::bigint + 4294967296);
 
--- Checks are on domains, which PostgreSQL parses once for each connection. It
+-- Checks of one value are on domains, which PostgreSQL parses once for each connection. It
 -- parses a table's checks again for every statement.
 CREATE DOMAIN amount AS bigint CHECK (VALUE BETWEEN 0 AND 9007199254740991);
 
@@ -100,6 +100,7 @@ CREATE TABLE order_lines (
     name       text NOT NULL DEFAULT '',
     quantity   positive_amount NOT NULL,
     unit_price amount NOT NULL,
+    CONSTRAINT order_lines_total CHECK (unit_price <= 9007199254740991 / quantity),
     PRIMARY KEY (order_id, id)
 ) WITH (fillfactor = 90);
 

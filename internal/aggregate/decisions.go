@@ -40,3 +40,12 @@ func Grounds(kind Kind, c Change) []Ground {
 		"one side made this line another product, and the other edited it")
 	return grounds
 }
+
+// Product returns the SKU of a line that the change adds or removes, or "".
+func (c Change) Product() string {
+	if removed, ok := c.From.(Line); ok {
+		return removed.SKU
+	}
+	added, _ := c.To.(Line)
+	return added.SKU
+}

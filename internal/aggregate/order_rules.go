@@ -3,6 +3,7 @@ package aggregate
 import (
 	"slices"
 
+	"github.com/orderlock/orderlock/internal/form"
 	"github.com/orderlock/orderlock/internal/problem"
 )
 
@@ -28,7 +29,7 @@ func (o *Order) CheckStep(before Aggregate) error {
 		if len(next) == 0 {
 			return violation("The status %s is final.", old.Status)
 		}
-		return violation("The status cannot go from %s to %s, only to one of %v.", old.Status, o.Status, next)
+		return violation("The status cannot go from %s to %s, only to %s.", old.Status, o.Status, form.OneOf(next))
 	}
 	closed := old.Status != Draft && old.Status != Confirmed
 	if !closed && len(old.Payments) == 0 {

@@ -10,13 +10,9 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/orderlock/orderlock/internal/etag"
 	"github.com/orderlock/orderlock/internal/problem"
 )
 
@@ -139,107 +135,4 @@ func (r *Reader) Raw() Body {
 	}
 	value, _ := r.dec.ReadValue()
 	return Body(value.Clone())
-}
-
-// Text reads a string of at most limit characters. null is the empty string.
-func (r *Reader) Text(dst *string, limit int) bool {
-	if r.Null() {
-		*dst = ""
-		return true
-	}
-	if !r.expect('"', "a string") {
-		return false
-	}
-	text := r.next().String()
-	if fault := TextFault(text, limit); fault != "" {
-		r.Fail("%s", fault)
-		return false
-	}
-	*dst = text
-	return true
-}
-
-// RequiredText reads a string that holds more than white space.
-func (r *Reader) RequiredText(dst *string, limit int) bool {
-	var text string
-	if !r.Text(&text, limit) {
-		return false
-	}
-	if strings.TrimSpace(text) == "" {
-		r.Fail("must not be empty or null")
-		return false
-	}
-	*dst = text
-	return true
-}
-
-// TextFault says why text cannot be stored, or returns "".
-func TextFault(text string, limit int) string {
-	switch {
-	case !utf8.ValidString(text):
-		return "must be valid UTF-8"
-	case strings.ContainsRune(text, 0):
-		return `must not contain \u0000`
-	case len(text) > limit && utf8.RuneCountInString(text) > limit:
-		return fmt.Sprintf("must have at most %d characters", limit)
-	}
-	return ""
-}
-
-// Choice reads one of the given strings.
-func Choice[S ~string](r *Reader, dst *S, choices ...S) {
-	if !r.expect('"', "a string") {
-		return
-	}
-	if i := slices.Index(choices, S(r.next().String())); i >= 0 {
-		*dst = choices[i]
-	} else {
-		r.Fail("must be one of %v", choices)
-	}
-}
-
-// Int reads a whole number from low to high. It never passes through a float,
-// which would round a large or fractional amount in silence.
-func (r *Reader) Int(dst *int64, low, high int64) bool {
-	if !r.expect('0', "a whole number") {
-		return false
-	}
-	whole, fraction, _ := strings.Cut(r.next().String(), ".")
-	n, err := strconv.ParseInt(whole, 10, 64)
-	if err != nil || strings.Trim(fraction, "0") != "" || n < low || n > high {
-		r.Fail("must be a whole number from %d to %d, in plain digits", low, high)
-		return false
-	}
-	*dst = n
-	return true
-}
-
-// OptionalInt is Int, except that null is zero.
-func (r *Reader) OptionalInt(dst *int64, low, high int64) {
-	if r.Null() {
-		*dst = 0
-		return
-	}
-	r.Int(dst, low, high)
-}
-
-// Tag reads a string that holds one ETag.
-func (r *Reader) Tag(dst *etag.Tag) bool {
-	if !r.expect('"', "a string") {
-		return false
-	}
-	tag, err := etag.Parse(r.next().String())
-	if err != nil {
-		r.Fail("%v", err)
-		return false
-	}
-	*dst = tag
-	return true
-}
-
-// Bool reads a boolean. null is false.
-func (r *Reader) Bool(dst *bool) {
-	if kind := r.dec.PeekKind(); kind == 't' || kind == 'n' || r.expect('f', "a boolean") {
-		*dst = r.next().Kind() == 't'
-	}
 }

@@ -1,12 +1,12 @@
 package http
 
 import (
-	"fmt"
 	"math"
 	"net/http"
 	"slices"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/form"
 	"github.com/orderlock/orderlock/internal/orders"
 )
 
@@ -53,7 +53,7 @@ func (x *exchange) read(fetch func(leaseToken string) (*orders.Snapshot, error))
 func (a *API) listOrders(x *exchange) error {
 	filter := orders.OrderFilter{Status: aggregate.Status(x.query.Get("status")), Reference: x.query.Get("reference")}
 	if filter.Status != "" && !slices.Contains(aggregate.Statuses, filter.Status) {
-		return badParameter("status", fmt.Sprint("must be one of ", aggregate.Statuses))
+		return badParameter("status", "must be "+form.OneOf(aggregate.Statuses))
 	}
 	if err := x.number("customer_id", &filter.CustomerID, 1, math.MaxInt64); err != nil {
 		return err

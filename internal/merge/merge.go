@@ -69,6 +69,8 @@ type theirChanges struct {
 	byGround map[aggregate.Ground]*aggregate.Change
 	// The paths that both sides changed to the same value.
 	shared map[string]bool
+	// By SKU, a line that they added in place of one that both sides removed.
+	replacements map[string]*aggregate.Change
 }
 
 func indexChanges(kind aggregate.Kind, theirs, yours []aggregate.Change) *theirChanges {
@@ -97,7 +99,24 @@ func indexChanges(kind aggregate.Kind, theirs, yours []aggregate.Change) *theirC
 			}
 		}
 	}
+	t.findReplacements(theirs)
 	return t
+}
+
+// findReplacements catches two sides that each sent a line back without its id.
+// By id, both removed it and each added another, and merging would double it.
+func (t *theirChanges) findReplacements(theirs []aggregate.Change) {
+	removed := map[string]bool{}
+	t.replacements = map[string]*aggregate.Change{}
+	for i, c := range theirs { // removals come before additions
+		switch sku := c.Product(); {
+		case sku == "":
+		case c.To == nil && t.shared[c.Path]:
+			removed[sku] = true
+		case c.From == nil && !t.shared[c.Path] && removed[sku]:
+			t.replacements[sku] = &theirs[i]
+		}
+	}
 }
 
 func (t *theirChanges) conflictWith(c aggregate.Change) (Conflict, bool) {
@@ -113,6 +132,9 @@ func (t *theirChanges) conflictWith(c aggregate.Change) (Conflict, bool) {
 	}
 	if edit := t.byRow[c.Path]; edit != nil {
 		return conflict(edit, edit.Edited, "they edited the line that you removed")
+	}
+	if twin := t.replacements[c.Product()]; twin != nil && c.From == nil && !shared {
+		return conflict(twin, nil, "they too replaced this product's line with a new one, so adding yours would leave both")
 	}
 
 	current := c.From

@@ -94,7 +94,11 @@ func editedVersion(w *Write, current etag.Tag, sent []etag.Tag) etag.Tag {
 // collision starts the problem for a write that met someone else's.
 func collision(code problem.Code, current *Snapshot) *problem.Problem {
 	by := current.modifier()
-	p := problem.New(code, "%s was changed by %s at %s.", subject(current.Key), by.ModifiedBy, by.ModifiedAt.Format(time.RFC3339))
+	verb := "changed"
+	if current.Tag.Version == 1 {
+		verb = created
+	}
+	p := problem.New(code, "%s was %s by %s at %s.", subject(current.Key), verb, by.ModifiedBy, by.ModifiedAt.Format(time.RFC3339))
 	p.Modifier = by
 	p.Collision = &problem.Collision{
 		CurrentVersion: current.Tag.Version, CurrentETag: current.Tag.String(), Current: [][]byte{current.Root, current.Children},

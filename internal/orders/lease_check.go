@@ -81,7 +81,9 @@ func (st *state) permitLease(actor string, mode Mode) error {
 func (l *Lease) inTheWay(actor string) error {
 	p := problem.New(problem.Locked, "%s is leased to %s (%s) until %s.",
 		subject(l.Key()), l.Holder, l.Mode, l.ExpiresAt.UTC().Format(time.RFC3339))
-	if l.Holder == actor && l.Mode != SharedLease {
+	if l.Mode == SharedLease {
+		p.Detail += " While a shared lease lasts nobody may write, not even its holder."
+	} else if l.Holder == actor {
 		p.Detail += " That is you: use that lease by sending its Lease-Token, or release it."
 	}
 	p.Holder, p.Mode, p.ExpiresAt = l.Holder, string(l.Mode), l.ExpiresAt.UTC()
@@ -90,5 +92,5 @@ func (l *Lease) inTheWay(actor string) error {
 
 func leaseLost(key aggregate.Key) error {
 	return problem.New(problem.LeaseLost,
-		"The Lease-Token is not that of a live lease of yours on %s: it has expired, or was released or broken. Nothing was changed.", key)
+		"The Lease-Token names no live lease of yours on %s. Leases end when they expire, or are released or broken. Nothing was changed.", key)
 }

@@ -30,9 +30,13 @@ func (s *Service) checkPrecondition(u *Unit, w *Write, current *Snapshot) error 
 // mayGoWithout lets through the writes that cannot overwrite anything unseen.
 // Its messages leave out the current tag, which would invite a blind resend.
 func mayGoWithout(u *Unit, w *Write, current *Snapshot) error {
+	place := "If-Match"
+	if u.Entries {
+		place = "the entry's if_match"
+	}
 	required := func(reason string) error {
 		return problem.New(problem.PreconditionRequired,
-			"%s GET %s, and resend with the ETag of that answer in If-Match.", reason, w.Key.Path())
+			"%s GET %s, and resend with the ETag of that answer in %s.", reason, w.Key.Path(), place)
 	}
 	switch {
 	case w.IfMatch.Any:
