@@ -41,6 +41,7 @@ linters:
         # The operator names the data directory and PostgreSQL's programs.
         - G204
         - G304
+        - G702
         - G703
     nolintlint:
       require-explanation: true

@@ -13,6 +13,7 @@ import (
 // ETag. It is for benchmarks: checking a large answer against the OpenAPI
 // document would cost more than the server's work.
 func (s *Server) Bare(t testing.TB, status int, method, path, ifMatch, body string) string {
+	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), method, s.URL+path, strings.NewReader(body))
 	must(t, err)
 	request.Header = http.Header{"Authorization": {"Bearer " + s.Token("clerk-a", "writer")}, "Content-Type": {"application/json"}}

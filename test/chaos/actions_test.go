@@ -88,17 +88,32 @@ func (c *client) pay(o *order) {
 // transact writes two orders on the ground of a third. They come from
 // neighbouring desks, so that transactions often read what others write.
 func (c *client) transact(*order) {
-	op, first := c.begin("transaction"), c.rand.IntN(len(c.desks))
-	e, patch := setNote(op)
+	first := c.rand.IntN(len(c.desks))
 	var orders []*order
-	var entries []any
-	for i, offset := range c.rand.Perm(4)[:3] {
+	var loaded []*state
+	for _, offset := range c.rand.Perm(4) {
 		o := c.desks[(first+offset)%len(c.desks)].Load()
-		p := part{order: o.id, ifMatch: o.seen.Load()}
+		orders, loaded = append(orders, o), append(loaded, o.seen.Load())
+	}
+	c.commit(orders[:3], loaded[:3])
+	// Now and then its mirror image follows, from the same versions: it writes
+	// what the first read, and reads what the first wrote. Both must never commit.
+	if c.oneIn(3) {
+		c.commit([]*order{orders[3], orders[2], orders[1]}, []*state{loaded[3], loaded[2], loaded[1]})
+	}
+}
+
+// commit writes the first two orders, on the ground of the third.
+func (c *client) commit(orders []*order, loaded []*state) {
+	op := c.begin("transaction")
+	e, patch := setNote(op)
+	var entries []any
+	for i, o := range orders {
+		p := part{order: o.id, ifMatch: loaded[i]}
 		if entries = append(entries, o.path(), p.ifMatch.tag); i < 2 {
 			p.edit, entries = e, append(entries, patch)
 		}
-		orders, op.parts = append(orders, o), append(op.parts, p)
+		op.parts = append(op.parts, p)
 	}
 	const write = `{"method":"PATCH","path":%q,"if_match":%q,"body":%s}`
 	body := fmt.Sprintf(`{"writes":[`+write+`,`+write+`],"reads":[{"path":%q,"etag":%q}]}`, entries...)

@@ -34,7 +34,7 @@ func TestChecksCatchAFlawedServer(t *testing.T) {
 	for _, flaw := range flaws {
 		t.Run(flaw.name, func(t *testing.T) {
 			// Whether a short run meets the race that a flaw needs is up to the scheduler.
-			for range 5 {
+			for range 10 {
 				s := newSite(t, apitest.Setenv("FLAW", flaw.name), func(cmd *exec.Cmd) { cmd.Path = program })
 				e := plan{clients: 12, desks: 8, operations: 1000, faults: flaw.faults}.run(t, s)
 				flaw.check(e)

@@ -88,6 +88,7 @@ func TestEveryChangeArrivesOnceAndInOrder(t *testing.T) {
 	t.Parallel()
 	const writers, rounds, orders = 32, 15, 16
 	apitest.EachIsolation(t, func(t *testing.T, level string) {
+		t.Helper()
 		s := apitest.Start(t, apitest.Isolation(level))
 		clients := []*apitest.Client{s.As("clerk-a"), s.Serve(apitest.Isolation(level)).As("clerk-b")}
 		var lines []string

@@ -12,6 +12,7 @@ import (
 
 // waitForWatchers returns once n long-polls have reached the server.
 func waitForWatchers(t testing.TB, s *apitest.Server, n int) {
+	t.Helper()
 	apitest.Eventually(t, "the long-polls to wait", func() bool { return len(s.Log.Find("watching")) >= n })
 }
 
