@@ -2,10 +2,13 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
+	"sync/atomic"
+	"time"
 )
 
 // Unless a row says otherwise, an HTTP contender is called through the standard library's client.
@@ -17,11 +20,24 @@ type service struct {
 	pid                int
 	// direct, if set, replaces the standard library's transport.
 	direct *direct
+	// refused counts the answers that said "overloaded".
+	refused atomic.Int64
 }
 
 // send returns the answer's ETag, and leaves its body in the client. Headers
 // come as names and values. A refused precondition is errConflict.
 func (s *service) send(c *client, method, path, body string, headers ...string) (string, error) {
+	for {
+		tag, err := s.sendOnce(c, method, path, body, headers)
+		if !errors.Is(err, errOverloaded) {
+			return tag, err
+		}
+		s.refused.Add(1)
+		time.Sleep(time.Second) // as Retry-After asks
+	}
+}
+
+func (s *service) sendOnce(c *client, method, path, body string, headers []string) (string, error) {
 	request, err := http.NewRequestWithContext(c.ctx, method, s.url+path, strings.NewReader(body))
 	if err != nil {
 		return "", err

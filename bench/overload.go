@@ -1,9 +1,8 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"sync/atomic"
+	"net/http"
 	"time"
 )
 
@@ -20,22 +19,20 @@ func overload(l *lab) error {
 	}
 	fmt.Println("| Clients | Writes a second | p99, ms | 503s a second | Peak memory so far, MB |\n|--:|--:|--:|--:|--:|")
 	for _, clients := range []int{16, 64, 256, 640, 2560, 8000} {
-		var refused atomic.Int64
-		t := &trial{clients: clients, op: func(c *client) error {
-			err := book.write(c)
-			for ; errors.Is(err, errOverloaded); err = book.write(c) {
-				refused.Add(1)
-				time.Sleep(time.Second)
-			}
-			return err
-		}}
+		t := &trial{workload: writing, contender: fmt.Sprint(clients, " clients"), clients: clients, op: book.write}
+		// The transport opens spare connections, and the server closes one that
+		// has sent nothing for 10 seconds. So each round starts with none.
+		t.around = func() (func(), error) {
+			transport = &http.Transport{MaxIdleConnsPerHost: clients, MaxConnsPerHost: clients, DisableCompression: true}
+			return transport.CloseIdleConnections, nil
+		}
 		began := time.Now()
 		if _, err := l.alternate([]*trial{t}); err != nil {
 			return err
 		}
 		m := t.median()
 		fmt.Printf("| %s | %s | %s | %s | %.0f |\n", grouped(float64(clients)), grouped(m.rate), millis(m.p99),
-			grouped(float64(refused.Load())/time.Since(began).Seconds()), peakMB(server.pid))
+			grouped(float64(server.refused.Swap(0))/time.Since(began).Seconds()), peakMB(server.pid))
 	}
 	return book.audit(l)
 }

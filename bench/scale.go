@@ -44,25 +44,31 @@ func scale(l *lab) error {
 		return err
 	}
 
-	// The same number of orders in use as in the small database, spread over the large one.
-	spread := func(i int) int { return i * (*large / records) }
-	inUse := func(op func(*client, int) error) func(*client) error {
-		return func(c *client) error { return op(c, spread(c.pick(records))) }
-	}
-	// The round before, on all the orders, has pushed these out of the server's memory.
-	warm := func() (func(), error) {
-		return func() {}, forEach(l.ctx, records, crowd, func(c *client, i int) error { return big.book.readRecord(c, spread(i)) })
+	// As many orders in use as the small database holds: the newest, or one from each page of the table.
+	newest := func(i int) int { return *large - records + i }
+	scattered := func(i int) int { return i * (*large / records) }
+	inUse := func(workload, which string, record func(int) int, op func(*client, int) error) *trial {
+		return &trial{
+			workload: workload, contender: big.book.name + ", " + which + " in use", clients: crowd,
+			op: func(c *client) error { return op(c, record(c.pick(records))) },
+			// Other trials have pushed these orders out of the server's memory.
+			around: func() (func(), error) {
+				return func() {}, forEach(l.ctx, 3*records, crowd, func(c *client, i int) error { return big.book.readRecord(c, record(i%records)) })
+			},
+		}
 	}
 	trials := []*trial{
 		{workload: writing, contender: baseline, clients: crowd, op: small.book.write},
-		{workload: writing, contender: big.book.name + ", 10,000 in use", clients: crowd, op: inUse(big.book.writeRecord), around: warm},
+		inUse(writing, "the newest 10,000", newest, big.book.writeRecord),
+		inUse(writing, "a scattered 10,000", scattered, big.book.writeRecord),
 		{workload: writing, contender: big.book.name + ", all in use", clients: crowd, op: big.book.write},
 		{workload: writing, contender: "one order locked in SQL, 16 more clients waiting on it", clients: crowd, op: small.book.write,
 			around: func() (func(), error) { return small.lockHotOrder(l, small.book) }},
 		{workload: writing, contender: strict.book.name, clients: crowd, op: strict.book.write},
 		{workload: writing, contender: "256 clients", clients: 256, op: small.book.write},
 		{workload: reading, contender: baseline, clients: crowd, op: small.book.read},
-		{workload: reading, contender: big.book.name + ", 10,000 in use", clients: crowd, op: inUse(big.book.readRecord), around: warm},
+		inUse(reading, "the newest 10,000", newest, big.book.readRecord),
+		inUse(reading, "a scattered 10,000", scattered, big.book.readRecord),
 		{workload: reading, contender: big.book.name + ", all in use", clients: crowd, op: big.book.read},
 		small.listing(baseline, ""),
 		big.listing(big.book.name+", first page", ""),

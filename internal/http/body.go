@@ -19,6 +19,8 @@ import (
 const (
 	maxBody     = 1 << 20
 	maxUnitBody = 16 << 20
+	// About 150 lines.
+	bulkyBody = 16 << 10
 )
 
 func tooLarge(limit int64) error {

@@ -33,7 +33,7 @@ func (a *API) merge(x *exchange, key aggregate.Key) error {
 		return err
 	}
 
-	w := orders.Write{Key: key, Merge: m}
+	w := orders.Write{Key: key, Merge: m, Bulky: len(patch)+len(edited) > bulkyBody}
 	switch {
 	case (patch == nil) == (edited == nil):
 		return problem.At("", "must have either patch or edited, and not both")

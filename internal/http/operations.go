@@ -61,7 +61,7 @@ func ofLine(edit func(uuid.UUID) aggregate.Edit) func(uuid.UUID, form.Body) aggr
 
 // build makes the write for one use of the operation, less its guards.
 func (op *operation) build(path string, param func(string) string, body form.Body) (w orders.Write, err error) {
-	w = orders.Write{Key: aggregate.Key{Kind: op.kind}, Path: path, Additive: op.nature == additive}
+	w = orders.Write{Key: aggregate.Key{Kind: op.kind}, Path: path, Additive: op.nature == additive, Bulky: len(body) > bulkyBody}
 	if op.status != http.StatusCreated {
 		if w.Key.ID, err = parseID(string(op.kind), param("id")); err != nil {
 			return w, err

@@ -53,13 +53,15 @@ func (s *Service) commitOne(ctx context.Context, u *Unit) (*Receipt, error) {
 	w := &u.Writes[0]
 	deadline := time.Now().Add(MaxWait)
 	switch {
+	case w.creates() && w.Bulky:
+		return s.commitLocked(ctx, u, deadline)
 	case w.creates():
 		p, err := s.decide(u, nil)
 		if err != nil {
 			return nil, err
 		}
 		return s.saveShared(ctx, p, deadline)
-	case w.LeaseToken != "" || w.deletes() || u.DryRun:
+	case w.LeaseToken != "" || w.deletes() || u.DryRun || w.Bulky:
 		// A lease must hold until the commit, which only a row lock can promise.
 		return s.inTurn(ctx, w.Key, deadline, func() (*Receipt, error) { return s.commitLocked(ctx, u, deadline) })
 	}

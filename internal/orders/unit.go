@@ -59,6 +59,8 @@ type Write struct {
 	Stated     []etag.Tag
 	LeaseToken string
 
+	// Bulky marks a large body. Its write may be slow, so it shares no transaction.
+	Bulky bool
 	// Additive edits commute, so they may apply to whatever is current.
 	Additive bool
 	// Merge, if set, applies the edit to an older version and merges the result.
