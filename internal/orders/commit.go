@@ -63,6 +63,7 @@ func (s *Service) commitOne(ctx context.Context, u *Unit) (*Receipt, error) {
 		return s.saveShared(ctx, p, deadline)
 	case w.LeaseToken != "" || w.deletes() || u.DryRun || w.Bulky:
 		// A lease must hold until the commit, which only a row lock can promise.
+		// The others would gain little from sharing, or slow those they shared with.
 		return s.inTurn(ctx, w.Key, deadline, func() (*Receipt, error) { return s.commitLocked(ctx, u, deadline) })
 	}
 
