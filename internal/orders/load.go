@@ -61,7 +61,7 @@ func (s *Service) current(key aggregate.Key) (*state, error) {
 }
 
 // loadTogether first asks only whether the remembered versions are current and
-// unleased, which is mostly so, and costs the database half as much as a load.
+// unleased, which is mostly so, and costs the database much less than a load.
 func (s *Service) loadTogether(ctx context.Context, loads []*loading) error {
 	found := make(states, len(loads))
 	err := eachKind(column(loads, func(l *loading) aggregate.Key { return l.key }), func(kind aggregate.Kind, ids []int64) error {
