@@ -18,6 +18,18 @@ info:
     422 and 409. A refused request changes nothing. Every error is `application/problem+json`
     with a stable `code`. Unknown members of a body are 422, and unknown query parameters 400.
 
+    A precondition is never ignored. Every write to an aggregate, a merge and taking a lease too,
+    is 412 if `If-None-Match` matches the current tag or is `*`. On a route that has no version
+    (creates, lists of orders or customers, the feed, `/leases` and the paths below it,
+    transactions and batches), `If-Match` is 400.
+
+    Every GET also answers HEAD. Any page of a list or of the feed may end before `limit` to bound
+    its bytes, so only a null `next_cursor` ends a list.
+
+    In a PUT, PATCH or merge, a line or address without an `id` is the row of the edited version
+    that the list does not name by id and that it equals. Failing that, a line is the next such
+    row with its `sku`. Only then is it new.
+
     Money is in whole minor units, and a write keeps every amount and total within 2^53-1.
     Responses state no limits, because they may hold what an SQL script wrote.
 servers:
@@ -36,6 +48,8 @@ tags:
   - {name: Batches and statements, description: "A lock on the range of a customer's orders."}
   - {name: Service, description: 'Identity, health and documentation.'}
 
+# Each success is written out in its operation, because swagger-typescript-api reads no body from
+# a response that is a $ref.
 paths:
   /orders:
     get:
@@ -61,7 +75,14 @@ paths:
         - $ref: '#/components/parameters/Sort'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '200': {$ref: '#/components/responses/OrdersListed'}
+        '200':
+          description: A page of order summaries.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/OrderPage'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -74,7 +95,9 @@ paths:
       summary: Create an order
       description: |
         Only `currency` is needed. With `status` and `payments`, an order can be imported whole. The
-        server chooses `id`, and refuses one in the body.
+        server chooses `id`, and refuses one in the body. A `created_at`, of the order or of a
+        payment, is 422. So are `totals` or a line's `total` that disagree with the computed ones,
+        which lets an importer check its sums.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/OnBehalfOf'
@@ -88,7 +111,19 @@ paths:
               reference: PO-1001
               lines: [{sku: A-1, name: Mug, quantity: 2, unit_price: 1250}]
       responses:
-        '201': {$ref: '#/components/responses/OrderCreated'}
+        '201':
+          description: The new order, at version 1.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+            Location: {$ref: '#/components/headers/Location'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Order'}
+              examples:
+                order: {$ref: '#/components/examples/Order'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -111,11 +146,22 @@ paths:
       summary: Read an order
       description: Keep the `ETag`, which a write must quote in `If-Match`.
       parameters:
+        - $ref: '#/components/parameters/IfMatchCheck'
         - $ref: '#/components/parameters/IfNoneMatch'
         - $ref: '#/components/parameters/LeaseToken'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '200': {$ref: '#/components/responses/OrderRead'}
+        '200':
+          description: The order.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Order'}
+              examples:
+                order: {$ref: '#/components/examples/Order'}
         '304': {$ref: '#/components/responses/NotModified'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
@@ -123,6 +169,7 @@ paths:
         '404': {$ref: '#/components/responses/NotFound'}
         '409': {$ref: '#/components/responses/Refused'}
         '410': {$ref: '#/components/responses/Gone'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
         '423': {$ref: '#/components/responses/Locked'}
         '500': {$ref: '#/components/responses/Internal'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -132,11 +179,17 @@ paths:
       summary: Read an order's ETag
       description: Answers as GET does, without a body.
       parameters:
+        - $ref: '#/components/parameters/IfMatchCheck'
         - $ref: '#/components/parameters/IfNoneMatch'
         - $ref: '#/components/parameters/LeaseToken'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '200': {$ref: '#/components/responses/HeadFound'}
+        '200':
+          description: It exists, and has this ETag.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
         '304': {$ref: '#/components/responses/NotModified'}
         '400': {$ref: '#/components/responses/HeadRefused'}
         '401': {$ref: '#/components/responses/HeadRefused'}
@@ -144,6 +197,7 @@ paths:
         '404': {$ref: '#/components/responses/HeadRefused'}
         '409': {$ref: '#/components/responses/HeadRefused'}
         '410': {$ref: '#/components/responses/HeadRefused'}
+        '412': {$ref: '#/components/responses/HeadRefused'}
         '423': {$ref: '#/components/responses/HeadRefused'}
         '500': {$ref: '#/components/responses/HeadRefused'}
         '503': {$ref: '#/components/responses/HeadRefused'}
@@ -171,7 +225,18 @@ paths:
               note: leave at door
               lines: [{id: 0b9c6f0e-5d1a-4c55-9f0b-3a7e1c2d4e61, sku: A-1, quantity: 3, unit_price: 1250}]
       responses:
-        '200': {$ref: '#/components/responses/OrderSaved'}
+        '200':
+          description: The whole order after the write. A write that changes nothing keeps the ETag.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Order'}
+              examples:
+                order: {$ref: '#/components/examples/Order'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -209,7 +274,18 @@ paths:
             schema: {$ref: '#/components/schemas/OrderPatch'}
             example: {note: leave at door}
       responses:
-        '200': {$ref: '#/components/responses/OrderSaved'}
+        '200':
+          description: The whole order after the write. A write that changes nothing keeps the ETag.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Order'}
+              examples:
+                order: {$ref: '#/components/examples/Order'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -238,7 +314,12 @@ paths:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '204': {$ref: '#/components/responses/Done'}
+        '204':
+          description: It is done.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -263,8 +344,8 @@ paths:
       tags: [Lines and payments]
       summary: Add a line
       description: |
-        Appends a line. On a draft, with an `Idempotency-Key` and no `If-Match`, it applies to
-        whatever version is current. Otherwise it needs `If-Match`.
+        Always adds a line, even if an equal one exists. On a draft, with an `Idempotency-Key` and no
+        `If-Match`, it applies to whatever version is current. Otherwise it needs `If-Match`.
       parameters:
         - $ref: '#/components/parameters/IfMatchOptional'
         - $ref: '#/components/parameters/LeaseToken'
@@ -277,7 +358,18 @@ paths:
             schema: {$ref: '#/components/schemas/LineCreate'}
             example: {sku: B-2, name: Teapot, quantity: 1, unit_price: 3400}
       responses:
-        '200': {$ref: '#/components/responses/OrderSaved'}
+        '200':
+          description: The whole order after the write. A write that changes nothing keeps the ETag.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Order'}
+              examples:
+                order: {$ref: '#/components/examples/Order'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -318,7 +410,18 @@ paths:
             schema: {$ref: '#/components/schemas/LinePatch'}
             example: {quantity: 3}
       responses:
-        '200': {$ref: '#/components/responses/OrderSaved'}
+        '200':
+          description: The whole order after the write. A write that changes nothing keeps the ETag.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Order'}
+              examples:
+                order: {$ref: '#/components/examples/Order'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -345,7 +448,18 @@ paths:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '200': {$ref: '#/components/responses/OrderSaved'}
+        '200':
+          description: The whole order after the write. A write that changes nothing keeps the ETag.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Order'}
+              examples:
+                order: {$ref: '#/components/examples/Order'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -385,7 +499,18 @@ paths:
             schema: {$ref: '#/components/schemas/Adjustment'}
             example: {delta: 1}
       responses:
-        '200': {$ref: '#/components/responses/OrderSaved'}
+        '200':
+          description: The whole order after the write. A write that changes nothing keeps the ETag.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Order'}
+              examples:
+                order: {$ref: '#/components/examples/Order'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -424,7 +549,18 @@ paths:
             schema: {$ref: '#/components/schemas/PaymentCreate'}
             example: {kind: charge, amount: 1000, method: card, reference: ch-5501}
       responses:
-        '200': {$ref: '#/components/responses/OrderSaved'}
+        '200':
+          description: The whole order after the write. A write that changes nothing keeps the ETag.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Order'}
+              examples:
+                order: {$ref: '#/components/examples/Order'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -469,7 +605,18 @@ paths:
             schema: {$ref: '#/components/schemas/OrderMerge'}
             example: {base_etag: '"7.k3x9q2ab"', patch: {note: leave at door}}
       responses:
-        '200': {$ref: '#/components/responses/OrderSaved'}
+        '200':
+          description: The whole order after the write. A write that changes nothing keeps the ETag.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Order'}
+              examples:
+                order: {$ref: '#/components/examples/Order'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -496,20 +643,32 @@ paths:
       description: |
         Who changed which paths and when, by version. They stay readable after the order is deleted.
       parameters:
+        - $ref: '#/components/parameters/IfMatchCheck'
         - $ref: '#/components/parameters/Limit'
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Sort'
-        - $ref: '#/components/parameters/LeaseToken'
+        - $ref: '#/components/parameters/LeaseTokenIgnored'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '200': {$ref: '#/components/responses/RevisionsListed'}
+        '200':
+          description: A page of revisions.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/RevisionPage'}
+              example:
+                items:
+                  - {version: 7, etag: '"7.k3x9q2ab"', action: updated, modified_by: clerk-b, modified_at: '2027-01-02T10:00:00Z', paths: [/note]}
+                next_cursor: null
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '409': {$ref: '#/components/responses/Refused'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
         '422': {$ref: '#/components/responses/Invalid'}
-        '423': {$ref: '#/components/responses/Locked'}
         '500': {$ref: '#/components/responses/Internal'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
@@ -525,17 +684,28 @@ paths:
         The whole order at that version, with the ETag that it had then. The version that deleted it
         is 410.
       parameters:
-        - $ref: '#/components/parameters/LeaseToken'
+        - $ref: '#/components/parameters/IfMatchCheck'
+        - $ref: '#/components/parameters/LeaseTokenIgnored'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '200': {$ref: '#/components/responses/OrderRead'}
+        '200':
+          description: The order.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Order'}
+              examples:
+                order: {$ref: '#/components/examples/Order'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '409': {$ref: '#/components/responses/Refused'}
         '410': {$ref: '#/components/responses/Gone'}
-        '423': {$ref: '#/components/responses/Locked'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
         '500': {$ref: '#/components/responses/Internal'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
@@ -548,17 +718,26 @@ paths:
       summary: List the leases on an order
       description: The live leases, without their tokens.
       parameters:
+        - $ref: '#/components/parameters/IfMatchCheck'
         - $ref: '#/components/parameters/Limit'
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Sort'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '200': {$ref: '#/components/responses/LeasesListed'}
+        '200':
+          description: A page of live leases.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/LeasePage'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '410': {$ref: '#/components/responses/Gone'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
         '422': {$ref: '#/components/responses/Invalid'}
         '500': {$ref: '#/components/responses/Internal'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -570,6 +749,7 @@ paths:
         Takes the lease and then reads the order, so the copy in the answer is current for as long
         as the lease lasts. A lease that stands in the way is 423, at once or after `wait_seconds`.
       parameters:
+        - $ref: '#/components/parameters/IfMatchCheck'
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/OnBehalfOf'
       requestBody:
@@ -579,7 +759,17 @@ paths:
             schema: {$ref: '#/components/schemas/LeaseRequest'}
             example: {mode: write, ttl_seconds: 300, group: tab-1}
       responses:
-        '201': {$ref: '#/components/responses/OrderLeased'}
+        '201':
+          description: The lease, its token and the order, whose ETag is in the header.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+            Location: {$ref: '#/components/headers/Location'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/OrderLease'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -604,17 +794,26 @@ paths:
       summary: List an order's lease events
       description: The audit trail of every lease on it.
       parameters:
+        - $ref: '#/components/parameters/IfMatchCheck'
         - $ref: '#/components/parameters/Limit'
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Sort'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '200': {$ref: '#/components/responses/LeaseEventsListed'}
+        '200':
+          description: A page of lease events.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/LeaseEventPage'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '410': {$ref: '#/components/responses/Gone'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
         '422': {$ref: '#/components/responses/Invalid'}
         '500': {$ref: '#/components/responses/Internal'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -631,7 +830,14 @@ paths:
         - $ref: '#/components/parameters/Sort'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '200': {$ref: '#/components/responses/CustomersListed'}
+        '200':
+          description: A page of customer summaries.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/CustomerPage'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -653,7 +859,19 @@ paths:
             schema: {$ref: '#/components/schemas/CustomerCreate'}
             example: {name: Example Ltd, email: orders@example.com}
       responses:
-        '201': {$ref: '#/components/responses/CustomerCreated'}
+        '201':
+          description: The new customer, at version 1.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+            Location: {$ref: '#/components/headers/Location'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Customer'}
+              examples:
+                customer: {$ref: '#/components/examples/Customer'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -676,11 +894,22 @@ paths:
       summary: Read a customer
       description: Keep the `ETag`, which a write must quote in `If-Match`.
       parameters:
+        - $ref: '#/components/parameters/IfMatchCheck'
         - $ref: '#/components/parameters/IfNoneMatch'
         - $ref: '#/components/parameters/LeaseToken'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '200': {$ref: '#/components/responses/CustomerRead'}
+        '200':
+          description: The customer.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Customer'}
+              examples:
+                customer: {$ref: '#/components/examples/Customer'}
         '304': {$ref: '#/components/responses/NotModified'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
@@ -688,6 +917,7 @@ paths:
         '404': {$ref: '#/components/responses/NotFound'}
         '409': {$ref: '#/components/responses/Refused'}
         '410': {$ref: '#/components/responses/Gone'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
         '423': {$ref: '#/components/responses/Locked'}
         '500': {$ref: '#/components/responses/Internal'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -697,11 +927,17 @@ paths:
       summary: Read a customer's ETag
       description: Answers as GET does, without a body.
       parameters:
+        - $ref: '#/components/parameters/IfMatchCheck'
         - $ref: '#/components/parameters/IfNoneMatch'
         - $ref: '#/components/parameters/LeaseToken'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '200': {$ref: '#/components/responses/HeadFound'}
+        '200':
+          description: It exists, and has this ETag.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
         '304': {$ref: '#/components/responses/NotModified'}
         '400': {$ref: '#/components/responses/HeadRefused'}
         '401': {$ref: '#/components/responses/HeadRefused'}
@@ -709,6 +945,7 @@ paths:
         '404': {$ref: '#/components/responses/HeadRefused'}
         '409': {$ref: '#/components/responses/HeadRefused'}
         '410': {$ref: '#/components/responses/HeadRefused'}
+        '412': {$ref: '#/components/responses/HeadRefused'}
         '423': {$ref: '#/components/responses/HeadRefused'}
         '500': {$ref: '#/components/responses/HeadRefused'}
         '503': {$ref: '#/components/responses/HeadRefused'}
@@ -732,7 +969,18 @@ paths:
             schema: {$ref: '#/components/schemas/CustomerReplace'}
             example: {name: Example Ltd, addresses: [{city: Albany, region: NY, country: US}]}
       responses:
-        '200': {$ref: '#/components/responses/CustomerSaved'}
+        '200':
+          description: The whole customer after the write. A write that changes nothing keeps the ETag.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Customer'}
+              examples:
+                customer: {$ref: '#/components/examples/Customer'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -770,7 +1018,18 @@ paths:
             schema: {$ref: '#/components/schemas/CustomerPatch'}
             example: {tax_rate_ppm: 80000}
       responses:
-        '200': {$ref: '#/components/responses/CustomerSaved'}
+        '200':
+          description: The whole customer after the write. A write that changes nothing keeps the ETag.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Customer'}
+              examples:
+                customer: {$ref: '#/components/examples/Customer'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -797,7 +1056,12 @@ paths:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '204': {$ref: '#/components/responses/Done'}
+        '204':
+          description: It is done.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -838,7 +1102,18 @@ paths:
             schema: {$ref: '#/components/schemas/CustomerMerge'}
             example: {base_etag: '"7.k3x9q2ab"', patch: {tax_rate_ppm: 80000}}
       responses:
-        '200': {$ref: '#/components/responses/CustomerSaved'}
+        '200':
+          description: The whole customer after the write. A write that changes nothing keeps the ETag.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Customer'}
+              examples:
+                customer: {$ref: '#/components/examples/Customer'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -866,20 +1141,32 @@ paths:
         Who changed which paths and when, by version. They stay readable after the customer is
         deleted.
       parameters:
+        - $ref: '#/components/parameters/IfMatchCheck'
         - $ref: '#/components/parameters/Limit'
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Sort'
-        - $ref: '#/components/parameters/LeaseToken'
+        - $ref: '#/components/parameters/LeaseTokenIgnored'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '200': {$ref: '#/components/responses/RevisionsListed'}
+        '200':
+          description: A page of revisions.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/RevisionPage'}
+              example:
+                items:
+                  - {version: 7, etag: '"7.k3x9q2ab"', action: updated, modified_by: clerk-b, modified_at: '2027-01-02T10:00:00Z', paths: [/note]}
+                next_cursor: null
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '409': {$ref: '#/components/responses/Refused'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
         '422': {$ref: '#/components/responses/Invalid'}
-        '423': {$ref: '#/components/responses/Locked'}
         '500': {$ref: '#/components/responses/Internal'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
@@ -895,17 +1182,28 @@ paths:
         The whole customer at that version, with the ETag that it had then. The version that deleted
         it is 410.
       parameters:
-        - $ref: '#/components/parameters/LeaseToken'
+        - $ref: '#/components/parameters/IfMatchCheck'
+        - $ref: '#/components/parameters/LeaseTokenIgnored'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '200': {$ref: '#/components/responses/CustomerRead'}
+        '200':
+          description: The customer.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Customer'}
+              examples:
+                customer: {$ref: '#/components/examples/Customer'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '409': {$ref: '#/components/responses/Refused'}
         '410': {$ref: '#/components/responses/Gone'}
-        '423': {$ref: '#/components/responses/Locked'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
         '500': {$ref: '#/components/responses/Internal'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
@@ -918,17 +1216,26 @@ paths:
       summary: List the leases on a customer
       description: The live leases, without their tokens.
       parameters:
+        - $ref: '#/components/parameters/IfMatchCheck'
         - $ref: '#/components/parameters/Limit'
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Sort'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '200': {$ref: '#/components/responses/LeasesListed'}
+        '200':
+          description: A page of live leases.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/LeasePage'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '410': {$ref: '#/components/responses/Gone'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
         '422': {$ref: '#/components/responses/Invalid'}
         '500': {$ref: '#/components/responses/Internal'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -941,6 +1248,7 @@ paths:
         long as the lease lasts. A lease that stands in the way is 423, at once or after
         `wait_seconds`.
       parameters:
+        - $ref: '#/components/parameters/IfMatchCheck'
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/OnBehalfOf'
       requestBody:
@@ -950,7 +1258,17 @@ paths:
             schema: {$ref: '#/components/schemas/LeaseRequest'}
             example: {mode: write, ttl_seconds: 300, group: tab-1}
       responses:
-        '201': {$ref: '#/components/responses/CustomerLeased'}
+        '201':
+          description: The lease, its token and the customer, whose ETag is in the header.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+            Location: {$ref: '#/components/headers/Location'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/CustomerLease'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -975,17 +1293,26 @@ paths:
       summary: List a customer's lease events
       description: The audit trail of every lease on it.
       parameters:
+        - $ref: '#/components/parameters/IfMatchCheck'
         - $ref: '#/components/parameters/Limit'
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Sort'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '200': {$ref: '#/components/responses/LeaseEventsListed'}
+        '200':
+          description: A page of lease events.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/LeaseEventPage'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
         '410': {$ref: '#/components/responses/Gone'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
         '422': {$ref: '#/components/responses/Invalid'}
         '500': {$ref: '#/components/responses/Internal'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -1017,7 +1344,16 @@ paths:
               writes:
                 - {method: POST, path: /orders, body: {currency: USD, customer_id: 3}}
       responses:
-        '200': {$ref: '#/components/responses/BatchCommitted'}
+        '200':
+          description: One result for each write, in order.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/BatchOutcome'}
+              example: {results: [{status: 201, id: 43, etag: '"1.w5n2c8rt"'}]}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -1045,10 +1381,29 @@ paths:
         A background worker sums the customer's confirmed, shipped and completed orders per
         currency. Poll `Location` until `state` is `done`.
       parameters:
+        - $ref: '#/components/parameters/IfMatchCheck'
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '202': {$ref: '#/components/responses/StatementAccepted'}
+        '202':
+          description: The statement is queued.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            Location: {$ref: '#/components/headers/Location'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Statement'}
+              example:
+                id: 5
+                customer_id: 3
+                state: pending
+                requested_by: clerk-a
+                requested_at: '2027-01-02T10:00:00Z'
+                completed_at: null
+                order_count: 0
+                totals: []
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -1075,7 +1430,23 @@ paths:
       parameters:
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '200': {$ref: '#/components/responses/StatementRead'}
+        '200':
+          description: The statement.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Statement'}
+              example:
+                id: 5
+                customer_id: 3
+                state: done
+                requested_by: clerk-a
+                requested_at: '2027-01-02T10:00:00Z'
+                completed_at: '2027-01-02T10:00:01Z'
+                order_count: 1
+                totals: [{currency: USD, total: 3222, paid: 1000, balance: 2222}]
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -1092,7 +1463,8 @@ paths:
         All or nothing, up to 1,000 entries. Every read must still be current at commit. Writes to
         one aggregate all quote its starting ETag, make one version, and meet the money invariant
         once, at the end. A failure is the problem that the entry would have got alone, with
-        `entry`, `index` and `path`.
+        `entry`, `index` and `path`. If the bodies in the answer would pass 16 MiB, only each
+        aggregate's last write has `body`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/OnBehalfOf'
@@ -1107,7 +1479,15 @@ paths:
               writes:
                 - {method: PATCH, path: /orders/42, if_match: '"7.k3x9q2ab"', body: {tax_rate_ppm: 88750}}
       responses:
-        '200': {$ref: '#/components/responses/TransactionCommitted'}
+        '200':
+          description: One result for each write, in order.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/TransactionOutcome'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -1144,7 +1524,14 @@ paths:
         - $ref: '#/components/parameters/Sort'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '200': {$ref: '#/components/responses/LeasesListed'}
+        '200':
+          description: A page of live leases.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/LeasePage'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -1165,7 +1552,12 @@ paths:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '204': {$ref: '#/components/responses/Done'}
+        '204':
+          description: It is done.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -1195,7 +1587,12 @@ paths:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '204': {$ref: '#/components/responses/Done'}
+        '204':
+          description: It is done.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -1231,7 +1628,15 @@ paths:
             schema: {$ref: '#/components/schemas/LeaseRenewal'}
             example: {ttl_seconds: 300}
       responses:
-        '200': {$ref: '#/components/responses/LeaseRenewed'}
+        '200':
+          description: The lease, with its new expiry.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/HeldLease'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -1273,7 +1678,14 @@ paths:
         - $ref: '#/components/parameters/Limit'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '200': {$ref: '#/components/responses/ChangesListed'}
+        '200':
+          description: The changes after the cursor, which may be none.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/FeedPage'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -1291,7 +1703,15 @@ paths:
       parameters:
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
-        '200': {$ref: '#/components/responses/CallerRead'}
+        '200':
+          description: The caller.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Caller'}
+              example: {actor: clerk-a, role: writer}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -1306,7 +1726,14 @@ paths:
       description: Does not depend on the database.
       security: []
       responses:
-        '200': {$ref: '#/components/responses/Healthy'}
+        '200':
+          description: All is well.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Health'}
+              example: {status: ok}
         '400': {$ref: '#/components/responses/BadRequest'}
         '405': {$ref: '#/components/responses/MethodNotAllowed'}
         '500': {$ref: '#/components/responses/Internal'}
@@ -1319,7 +1746,14 @@ paths:
       description: Answers 503 while the database cannot be used.
       security: []
       responses:
-        '200': {$ref: '#/components/responses/Healthy'}
+        '200':
+          description: All is well.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Health'}
+              example: {status: ok}
         '400': {$ref: '#/components/responses/BadRequest'}
         '405': {$ref: '#/components/responses/MethodNotAllowed'}
         '500': {$ref: '#/components/responses/Internal'}
@@ -1333,7 +1767,13 @@ paths:
       description: The OpenAPI document of the running server.
       security: []
       responses:
-        '200': {$ref: '#/components/responses/SpecRead'}
+        '200':
+          description: This document.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+          content:
+            application/yaml:
+              schema: {type: string}
         '400': {$ref: '#/components/responses/BadRequest'}
         '405': {$ref: '#/components/responses/MethodNotAllowed'}
         '500': {$ref: '#/components/responses/Internal'}
@@ -1346,7 +1786,13 @@ paths:
       description: Interactive documentation that needs no other host.
       security: []
       responses:
-        '200': {$ref: '#/components/responses/DocsRead'}
+        '200':
+          description: A web page.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+          content:
+            text/html:
+              schema: {type: string}
         '400': {$ref: '#/components/responses/BadRequest'}
         '405': {$ref: '#/components/responses/MethodNotAllowed'}
         '500': {$ref: '#/components/responses/Internal'}
@@ -1359,7 +1805,13 @@ paths:
       description: A page for editing orders in a browser. It asks for a key, and calls this API.
       security: []
       responses:
-        '200': {$ref: '#/components/responses/DocsRead'}
+        '200':
+          description: A web page.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+          content:
+            text/html:
+              schema: {type: string}
         '304': {description: The browser's copy is current.}
         '400': {$ref: '#/components/responses/BadRequest'}
         '405': {$ref: '#/components/responses/MethodNotAllowed'}
@@ -1420,7 +1872,7 @@ components:
     Limit:
       name: limit
       in: query
-      description: The most items to return.
+      description: The most items to return. A page may hold fewer although more follow.
       schema: {type: integer, minimum: 1, maximum: 500, default: 100}
     Cursor:
       name: cursor
@@ -1447,6 +1899,13 @@ components:
       in: header
       description: The ETag that must be current. The operation says when it can be left out.
       schema: {type: string}
+    IfMatchCheck:
+      name: If-Match
+      in: header
+      description: |
+        If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+        revision compares it with that revision's tag.
+      schema: {type: string}
     IfNoneMatch:
       name: If-None-Match
       in: header
@@ -1458,7 +1917,8 @@ components:
       description: |
         Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
         path and body gets the first success again, even though its `If-Match` is now stale.
-        Failures are not stored.
+        The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+        key may have been rotated under the same name. Failures are not stored.
       schema: {type: string, minLength: 1, maxLength: 255}
     LeaseToken:
       name: Lease-Token
@@ -1466,6 +1926,11 @@ components:
       description: |
         The token of the caller's lease, if there is one. A write under a lease that has ended is
         409 `lease_lost`, even if nobody else holds one.
+      schema: {type: string}
+    LeaseTokenIgnored:
+      name: Lease-Token
+      in: header
+      description: Accepted and ignored, because no lease hides revisions.
       schema: {type: string}
     LeaseTokenRequired:
       name: Lease-Token
@@ -1478,6 +1943,7 @@ components:
       in: header
       description: |
         The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+        It may not name another API key (403), or begin with `sql:` in any letter case.
       schema: {type: string}
 
   headers:
@@ -1509,128 +1975,15 @@ components:
       description: The methods that the path has.
       required: true
       schema: {type: string}
+    AcceptPatch:
+      description: The media types that a PATCH takes.
+      schema: {type: string}
     Authenticate:
       description: The `Bearer` challenge.
       required: true
       schema: {type: string}
 
   responses:
-    OrderRead:
-      description: The order.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-        ETag: {$ref: '#/components/headers/EntityTag'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/Order'}
-          examples:
-            order: {$ref: '#/components/examples/Order'}
-    OrderCreated:
-      description: The new order, at version 1.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-        Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
-        ETag: {$ref: '#/components/headers/EntityTag'}
-        Location: {$ref: '#/components/headers/Location'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/Order'}
-          examples:
-            order: {$ref: '#/components/examples/Order'}
-    OrderSaved:
-      description: The whole order after the write. A write that changes nothing keeps the ETag.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-        Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
-        ETag: {$ref: '#/components/headers/EntityTag'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/Order'}
-          examples:
-            order: {$ref: '#/components/examples/Order'}
-    OrderLeased:
-      description: The lease, its token and the order, whose ETag is in the header.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-        Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
-        ETag: {$ref: '#/components/headers/EntityTag'}
-        Location: {$ref: '#/components/headers/Location'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/OrderLease'}
-    OrdersListed:
-      description: A page of order summaries.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/OrderPage'}
-    CustomerRead:
-      description: The customer.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-        ETag: {$ref: '#/components/headers/EntityTag'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/Customer'}
-          examples:
-            customer: {$ref: '#/components/examples/Customer'}
-    CustomerCreated:
-      description: The new customer, at version 1.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-        Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
-        ETag: {$ref: '#/components/headers/EntityTag'}
-        Location: {$ref: '#/components/headers/Location'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/Customer'}
-          examples:
-            customer: {$ref: '#/components/examples/Customer'}
-    CustomerSaved:
-      description: The whole customer after the write. A write that changes nothing keeps the ETag.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-        Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
-        ETag: {$ref: '#/components/headers/EntityTag'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/Customer'}
-          examples:
-            customer: {$ref: '#/components/examples/Customer'}
-    CustomerLeased:
-      description: The lease, its token and the customer, whose ETag is in the header.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-        Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
-        ETag: {$ref: '#/components/headers/EntityTag'}
-        Location: {$ref: '#/components/headers/Location'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/CustomerLease'}
-    CustomersListed:
-      description: A page of customer summaries.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/CustomerPage'}
-    HeadFound:
-      description: It exists, and has this ETag.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-        ETag: {$ref: '#/components/headers/EntityTag'}
     HeadRefused:
       description: The refusal that a GET would get, without its body.
       headers:
@@ -1642,147 +1995,10 @@ components:
         X-Request-Id: {$ref: '#/components/headers/RequestId'}
         Cache-Control: {$ref: '#/components/headers/CacheControl'}
         ETag: {$ref: '#/components/headers/EntityTag'}
-    Done:
-      description: It is done.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-        Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
-    RevisionsListed:
-      description: A page of revisions.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/RevisionPage'}
-          example:
-            items:
-              - {version: 7, etag: '"7.k3x9q2ab"', action: updated, modified_by: clerk-b, modified_at: '2027-01-02T10:00:00Z', paths: [/note]}
-            next_cursor: null
-    ChangesListed:
-      description: The changes after the cursor, which may be none.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/FeedPage'}
-    LeasesListed:
-      description: A page of live leases.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/LeasePage'}
-    LeaseEventsListed:
-      description: A page of lease events.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/LeaseEventPage'}
-    LeaseRenewed:
-      description: The lease, with its new expiry.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-        Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/HeldLease'}
-    TransactionCommitted:
-      description: One result for each write, in order.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-        Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/TransactionOutcome'}
-    BatchCommitted:
-      description: One result for each write, in order.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-        Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/BatchOutcome'}
-          example: {results: [{status: 201, id: 43, etag: '"1.w5n2c8rt"'}]}
-    StatementAccepted:
-      description: The statement is queued.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-        Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
-        Location: {$ref: '#/components/headers/Location'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/Statement'}
-          example:
-            id: 5
-            customer_id: 3
-            state: pending
-            requested_by: clerk-a
-            requested_at: '2027-01-02T10:00:00Z'
-            completed_at: null
-            order_count: 0
-            totals: []
-    StatementRead:
-      description: The statement.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/Statement'}
-          example:
-            id: 5
-            customer_id: 3
-            state: done
-            requested_by: clerk-a
-            requested_at: '2027-01-02T10:00:00Z'
-            completed_at: '2027-01-02T10:00:01Z'
-            order_count: 1
-            totals: [{currency: USD, total: 3222, paid: 1000, balance: 2222}]
-    CallerRead:
-      description: The caller.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-        Cache-Control: {$ref: '#/components/headers/CacheControl'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/Caller'}
-          example: {actor: clerk-a, role: writer}
-    Healthy:
-      description: All is well.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-      content:
-        application/json:
-          schema: {$ref: '#/components/schemas/Health'}
-          example: {status: ok}
-    SpecRead:
-      description: This document.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-      content:
-        application/yaml:
-          schema: {type: string}
-    DocsRead:
-      description: A web page.
-      headers:
-        X-Request-Id: {$ref: '#/components/headers/RequestId'}
-      content:
-        text/html:
-          schema: {type: string}
     BadRequest:
       description: |
-        `malformed_request`: the JSON, a header or a query parameter cannot be read, or the
-        parameter is unknown.
+        `malformed_request`: the JSON, a header or a query parameter cannot be read, the
+        parameter is unknown, or `If-Match` was sent to a route that has no version.
       headers:
         X-Request-Id: {$ref: '#/components/headers/RequestId'}
         Cache-Control: {$ref: '#/components/headers/CacheControl'}
@@ -1815,7 +2031,7 @@ components:
             request_id: 5f2c9a1e7b3d4c60
     Forbidden:
       description: |
-        `forbidden`: the key's role does not allow this, or it may not send `On-Behalf-Of`.
+        `forbidden`: the key's role does not allow this, or it may not send this `On-Behalf-Of`.
       headers:
         X-Request-Id: {$ref: '#/components/headers/RequestId'}
         Cache-Control: {$ref: '#/components/headers/CacheControl'}
@@ -1973,6 +2189,7 @@ components:
       headers:
         X-Request-Id: {$ref: '#/components/headers/RequestId'}
         Cache-Control: {$ref: '#/components/headers/CacheControl'}
+        Accept-Patch: {$ref: '#/components/headers/AcceptPatch'}
       content:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
@@ -2106,7 +2323,9 @@ components:
       type: object
       additionalProperties: {type: string}
     MetadataInput:
-      description: At most 100 keys, each of 1 to 100 characters. A `null` value removes its key.
+      description: |
+        At most 100 keys, each of 1 to 100 characters. A `null` value removes its key. `[]`, as PHP
+        writes an empty map, is read as `{}`.
       type: object
       nullable: true
       additionalProperties: {type: string, maxLength: 1000, nullable: true}
@@ -2211,6 +2430,7 @@ components:
           nullable: true
           description: Never copied from the customer's.
         payments: {type: array, maxItems: 1000, items: {$ref: '#/components/schemas/PaymentCreate'}}
+        totals: {$ref: '#/components/schemas/Totals'}
     OrderReplace:
       description: The whole of an order. The body of a GET fits.
       type: object
@@ -2319,7 +2539,7 @@ components:
         postal_code: {type: string}
         country: {type: string}
     AddressInput:
-      description: A postal address, or null for none. `country` is empty or two capitals.
+      description: A postal address, or null for none.
       type: object
       nullable: true
       additionalProperties: false
@@ -2330,7 +2550,11 @@ components:
         city: {type: string, maxLength: 200, nullable: true}
         region: {type: string, maxLength: 200, nullable: true}
         postal_code: {type: string, maxLength: 200, nullable: true}
-        country: {type: string, pattern: '^([A-Z]{2})?$', nullable: true}
+        country:
+          type: string
+          pattern: '^([A-Z]{2})?$'
+          nullable: true
+          description: A new value is empty or an ISO 3166-1 alpha-2 code.
     Line:
       description: A quantity of one product.
       type: object
@@ -2344,17 +2568,20 @@ components:
         unit_price: {type: integer, format: int64}
         total: {type: integer, format: int64, description: Quantity times unit price.}
     LineCreate:
-      description: A whole line. Send an existing line with its `id`, or it counts as a new one.
+      description: |
+        A whole line. In a PUT, PATCH or merge, one without an `id` is the line of the edited version
+        that the list does not name by id and that it equals; failing that, the next such line with
+        its `sku`. Only then is it new.
       type: object
       additionalProperties: false
       required: [sku, quantity, unit_price]
       properties:
-        id: {type: string, format: uuid, description: The server draws one if it is absent.}
+        id: {type: string, format: uuid, description: The server gives a new line one if it is absent.}
         sku: {type: string, minLength: 1, maxLength: 200}
         name: {type: string, maxLength: 200, nullable: true}
         quantity: {type: integer, format: int64, minimum: 1, maximum: 9007199254740991}
         unit_price: {type: integer, format: int64, minimum: 0, maximum: 9007199254740991}
-        total: {type: integer, format: int64, description: Ignored.}
+        total: {type: integer, format: int64, description: 'Checked when an order is created, and otherwise ignored.'}
     LinePatch:
       description: The members of a line to change.
       type: object
@@ -2401,7 +2628,7 @@ components:
           description: |
             Unless empty, unique per order and kind, so that a redelivered webhook cannot charge twice.
     Totals:
-      description: An order's derived amounts, which are ignored in a request.
+      description: An order's derived amounts. A create checks them, and other requests ignore them.
       type: object
       additionalProperties: false
       required: [subtotal, tax, total, credited, paid, balance]
@@ -2516,21 +2743,27 @@ components:
         postal_code: {type: string}
         country: {type: string}
     CustomerAddressInput:
-      description: A whole address. Send an existing one with its `id`, or it counts as a new one.
+      description: |
+        A whole address. In a PUT, PATCH or merge, one without an `id` is the address of the edited
+        version that the list does not name by id and that it equals. Otherwise it is new.
       type: object
       additionalProperties: false
       properties:
-        id: {type: string, format: uuid, description: The server draws one if it is absent.}
+        id: {type: string, format: uuid, description: The server gives a new address one if it is absent.}
         name: {type: string, maxLength: 200, nullable: true}
         line1: {type: string, maxLength: 200, nullable: true}
         line2: {type: string, maxLength: 200, nullable: true}
         city: {type: string, maxLength: 200, nullable: true}
         region: {type: string, maxLength: 200, nullable: true}
         postal_code: {type: string, maxLength: 200, nullable: true}
-        country: {type: string, pattern: '^([A-Z]{2})?$', nullable: true}
+        country:
+          type: string
+          pattern: '^([A-Z]{2})?$'
+          nullable: true
+          description: A new value is empty or an ISO 3166-1 alpha-2 code.
     Aggregate:
       description: A whole order or customer, as it is now. The request's path says which.
-      anyOf:
+      oneOf:
         - $ref: '#/components/schemas/Order'
         - $ref: '#/components/schemas/Customer'
     OrderMerge:
@@ -2634,7 +2867,7 @@ components:
     LeaseMode:
       description: |
         - `write`: others may read, but neither write nor lease.
-        - `exclusive`: others may not even read it or its revisions.
+        - `exclusive`: others may not even read it. Its revisions, lists and the feed stay readable.
         - `shared`: nobody may write, the holder included. Others may take `shared` too.
       type: string
       enum: [write, exclusive, shared]
@@ -2802,6 +3035,8 @@ components:
         body: {$ref: '#/components/schemas/WriteBody'}
     WriteBody:
       description: The body that the write's route takes.
+      # These shapes overlap, so ogen cannot tell them apart. It takes the JSON as it is.
+      x-ogen-type: encoding/json.RawMessage
       anyOf:
         - $ref: '#/components/schemas/OrderCreate'
         - $ref: '#/components/schemas/OrderReplace'
@@ -2821,7 +3056,9 @@ components:
       properties:
         results: {type: array, items: {$ref: '#/components/schemas/TransactionResult'}}
     TransactionResult:
-      description: The result of one write. A deleted aggregate has no `etag` or `body`.
+      description: |
+        The result of one write. A deleted aggregate has no `etag` or `body`. If the bodies would
+        pass 16 MiB, only each aggregate's last write has `body`.
       type: object
       additionalProperties: false
       required: [status]

@@ -563,9 +563,11 @@ type Address struct {
 	Region     string `json:"region"`
 }
 
-// AddressInput A postal address, or null for none. `country` is empty or two capitals.
+// AddressInput A postal address, or null for none.
 type AddressInput struct {
-	City       nullable.Nullable[string] `json:"city,omitempty"`
+	City nullable.Nullable[string] `json:"city,omitempty"`
+
+	// Country A new value is empty or an ISO 3166-1 alpha-2 code.
 	Country    nullable.Nullable[string] `json:"country,omitempty"`
 	Line1      nullable.Nullable[string] `json:"line1,omitempty"`
 	Line2      nullable.Nullable[string] `json:"line2,omitempty"`
@@ -708,12 +710,15 @@ type CustomerAddress struct {
 	Region     string             `json:"region"`
 }
 
-// CustomerAddressInput A whole address. Send an existing one with its `id`, or it counts as a new one.
+// CustomerAddressInput A whole address. In a PUT, PATCH or merge, one without an `id` is the address of the edited
+// version that the list does not name by id and that it equals. Otherwise it is new.
 type CustomerAddressInput struct {
-	City    nullable.Nullable[string] `json:"city,omitempty"`
+	City nullable.Nullable[string] `json:"city,omitempty"`
+
+	// Country A new value is empty or an ISO 3166-1 alpha-2 code.
 	Country nullable.Nullable[string] `json:"country,omitempty"`
 
-	// ID The server draws one if it is absent.
+	// ID The server gives a new address one if it is absent.
 	ID         *openapi_types.UUID       `json:"id,omitempty"`
 	Line1      nullable.Nullable[string] `json:"line1,omitempty"`
 	Line2      nullable.Nullable[string] `json:"line2,omitempty"`
@@ -727,7 +732,8 @@ type CustomerCreate struct {
 	Addresses *[]CustomerAddressInput   `json:"addresses,omitempty"`
 	Email     nullable.Nullable[string] `json:"email,omitempty"`
 
-	// Metadata At most 100 keys, each of 1 to 100 characters. A `null` value removes its key.
+	// Metadata At most 100 keys, each of 1 to 100 characters. A `null` value removes its key. `[]`, as PHP
+	// writes an empty map, is read as `{}`.
 	Metadata   nullable.Nullable[MetadataInput] `json:"metadata,omitempty"`
 	Name       string                           `json:"name"`
 	TaxRatePpm nullable.Nullable[int64]         `json:"tax_rate_ppm,omitempty"`
@@ -750,7 +756,7 @@ type CustomerLease struct {
 	Kind Kind `json:"kind"`
 
 	// Mode - `write`: others may read, but neither write nor lease.
-	// - `exclusive`: others may not even read it or its revisions.
+	// - `exclusive`: others may not even read it. Its revisions, lists and the feed stay readable.
 	// - `shared`: nobody may write, the holder included. Others may take `shared` too.
 	Mode LeaseMode `json:"mode"`
 
@@ -800,7 +806,8 @@ type CustomerPatch struct {
 	// Etag If given, it must be current.
 	Etag *string `json:"etag,omitempty"`
 
-	// Metadata At most 100 keys, each of 1 to 100 characters. A `null` value removes its key.
+	// Metadata At most 100 keys, each of 1 to 100 characters. A `null` value removes its key. `[]`, as PHP
+	// writes an empty map, is read as `{}`.
 	Metadata   nullable.Nullable[MetadataInput] `json:"metadata,omitempty"`
 	Name       *string                          `json:"name,omitempty"`
 	TaxRatePpm nullable.Nullable[int64]         `json:"tax_rate_ppm,omitempty"`
@@ -826,7 +833,8 @@ type CustomerReplace struct {
 	// ID Cannot change.
 	ID *int64 `json:"id,omitempty"`
 
-	// Metadata At most 100 keys, each of 1 to 100 characters. A `null` value removes its key.
+	// Metadata At most 100 keys, each of 1 to 100 characters. A `null` value removes its key. `[]`, as PHP
+	// writes an empty map, is read as `{}`.
 	Metadata nullable.Nullable[MetadataInput] `json:"metadata,omitempty"`
 
 	// ModifiedAt Ignored.
@@ -937,7 +945,7 @@ type HeldLease struct {
 	Kind Kind `json:"kind"`
 
 	// Mode - `write`: others may read, but neither write nor lease.
-	// - `exclusive`: others may not even read it or its revisions.
+	// - `exclusive`: others may not even read it. Its revisions, lists and the feed stay readable.
 	// - `shared`: nobody may write, the holder included. Others may take `shared` too.
 	Mode LeaseMode `json:"mode"`
 
@@ -966,7 +974,7 @@ type Lease struct {
 	Kind Kind `json:"kind"`
 
 	// Mode - `write`: others may read, but neither write nor lease.
-	// - `exclusive`: others may not even read it or its revisions.
+	// - `exclusive`: others may not even read it. Its revisions, lists and the feed stay readable.
 	// - `shared`: nobody may write, the holder included. Others may take `shared` too.
 	Mode LeaseMode `json:"mode"`
 
@@ -987,7 +995,7 @@ type LeaseEvent struct {
 	LeaseID int64     `json:"lease_id"`
 
 	// Mode - `write`: others may read, but neither write nor lease.
-	// - `exclusive`: others may not even read it or its revisions.
+	// - `exclusive`: others may not even read it. Its revisions, lists and the feed stay readable.
 	// - `shared`: nobody may write, the holder included. Others may take `shared` too.
 	Mode LeaseMode `json:"mode"`
 }
@@ -1004,7 +1012,7 @@ type LeaseEventPage struct {
 }
 
 // LeaseMode - `write`: others may read, but neither write nor lease.
-// - `exclusive`: others may not even read it or its revisions.
+// - `exclusive`: others may not even read it. Its revisions, lists and the feed stay readable.
 // - `shared`: nobody may write, the holder included. Others may take `shared` too.
 type LeaseMode string
 
@@ -1027,7 +1035,7 @@ type LeaseRequest struct {
 	Group *string `json:"group,omitempty"`
 
 	// Mode - `write`: others may read, but neither write nor lease.
-	// - `exclusive`: others may not even read it or its revisions.
+	// - `exclusive`: others may not even read it. Its revisions, lists and the feed stay readable.
 	// - `shared`: nobody may write, the holder included. Others may take `shared` too.
 	Mode *LeaseMode `json:"mode,omitempty"`
 
@@ -1050,15 +1058,17 @@ type Line struct {
 	UnitPrice int64 `json:"unit_price"`
 }
 
-// LineCreate A whole line. Send an existing line with its `id`, or it counts as a new one.
+// LineCreate A whole line. In a PUT, PATCH or merge, one without an `id` is the line of the edited version
+// that the list does not name by id and that it equals; failing that, the next such line with
+// its `sku`. Only then is it new.
 type LineCreate struct {
-	// ID The server draws one if it is absent.
+	// ID The server gives a new line one if it is absent.
 	ID       *openapi_types.UUID       `json:"id,omitempty"`
 	Name     nullable.Nullable[string] `json:"name,omitempty"`
 	Quantity int64                     `json:"quantity"`
 	Sku      string                    `json:"sku"`
 
-	// Total Ignored.
+	// Total Checked when an order is created, and otherwise ignored.
 	Total     *int64 `json:"total,omitempty"`
 	UnitPrice int64  `json:"unit_price"`
 }
@@ -1074,7 +1084,8 @@ type LinePatch struct {
 // Metadata The caller's own keys and values.
 type Metadata map[string]string
 
-// MetadataInput At most 100 keys, each of 1 to 100 characters. A `null` value removes its key.
+// MetadataInput At most 100 keys, each of 1 to 100 characters. A `null` value removes its key. `[]`, as PHP
+// writes an empty map, is read as `{}`.
 type MetadataInput map[string]*string
 
 // Order An order with its lines and payments, which share its version. Money is in whole minor
@@ -1127,7 +1138,7 @@ type Order struct {
 	// TaxRatePpm Parts per million: 88750 is 8.875%.
 	TaxRatePpm int64 `json:"tax_rate_ppm"`
 
-	// Totals An order's derived amounts, which are ignored in a request.
+	// Totals An order's derived amounts. A create checks them, and other requests ignore them.
 	Totals Totals `json:"totals"`
 
 	// Version Starts at 1 and rises with each change.
@@ -1136,7 +1147,7 @@ type Order struct {
 
 // OrderCreate A new order.
 type OrderCreate struct {
-	// BillingAddress A postal address, or null for none. `country` is empty or two capitals.
+	// BillingAddress A postal address, or null for none.
 	BillingAddress nullable.Nullable[AddressInput] `json:"billing_address,omitempty"`
 
 	// Currency An ISO 4217 code. Frozen with the lines, or by the first payment.
@@ -1149,7 +1160,8 @@ type OrderCreate struct {
 	Discount nullable.Nullable[int64] `json:"discount,omitempty"`
 	Lines    *[]LineCreate            `json:"lines,omitempty"`
 
-	// Metadata At most 100 keys, each of 1 to 100 characters. A `null` value removes its key.
+	// Metadata At most 100 keys, each of 1 to 100 characters. A `null` value removes its key. `[]`, as PHP
+	// writes an empty map, is read as `{}`.
 	Metadata nullable.Nullable[MetadataInput] `json:"metadata,omitempty"`
 	Note     nullable.Nullable[string]        `json:"note,omitempty"`
 	Payments *[]PaymentCreate                 `json:"payments,omitempty"`
@@ -1158,7 +1170,7 @@ type OrderCreate struct {
 	Reference nullable.Nullable[string] `json:"reference,omitempty"`
 	Shipping  nullable.Nullable[int64]  `json:"shipping,omitempty"`
 
-	// ShippingAddress A postal address, or null for none. `country` is empty or two capitals.
+	// ShippingAddress A postal address, or null for none.
 	ShippingAddress nullable.Nullable[AddressInput] `json:"shipping_address,omitempty"`
 
 	// Status It moves one step at a time from `draft` to `completed`, or to `cancelled` before shipping.
@@ -1168,6 +1180,9 @@ type OrderCreate struct {
 
 	// TaxRatePpm Never copied from the customer's.
 	TaxRatePpm nullable.Nullable[int64] `json:"tax_rate_ppm,omitempty"`
+
+	// Totals An order's derived amounts. A create checks them, and other requests ignore them.
+	Totals *Totals `json:"totals,omitempty"`
 }
 
 // OrderLease A new lease, and the order as read after it was taken.
@@ -1184,7 +1199,7 @@ type OrderLease struct {
 	Kind Kind `json:"kind"`
 
 	// Mode - `write`: others may read, but neither write nor lease.
-	// - `exclusive`: others may not even read it or its revisions.
+	// - `exclusive`: others may not even read it. Its revisions, lists and the feed stay readable.
 	// - `shared`: nobody may write, the holder included. Others may take `shared` too.
 	Mode LeaseMode `json:"mode"`
 
@@ -1234,7 +1249,7 @@ type OrderPage struct {
 // OrderPatch The members of an order to change. `metadata` and the addresses are patched member by
 // member.
 type OrderPatch struct {
-	// BillingAddress A postal address, or null for none. `country` is empty or two capitals.
+	// BillingAddress A postal address, or null for none.
 	BillingAddress nullable.Nullable[AddressInput] `json:"billing_address,omitempty"`
 
 	// Currency An ISO 4217 code. Frozen with the lines, or by the first payment.
@@ -1250,7 +1265,8 @@ type OrderPatch struct {
 	Etag  *string       `json:"etag,omitempty"`
 	Lines *[]LineCreate `json:"lines,omitempty"`
 
-	// Metadata At most 100 keys, each of 1 to 100 characters. A `null` value removes its key.
+	// Metadata At most 100 keys, each of 1 to 100 characters. A `null` value removes its key. `[]`, as PHP
+	// writes an empty map, is read as `{}`.
 	Metadata nullable.Nullable[MetadataInput] `json:"metadata,omitempty"`
 	Note     nullable.Nullable[string]        `json:"note,omitempty"`
 
@@ -1258,7 +1274,7 @@ type OrderPatch struct {
 	Reference nullable.Nullable[string] `json:"reference,omitempty"`
 	Shipping  nullable.Nullable[int64]  `json:"shipping,omitempty"`
 
-	// ShippingAddress A postal address, or null for none. `country` is empty or two capitals.
+	// ShippingAddress A postal address, or null for none.
 	ShippingAddress nullable.Nullable[AddressInput] `json:"shipping_address,omitempty"`
 
 	// Status It moves one step at a time from `draft` to `completed`, or to `cancelled` before shipping.
@@ -1275,7 +1291,7 @@ type OrderPatch struct {
 
 // OrderReplace The whole of an order. The body of a GET fits.
 type OrderReplace struct {
-	// BillingAddress A postal address, or null for none. `country` is empty or two capitals.
+	// BillingAddress A postal address, or null for none.
 	BillingAddress nullable.Nullable[AddressInput] `json:"billing_address,omitempty"`
 
 	// CreatedAt Ignored.
@@ -1300,7 +1316,8 @@ type OrderReplace struct {
 	ID    *int64       `json:"id,omitempty"`
 	Lines []LineCreate `json:"lines"`
 
-	// Metadata At most 100 keys, each of 1 to 100 characters. A `null` value removes its key.
+	// Metadata At most 100 keys, each of 1 to 100 characters. A `null` value removes its key. `[]`, as PHP
+	// writes an empty map, is read as `{}`.
 	Metadata nullable.Nullable[MetadataInput] `json:"metadata,omitempty"`
 
 	// ModifiedAt Ignored.
@@ -1323,7 +1340,7 @@ type OrderReplace struct {
 	Reference nullable.Nullable[string] `json:"reference,omitempty"`
 	Shipping  nullable.Nullable[int64]  `json:"shipping,omitempty"`
 
-	// ShippingAddress A postal address, or null for none. `country` is empty or two capitals.
+	// ShippingAddress A postal address, or null for none.
 	ShippingAddress nullable.Nullable[AddressInput] `json:"shipping_address,omitempty"`
 
 	// Status It moves one step at a time from `draft` to `completed`, or to `cancelled` before shipping.
@@ -1334,7 +1351,7 @@ type OrderReplace struct {
 	// TaxRatePpm Never copied from the customer's.
 	TaxRatePpm nullable.Nullable[int64] `json:"tax_rate_ppm,omitempty"`
 
-	// Totals An order's derived amounts, which are ignored in a request.
+	// Totals An order's derived amounts. A create checks them, and other requests ignore them.
 	Totals *Totals `json:"totals,omitempty"`
 
 	// Version If given, it must be current.
@@ -1375,7 +1392,7 @@ type OrderSummary struct {
 	// at shipping or cancelling.
 	Status OrderStatus `json:"status"`
 
-	// Totals An order's derived amounts, which are ignored in a request.
+	// Totals An order's derived amounts. A create checks them, and other requests ignore them.
 	Totals Totals `json:"totals"`
 
 	// Version Starts at 1 and rises with each change.
@@ -1452,7 +1469,7 @@ type Problem struct {
 	Mergeable *bool `json:"mergeable,omitempty"`
 
 	// Mode - `write`: others may read, but neither write nor lease.
-	// - `exclusive`: others may not even read it or its revisions.
+	// - `exclusive`: others may not even read it. Its revisions, lists and the feed stay readable.
 	// - `shared`: nobody may write, the holder included. Others may take `shared` too.
 	Mode       *LeaseMode `json:"mode,omitempty"`
 	ModifiedAt *time.Time `json:"modified_at,omitempty"`
@@ -1544,7 +1561,7 @@ type StatementTotal struct {
 	Total    int64  `json:"total"`
 }
 
-// Totals An order's derived amounts, which are ignored in a request.
+// Totals An order's derived amounts. A create checks them, and other requests ignore them.
 type Totals struct {
 	// Balance Total - credited - paid. A cancelled order owes nothing.
 	Balance int64 `json:"balance"`
@@ -1585,7 +1602,8 @@ type TransactionRead struct {
 	Path string `json:"path"`
 }
 
-// TransactionResult The result of one write. A deleted aggregate has no `etag` or `body`.
+// TransactionResult The result of one write. A deleted aggregate has no `etag` or `body`. If the bodies would
+// pass 16 MiB, only each aggregate's last write has `body`.
 type TransactionResult struct {
 	// Body A whole order or customer, as it is now. The request's path says which.
 	Body *Aggregate `json:"body,omitempty"`
@@ -1641,6 +1659,9 @@ type IdempotencyKey = string
 // IfMatch defines model for IfMatch.
 type IfMatch = string
 
+// IfMatchCheck defines model for IfMatchCheck.
+type IfMatchCheck = string
+
 // IfMatchOptional defines model for IfMatchOptional.
 type IfMatchOptional = string
 
@@ -1652,6 +1673,9 @@ type LeaseID = int64
 
 // LeaseToken defines model for LeaseToken.
 type LeaseToken = string
+
+// LeaseTokenIgnored defines model for LeaseTokenIgnored.
+type LeaseTokenIgnored = string
 
 // LeaseTokenRequired defines model for LeaseTokenRequired.
 type LeaseTokenRequired = string
@@ -1681,30 +1705,6 @@ type Version = int64
 // codes each.
 type BadRequest = Problem
 
-// BatchCommitted The results of a batch.
-type BatchCommitted = BatchOutcome
-
-// CallerRead Who is calling.
-type CallerRead = Caller
-
-// ChangesListed A stretch of the feed.
-type ChangesListed = FeedPage
-
-// CustomerCreated A customer with its addresses, which share its version.
-type CustomerCreated = Customer
-
-// CustomerLeased A new lease, and the customer as read after it was taken.
-type CustomerLeased = CustomerLease
-
-// CustomerRead A customer with its addresses, which share its version.
-type CustomerRead = Customer
-
-// CustomerSaved A customer with its addresses, which share its version.
-type CustomerSaved = Customer
-
-// CustomersListed A page of customers.
-type CustomersListed = CustomerPage
-
 // Forbidden Why a request was refused (RFC 9457). Branch on `code`; the optional members belong to a few
 // codes each.
 type Forbidden = Problem
@@ -1713,9 +1713,6 @@ type Forbidden = Problem
 // codes each.
 type Gone = Problem
 
-// Healthy A passed check.
-type Healthy = Health
-
 // Internal Why a request was refused (RFC 9457). Branch on `code`; the optional members belong to a few
 // codes each.
 type Internal = Problem
@@ -1723,15 +1720,6 @@ type Internal = Problem
 // Invalid Why a request was refused (RFC 9457). Branch on `code`; the optional members belong to a few
 // codes each.
 type Invalid = Problem
-
-// LeaseEventsListed A page of lease events.
-type LeaseEventsListed = LeaseEventPage
-
-// LeaseRenewed A lease as its holder sees it.
-type LeaseRenewed = HeldLease
-
-// LeasesListed A page of leases.
-type LeasesListed = LeasePage
 
 // Locked Why a request was refused (RFC 9457). Branch on `code`; the optional members belong to a few
 // codes each.
@@ -1744,24 +1732,6 @@ type MethodNotAllowed = Problem
 // NotFound Why a request was refused (RFC 9457). Branch on `code`; the optional members belong to a few
 // codes each.
 type NotFound = Problem
-
-// OrderCreated An order with its lines and payments, which share its version. Money is in whole minor
-// units.
-type OrderCreated = Order
-
-// OrderLeased A new lease, and the order as read after it was taken.
-type OrderLeased = OrderLease
-
-// OrderRead An order with its lines and payments, which share its version. Money is in whole minor
-// units.
-type OrderRead = Order
-
-// OrderSaved An order with its lines and payments, which share its version. Money is in whole minor
-// units.
-type OrderSaved = Order
-
-// OrdersListed A page of orders.
-type OrdersListed = OrderPage
 
 // PreconditionFailed Why a request was refused (RFC 9457). Branch on `code`; the optional members belong to a few
 // codes each.
@@ -1779,21 +1749,9 @@ type Refused = Problem
 // codes each.
 type RequestTimeout = Problem
 
-// RevisionsListed A page of revisions.
-type RevisionsListed = RevisionPage
-
-// StatementAccepted The sums of a customer's confirmed, shipped and completed orders.
-type StatementAccepted = Statement
-
-// StatementRead The sums of a customer's confirmed, shipped and completed orders.
-type StatementRead = Statement
-
 // TooLarge Why a request was refused (RFC 9457). Branch on `code`; the optional members belong to a few
 // codes each.
 type TooLarge = Problem
-
-// TransactionCommitted The results of a transaction.
-type TransactionCommitted = TransactionOutcome
 
 // Unauthenticated Why a request was refused (RFC 9457). Branch on `code`; the optional members belong to a few
 // codes each.
@@ -1818,16 +1776,17 @@ type ListChangesParams struct {
 	// OrderID Only this order's changes.
 	OrderID *int64 `form:"order_id,omitempty" json:"order_id,omitempty"`
 
-	// Limit The most items to return.
+	// Limit The most items to return. A page may hold fewer although more follow.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
 // ListCustomersParams defines parameters for ListCustomers.
 type ListCustomersParams struct {
-	// Limit The most items to return.
+	// Limit The most items to return. A page may hold fewer although more follow.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next_cursor` of the previous page.
@@ -1837,6 +1796,7 @@ type ListCustomersParams struct {
 	Sort *ListCustomersParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -1847,10 +1807,12 @@ type ListCustomersParamsSort string
 type CreateCustomerParams struct {
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -1867,15 +1829,21 @@ type DeleteCustomerParams struct {
 
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
 // GetCustomerParams defines parameters for GetCustomer.
 type GetCustomerParams struct {
+	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+	// revision compares it with that revision's tag.
+	IfMatch *IfMatchCheck `json:"If-Match,omitempty"`
+
 	// IfNoneMatch The ETag of a copy that you hold. If it is current, the answer is 304.
 	IfNoneMatch *IfNoneMatch `json:"If-None-Match,omitempty"`
 
@@ -1884,11 +1852,16 @@ type GetCustomerParams struct {
 	LeaseToken *LeaseToken `json:"Lease-Token,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
 // HeadCustomerParams defines parameters for HeadCustomer.
 type HeadCustomerParams struct {
+	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+	// revision compares it with that revision's tag.
+	IfMatch *IfMatchCheck `json:"If-Match,omitempty"`
+
 	// IfNoneMatch The ETag of a copy that you hold. If it is current, the answer is 304.
 	IfNoneMatch *IfNoneMatch `json:"If-None-Match,omitempty"`
 
@@ -1897,6 +1870,7 @@ type HeadCustomerParams struct {
 	LeaseToken *LeaseToken `json:"Lease-Token,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -1913,10 +1887,12 @@ type PatchCustomerParams struct {
 
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -1933,16 +1909,18 @@ type ReplaceCustomerParams struct {
 
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
 // ListCustomerLeaseEventsParams defines parameters for ListCustomerLeaseEvents.
 type ListCustomerLeaseEventsParams struct {
-	// Limit The most items to return.
+	// Limit The most items to return. A page may hold fewer although more follow.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next_cursor` of the previous page.
@@ -1951,7 +1929,12 @@ type ListCustomerLeaseEventsParams struct {
 	// Sort The direction, by id or version.
 	Sort *ListCustomerLeaseEventsParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
+	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+	// revision compares it with that revision's tag.
+	IfMatch *IfMatchCheck `json:"If-Match,omitempty"`
+
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -1960,7 +1943,7 @@ type ListCustomerLeaseEventsParamsSort string
 
 // ListCustomerLeasesParams defines parameters for ListCustomerLeases.
 type ListCustomerLeasesParams struct {
-	// Limit The most items to return.
+	// Limit The most items to return. A page may hold fewer although more follow.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next_cursor` of the previous page.
@@ -1969,7 +1952,12 @@ type ListCustomerLeasesParams struct {
 	// Sort The direction, by id or version.
 	Sort *ListCustomerLeasesParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
+	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+	// revision compares it with that revision's tag.
+	IfMatch *IfMatchCheck `json:"If-Match,omitempty"`
+
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -1978,12 +1966,18 @@ type ListCustomerLeasesParamsSort string
 
 // AcquireCustomerLeaseParams defines parameters for AcquireCustomerLease.
 type AcquireCustomerLeaseParams struct {
+	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+	// revision compares it with that revision's tag.
+	IfMatch *IfMatchCheck `json:"If-Match,omitempty"`
+
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -1998,10 +1992,12 @@ type MergeCustomerParams struct {
 
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2012,16 +2008,18 @@ type CommitOrderBatchParams struct {
 
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
 // ListCustomerRevisionsParams defines parameters for ListCustomerRevisions.
 type ListCustomerRevisionsParams struct {
-	// Limit The most items to return.
+	// Limit The most items to return. A page may hold fewer although more follow.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next_cursor` of the previous page.
@@ -2030,11 +2028,15 @@ type ListCustomerRevisionsParams struct {
 	// Sort The direction, by id or version.
 	Sort *ListCustomerRevisionsParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
-	// LeaseToken The token of the caller's lease, if there is one. A write under a lease that has ended is
-	// 409 `lease_lost`, even if nobody else holds one.
-	LeaseToken *LeaseToken `json:"Lease-Token,omitempty"`
+	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+	// revision compares it with that revision's tag.
+	IfMatch *IfMatchCheck `json:"If-Match,omitempty"`
+
+	// LeaseToken Accepted and ignored, because no lease hides revisions.
+	LeaseToken *LeaseTokenIgnored `json:"Lease-Token,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2043,22 +2045,32 @@ type ListCustomerRevisionsParamsSort string
 
 // GetCustomerRevisionParams defines parameters for GetCustomerRevision.
 type GetCustomerRevisionParams struct {
-	// LeaseToken The token of the caller's lease, if there is one. A write under a lease that has ended is
-	// 409 `lease_lost`, even if nobody else holds one.
-	LeaseToken *LeaseToken `json:"Lease-Token,omitempty"`
+	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+	// revision compares it with that revision's tag.
+	IfMatch *IfMatchCheck `json:"If-Match,omitempty"`
+
+	// LeaseToken Accepted and ignored, because no lease hides revisions.
+	LeaseToken *LeaseTokenIgnored `json:"Lease-Token,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
 // RequestStatementParams defines parameters for RequestStatement.
 type RequestStatementParams struct {
+	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+	// revision compares it with that revision's tag.
+	IfMatch *IfMatchCheck `json:"If-Match,omitempty"`
+
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2069,10 +2081,12 @@ type ReleaseLeaseGroupParams struct {
 
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2084,7 +2098,7 @@ type ListLeasesParams struct {
 	// Group Only leases in this group.
 	Group *string `form:"group,omitempty" json:"group,omitempty"`
 
-	// Limit The most items to return.
+	// Limit The most items to return. A page may hold fewer although more follow.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next_cursor` of the previous page.
@@ -2094,6 +2108,7 @@ type ListLeasesParams struct {
 	Sort *ListLeasesParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2108,10 +2123,12 @@ type ReleaseLeaseParams struct {
 
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2122,16 +2139,19 @@ type RenewLeaseParams struct {
 
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
 // GetCallerParams defines parameters for GetCaller.
 type GetCallerParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2146,7 +2166,7 @@ type ListOrdersParams struct {
 	// Reference Only the order with this reference.
 	Reference *string `form:"reference,omitempty" json:"reference,omitempty"`
 
-	// Limit The most items to return.
+	// Limit The most items to return. A page may hold fewer although more follow.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next_cursor` of the previous page.
@@ -2156,6 +2176,7 @@ type ListOrdersParams struct {
 	Sort *ListOrdersParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2166,10 +2187,12 @@ type ListOrdersParamsSort string
 type CreateOrderParams struct {
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2186,15 +2209,21 @@ type DeleteOrderParams struct {
 
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
 // GetOrderParams defines parameters for GetOrder.
 type GetOrderParams struct {
+	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+	// revision compares it with that revision's tag.
+	IfMatch *IfMatchCheck `json:"If-Match,omitempty"`
+
 	// IfNoneMatch The ETag of a copy that you hold. If it is current, the answer is 304.
 	IfNoneMatch *IfNoneMatch `json:"If-None-Match,omitempty"`
 
@@ -2203,11 +2232,16 @@ type GetOrderParams struct {
 	LeaseToken *LeaseToken `json:"Lease-Token,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
 // HeadOrderParams defines parameters for HeadOrder.
 type HeadOrderParams struct {
+	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+	// revision compares it with that revision's tag.
+	IfMatch *IfMatchCheck `json:"If-Match,omitempty"`
+
 	// IfNoneMatch The ETag of a copy that you hold. If it is current, the answer is 304.
 	IfNoneMatch *IfNoneMatch `json:"If-None-Match,omitempty"`
 
@@ -2216,6 +2250,7 @@ type HeadOrderParams struct {
 	LeaseToken *LeaseToken `json:"Lease-Token,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2232,10 +2267,12 @@ type PatchOrderParams struct {
 
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2252,16 +2289,18 @@ type ReplaceOrderParams struct {
 
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
 // ListOrderLeaseEventsParams defines parameters for ListOrderLeaseEvents.
 type ListOrderLeaseEventsParams struct {
-	// Limit The most items to return.
+	// Limit The most items to return. A page may hold fewer although more follow.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next_cursor` of the previous page.
@@ -2270,7 +2309,12 @@ type ListOrderLeaseEventsParams struct {
 	// Sort The direction, by id or version.
 	Sort *ListOrderLeaseEventsParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
+	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+	// revision compares it with that revision's tag.
+	IfMatch *IfMatchCheck `json:"If-Match,omitempty"`
+
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2279,7 +2323,7 @@ type ListOrderLeaseEventsParamsSort string
 
 // ListOrderLeasesParams defines parameters for ListOrderLeases.
 type ListOrderLeasesParams struct {
-	// Limit The most items to return.
+	// Limit The most items to return. A page may hold fewer although more follow.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next_cursor` of the previous page.
@@ -2288,7 +2332,12 @@ type ListOrderLeasesParams struct {
 	// Sort The direction, by id or version.
 	Sort *ListOrderLeasesParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
+	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+	// revision compares it with that revision's tag.
+	IfMatch *IfMatchCheck `json:"If-Match,omitempty"`
+
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2297,12 +2346,18 @@ type ListOrderLeasesParamsSort string
 
 // AcquireOrderLeaseParams defines parameters for AcquireOrderLease.
 type AcquireOrderLeaseParams struct {
+	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+	// revision compares it with that revision's tag.
+	IfMatch *IfMatchCheck `json:"If-Match,omitempty"`
+
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2317,10 +2372,12 @@ type AddLineParams struct {
 
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2337,10 +2394,12 @@ type RemoveLineParams struct {
 
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2357,10 +2416,12 @@ type PatchLineParams struct {
 
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2375,10 +2436,12 @@ type AdjustLineParams struct {
 
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2393,10 +2456,12 @@ type MergeOrderParams struct {
 
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2413,16 +2478,18 @@ type AddPaymentParams struct {
 
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
 // ListOrderRevisionsParams defines parameters for ListOrderRevisions.
 type ListOrderRevisionsParams struct {
-	// Limit The most items to return.
+	// Limit The most items to return. A page may hold fewer although more follow.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next_cursor` of the previous page.
@@ -2431,11 +2498,15 @@ type ListOrderRevisionsParams struct {
 	// Sort The direction, by id or version.
 	Sort *ListOrderRevisionsParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
-	// LeaseToken The token of the caller's lease, if there is one. A write under a lease that has ended is
-	// 409 `lease_lost`, even if nobody else holds one.
-	LeaseToken *LeaseToken `json:"Lease-Token,omitempty"`
+	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+	// revision compares it with that revision's tag.
+	IfMatch *IfMatchCheck `json:"If-Match,omitempty"`
+
+	// LeaseToken Accepted and ignored, because no lease hides revisions.
+	LeaseToken *LeaseTokenIgnored `json:"Lease-Token,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2444,17 +2515,22 @@ type ListOrderRevisionsParamsSort string
 
 // GetOrderRevisionParams defines parameters for GetOrderRevision.
 type GetOrderRevisionParams struct {
-	// LeaseToken The token of the caller's lease, if there is one. A write under a lease that has ended is
-	// 409 `lease_lost`, even if nobody else holds one.
-	LeaseToken *LeaseToken `json:"Lease-Token,omitempty"`
+	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+	// revision compares it with that revision's tag.
+	IfMatch *IfMatchCheck `json:"If-Match,omitempty"`
+
+	// LeaseToken Accepted and ignored, because no lease hides revisions.
+	LeaseToken *LeaseTokenIgnored `json:"Lease-Token,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
 // GetStatementParams defines parameters for GetStatement.
 type GetStatementParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2462,10 +2538,12 @@ type GetStatementParams struct {
 type CommitTransactionParams struct {
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
-	// Failures are not stored.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not name another API key (403), or begin with `sql:` in any letter case.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -3236,7 +3314,9 @@ type ClientInterface interface {
 	// CreateOrderWithBody Create an order
 	//
 	// Only `currency` is needed. With `status` and `payments`, an order can be imported whole. The
-	// server chooses `id`, and refuses one in the body.
+	// server chooses `id`, and refuses one in the body. A `created_at`, of the order or of a
+	// payment, is 422. So are `totals` or a line's `total` that disagree with the computed ones,
+	// which lets an importer check its sums.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3246,7 +3326,9 @@ type ClientInterface interface {
 	// CreateOrder Create an order
 	//
 	// Only `currency` is needed. With `status` and `payments`, an order can be imported whole. The
-	// server chooses `id`, and refuses one in the body.
+	// server chooses `id`, and refuses one in the body. A `created_at`, of the order or of a
+	// payment, is 422. So are `totals` or a line's `total` that disagree with the computed ones,
+	// which lets an importer check its sums.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -3365,8 +3447,8 @@ type ClientInterface interface {
 
 	// AddLineWithBody Add a line
 	//
-	// Appends a line. On a draft, with an `Idempotency-Key` and no `If-Match`, it applies to
-	// whatever version is current. Otherwise it needs `If-Match`.
+	// Always adds a line, even if an equal one exists. On a draft, with an `Idempotency-Key` and no
+	// `If-Match`, it applies to whatever version is current. Otherwise it needs `If-Match`.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3375,8 +3457,8 @@ type ClientInterface interface {
 
 	// AddLine Add a line
 	//
-	// Appends a line. On a draft, with an `Idempotency-Key` and no `If-Match`, it applies to
-	// whatever version is current. Otherwise it needs `If-Match`.
+	// Always adds a line, even if an equal one exists. On a draft, with an `Idempotency-Key` and no
+	// `If-Match`, it applies to whatever version is current. Otherwise it needs `If-Match`.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -3523,7 +3605,8 @@ type ClientInterface interface {
 	// All or nothing, up to 1,000 entries. Every read must still be current at commit. Writes to
 	// one aggregate all quote its starting ETag, make one version, and meet the money invariant
 	// once, at the end. A failure is the problem that the entry would have got alone, with
-	// `entry`, `index` and `path`.
+	// `entry`, `index` and `path`. If the bodies in the answer would pass 16 MiB, only each
+	// aggregate's last write has `body`.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3535,7 +3618,8 @@ type ClientInterface interface {
 	// All or nothing, up to 1,000 entries. Every read must still be current at commit. Writes to
 	// one aggregate all quote its starting ETag, make one version, and meet the money invariant
 	// once, at the end. A failure is the problem that the entry would have got alone, with
-	// `entry`, `index` and `path`.
+	// `entry`, `index` and `path`. If the bodies in the answer would pass 16 MiB, only each
+	// aggregate's last write has `body`.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -4184,7 +4268,9 @@ func (c *Client) ListOrders(ctx context.Context, params *ListOrdersParams, reqEd
 // CreateOrderWithBody Create an order
 //
 // Only `currency` is needed. With `status` and `payments`, an order can be imported whole. The
-// server chooses `id`, and refuses one in the body.
+// server chooses `id`, and refuses one in the body. A `created_at`, of the order or of a
+// payment, is 422. So are `totals` or a line's `total` that disagree with the computed ones,
+// which lets an importer check its sums.
 //
 // Takes any type of body and a specified content type.
 //
@@ -4204,7 +4290,9 @@ func (c *Client) CreateOrderWithBody(ctx context.Context, params *CreateOrderPar
 // CreateOrder Create an order
 //
 // Only `currency` is needed. With `status` and `payments`, an order can be imported whole. The
-// server chooses `id`, and refuses one in the body.
+// server chooses `id`, and refuses one in the body. A `created_at`, of the order or of a
+// payment, is 422. So are `totals` or a line's `total` that disagree with the computed ones,
+// which lets an importer check its sums.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -4453,8 +4541,8 @@ func (c *Client) AcquireOrderLease(ctx context.Context, id OrderID, params *Acqu
 
 // AddLineWithBody Add a line
 //
-// Appends a line. On a draft, with an `Idempotency-Key` and no `If-Match`, it applies to
-// whatever version is current. Otherwise it needs `If-Match`.
+// Always adds a line, even if an equal one exists. On a draft, with an `Idempotency-Key` and no
+// `If-Match`, it applies to whatever version is current. Otherwise it needs `If-Match`.
 //
 // Takes any type of body and a specified content type.
 //
@@ -4473,8 +4561,8 @@ func (c *Client) AddLineWithBody(ctx context.Context, id OrderID, params *AddLin
 
 // AddLine Add a line
 //
-// Appends a line. On a draft, with an `Idempotency-Key` and no `If-Match`, it applies to
-// whatever version is current. Otherwise it needs `If-Match`.
+// Always adds a line, even if an equal one exists. On a draft, with an `Idempotency-Key` and no
+// `If-Match`, it applies to whatever version is current. Otherwise it needs `If-Match`.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -4771,7 +4859,8 @@ func (c *Client) GetStatement(ctx context.Context, id StatementID, params *GetSt
 // All or nothing, up to 1,000 entries. Every read must still be current at commit. Writes to
 // one aggregate all quote its starting ETag, make one version, and meet the money invariant
 // once, at the end. A failure is the problem that the entry would have got alone, with
-// `entry`, `index` and `path`.
+// `entry`, `index` and `path`. If the bodies in the answer would pass 16 MiB, only each
+// aggregate's last write has `body`.
 //
 // Takes any type of body and a specified content type.
 //
@@ -4793,7 +4882,8 @@ func (c *Client) CommitTransactionWithBody(ctx context.Context, params *CommitTr
 // All or nothing, up to 1,000 entries. Every read must still be current at commit. Writes to
 // one aggregate all quote its starting ETag, make one version, and meet the money invariant
 // once, at the end. A failure is the problem that the entry would have got alone, with
-// `entry`, `index` and `path`.
+// `entry`, `index` and `path`. If the bodies in the answer would pass 16 MiB, only each
+// aggregate's last write has `body`.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -5214,37 +5304,48 @@ func NewGetCustomerRequest(server string, id CustomerID, params *GetCustomerPara
 
 	if params != nil {
 
-		if params.IfNoneMatch != nil {
+		if params.IfMatch != nil {
 			var headerParam0 string
 
-			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-None-Match", *params.IfNoneMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("If-None-Match", headerParam0)
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+		if params.IfNoneMatch != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "If-None-Match", *params.IfNoneMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-None-Match", headerParam1)
 		}
 
 		if params.LeaseToken != nil {
-			var headerParam1 string
+			var headerParam2 string
 
-			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("Lease-Token", headerParam1)
+			req.Header.Set("Lease-Token", headerParam2)
 		}
 
 		if params.OnBehalfOf != nil {
-			var headerParam2 string
+			var headerParam3 string
 
-			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam3, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("On-Behalf-Of", headerParam2)
+			req.Header.Set("On-Behalf-Of", headerParam3)
 		}
 
 	}
@@ -5285,37 +5386,48 @@ func NewHeadCustomerRequest(server string, id CustomerID, params *HeadCustomerPa
 
 	if params != nil {
 
-		if params.IfNoneMatch != nil {
+		if params.IfMatch != nil {
 			var headerParam0 string
 
-			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-None-Match", *params.IfNoneMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("If-None-Match", headerParam0)
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+		if params.IfNoneMatch != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "If-None-Match", *params.IfNoneMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-None-Match", headerParam1)
 		}
 
 		if params.LeaseToken != nil {
-			var headerParam1 string
+			var headerParam2 string
 
-			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("Lease-Token", headerParam1)
+			req.Header.Set("Lease-Token", headerParam2)
 		}
 
 		if params.OnBehalfOf != nil {
-			var headerParam2 string
+			var headerParam3 string
 
-			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam3, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("On-Behalf-Of", headerParam2)
+			req.Header.Set("On-Behalf-Of", headerParam3)
 		}
 
 	}
@@ -5604,15 +5716,26 @@ func NewListCustomerLeaseEventsRequest(server string, id CustomerID, params *Lis
 
 	if params != nil {
 
-		if params.OnBehalfOf != nil {
+		if params.IfMatch != nil {
 			var headerParam0 string
 
-			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("On-Behalf-Of", headerParam0)
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+		if params.OnBehalfOf != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("On-Behalf-Of", headerParam1)
 		}
 
 	}
@@ -5704,15 +5827,26 @@ func NewListCustomerLeasesRequest(server string, id CustomerID, params *ListCust
 
 	if params != nil {
 
-		if params.OnBehalfOf != nil {
+		if params.IfMatch != nil {
 			var headerParam0 string
 
-			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("On-Behalf-Of", headerParam0)
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+		if params.OnBehalfOf != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("On-Behalf-Of", headerParam1)
 		}
 
 	}
@@ -5766,26 +5900,37 @@ func NewAcquireCustomerLeaseRequestWithBody(server string, id CustomerID, params
 
 	if params != nil {
 
-		if params.IdempotencyKey != nil {
+		if params.IfMatch != nil {
 			var headerParam0 string
 
-			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("Idempotency-Key", headerParam0)
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+		if params.IdempotencyKey != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam1)
 		}
 
 		if params.OnBehalfOf != nil {
-			var headerParam1 string
+			var headerParam2 string
 
-			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("On-Behalf-Of", headerParam1)
+			req.Header.Set("On-Behalf-Of", headerParam2)
 		}
 
 	}
@@ -6072,26 +6217,37 @@ func NewListCustomerRevisionsRequest(server string, id CustomerID, params *ListC
 
 	if params != nil {
 
-		if params.LeaseToken != nil {
+		if params.IfMatch != nil {
 			var headerParam0 string
 
-			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("Lease-Token", headerParam0)
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+		if params.LeaseToken != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Lease-Token", headerParam1)
 		}
 
 		if params.OnBehalfOf != nil {
-			var headerParam1 string
+			var headerParam2 string
 
-			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("On-Behalf-Of", headerParam1)
+			req.Header.Set("On-Behalf-Of", headerParam2)
 		}
 
 	}
@@ -6139,26 +6295,37 @@ func NewGetCustomerRevisionRequest(server string, id CustomerID, version Version
 
 	if params != nil {
 
-		if params.LeaseToken != nil {
+		if params.IfMatch != nil {
 			var headerParam0 string
 
-			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("Lease-Token", headerParam0)
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+		if params.LeaseToken != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Lease-Token", headerParam1)
 		}
 
 		if params.OnBehalfOf != nil {
-			var headerParam1 string
+			var headerParam2 string
 
-			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("On-Behalf-Of", headerParam1)
+			req.Header.Set("On-Behalf-Of", headerParam2)
 		}
 
 	}
@@ -6199,26 +6366,37 @@ func NewRequestStatementRequest(server string, id CustomerID, params *RequestSta
 
 	if params != nil {
 
-		if params.IdempotencyKey != nil {
+		if params.IfMatch != nil {
 			var headerParam0 string
 
-			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("Idempotency-Key", headerParam0)
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+		if params.IdempotencyKey != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam1)
 		}
 
 		if params.OnBehalfOf != nil {
-			var headerParam1 string
+			var headerParam2 string
 
-			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("On-Behalf-Of", headerParam1)
+			req.Header.Set("On-Behalf-Of", headerParam2)
 		}
 
 	}
@@ -7003,37 +7181,48 @@ func NewGetOrderRequest(server string, id OrderID, params *GetOrderParams) (*htt
 
 	if params != nil {
 
-		if params.IfNoneMatch != nil {
+		if params.IfMatch != nil {
 			var headerParam0 string
 
-			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-None-Match", *params.IfNoneMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("If-None-Match", headerParam0)
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+		if params.IfNoneMatch != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "If-None-Match", *params.IfNoneMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-None-Match", headerParam1)
 		}
 
 		if params.LeaseToken != nil {
-			var headerParam1 string
+			var headerParam2 string
 
-			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("Lease-Token", headerParam1)
+			req.Header.Set("Lease-Token", headerParam2)
 		}
 
 		if params.OnBehalfOf != nil {
-			var headerParam2 string
+			var headerParam3 string
 
-			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam3, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("On-Behalf-Of", headerParam2)
+			req.Header.Set("On-Behalf-Of", headerParam3)
 		}
 
 	}
@@ -7074,37 +7263,48 @@ func NewHeadOrderRequest(server string, id OrderID, params *HeadOrderParams) (*h
 
 	if params != nil {
 
-		if params.IfNoneMatch != nil {
+		if params.IfMatch != nil {
 			var headerParam0 string
 
-			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-None-Match", *params.IfNoneMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("If-None-Match", headerParam0)
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+		if params.IfNoneMatch != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "If-None-Match", *params.IfNoneMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-None-Match", headerParam1)
 		}
 
 		if params.LeaseToken != nil {
-			var headerParam1 string
+			var headerParam2 string
 
-			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("Lease-Token", headerParam1)
+			req.Header.Set("Lease-Token", headerParam2)
 		}
 
 		if params.OnBehalfOf != nil {
-			var headerParam2 string
+			var headerParam3 string
 
-			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam3, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("On-Behalf-Of", headerParam2)
+			req.Header.Set("On-Behalf-Of", headerParam3)
 		}
 
 	}
@@ -7393,15 +7593,26 @@ func NewListOrderLeaseEventsRequest(server string, id OrderID, params *ListOrder
 
 	if params != nil {
 
-		if params.OnBehalfOf != nil {
+		if params.IfMatch != nil {
 			var headerParam0 string
 
-			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("On-Behalf-Of", headerParam0)
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+		if params.OnBehalfOf != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("On-Behalf-Of", headerParam1)
 		}
 
 	}
@@ -7493,15 +7704,26 @@ func NewListOrderLeasesRequest(server string, id OrderID, params *ListOrderLease
 
 	if params != nil {
 
-		if params.OnBehalfOf != nil {
+		if params.IfMatch != nil {
 			var headerParam0 string
 
-			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("On-Behalf-Of", headerParam0)
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+		if params.OnBehalfOf != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("On-Behalf-Of", headerParam1)
 		}
 
 	}
@@ -7555,26 +7777,37 @@ func NewAcquireOrderLeaseRequestWithBody(server string, id OrderID, params *Acqu
 
 	if params != nil {
 
-		if params.IdempotencyKey != nil {
+		if params.IfMatch != nil {
 			var headerParam0 string
 
-			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("Idempotency-Key", headerParam0)
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+		if params.IdempotencyKey != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam1)
 		}
 
 		if params.OnBehalfOf != nil {
-			var headerParam1 string
+			var headerParam2 string
 
-			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("On-Behalf-Of", headerParam1)
+			req.Header.Set("On-Behalf-Of", headerParam2)
 		}
 
 	}
@@ -8249,26 +8482,37 @@ func NewListOrderRevisionsRequest(server string, id OrderID, params *ListOrderRe
 
 	if params != nil {
 
-		if params.LeaseToken != nil {
+		if params.IfMatch != nil {
 			var headerParam0 string
 
-			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("Lease-Token", headerParam0)
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+		if params.LeaseToken != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Lease-Token", headerParam1)
 		}
 
 		if params.OnBehalfOf != nil {
-			var headerParam1 string
+			var headerParam2 string
 
-			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("On-Behalf-Of", headerParam1)
+			req.Header.Set("On-Behalf-Of", headerParam2)
 		}
 
 	}
@@ -8316,26 +8560,37 @@ func NewGetOrderRevisionRequest(server string, id OrderID, version Version, para
 
 	if params != nil {
 
-		if params.LeaseToken != nil {
+		if params.IfMatch != nil {
 			var headerParam0 string
 
-			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("Lease-Token", headerParam0)
+			req.Header.Set("If-Match", headerParam0)
+		}
+
+		if params.LeaseToken != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Lease-Token", headerParam1)
 		}
 
 		if params.OnBehalfOf != nil {
-			var headerParam1 string
+			var headerParam2 string
 
-			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("On-Behalf-Of", headerParam1)
+			req.Header.Set("On-Behalf-Of", headerParam2)
 		}
 
 	}

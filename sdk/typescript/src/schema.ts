@@ -20,7 +20,9 @@ export interface paths {
         /**
          * Create an order
          * @description Only `currency` is needed. With `status` and `payments`, an order can be imported whole. The
-         *     server chooses `id`, and refuses one in the body.
+         *     server chooses `id`, and refuses one in the body. A `created_at`, of the order or of a
+         *     payment, is 422. So are `totals` or a line's `total` that disagree with the computed ones,
+         *     which lets an importer check its sums.
          */
         post: operations["createOrder"];
         delete?: never;
@@ -93,8 +95,8 @@ export interface paths {
         put?: never;
         /**
          * Add a line
-         * @description Appends a line. On a draft, with an `Idempotency-Key` and no `If-Match`, it applies to
-         *     whatever version is current. Otherwise it needs `If-Match`.
+         * @description Always adds a line, even if an equal one exists. On a draft, with an `Idempotency-Key` and no
+         *     `If-Match`, it applies to whatever version is current. Otherwise it needs `If-Match`.
          */
         post: operations["addLine"];
         delete?: never;
@@ -655,7 +657,8 @@ export interface paths {
          * @description All or nothing, up to 1,000 entries. Every read must still be current at commit. Writes to
          *     one aggregate all quote its starting ETag, make one version, and meet the money invariant
          *     once, at the end. A failure is the problem that the entry would have got alone, with
-         *     `entry`, `index` and `path`.
+         *     `entry`, `index` and `path`. If the bodies in the answer would pass 16 MiB, only each
+         *     aggregate's last write has `body`.
          */
         post: operations["commitTransaction"];
         delete?: never;
@@ -920,7 +923,10 @@ export interface components {
         Metadata: {
             [key: string]: string;
         };
-        /** @description At most 100 keys, each of 1 to 100 characters. A `null` value removes its key. */
+        /**
+         * @description At most 100 keys, each of 1 to 100 characters. A `null` value removes its key. `[]`, as PHP
+         *     writes an empty map, is read as `{}`.
+         */
         MetadataInput: {
             [key: string]: string | null;
         } | null;
@@ -1034,6 +1040,7 @@ export interface components {
              */
             tax_rate_ppm?: number | null;
             payments?: components["schemas"]["PaymentCreate"][];
+            totals?: components["schemas"]["Totals"];
         };
         /** @description The whole of an order. The body of a GET fits. */
         OrderReplace: {
@@ -1147,7 +1154,7 @@ export interface components {
             postal_code: string;
             country: string;
         } | null;
-        /** @description A postal address, or null for none. `country` is empty or two capitals. */
+        /** @description A postal address, or null for none. */
         AddressInput: {
             name?: string | null;
             line1?: string | null;
@@ -1155,6 +1162,7 @@ export interface components {
             city?: string | null;
             region?: string | null;
             postal_code?: string | null;
+            /** @description A new value is empty or an ISO 3166-1 alpha-2 code. */
             country?: string | null;
         } | null;
         /** @description A quantity of one product. */
@@ -1173,11 +1181,15 @@ export interface components {
              */
             total: number;
         };
-        /** @description A whole line. Send an existing line with its `id`, or it counts as a new one. */
+        /**
+         * @description A whole line. In a PUT, PATCH or merge, one without an `id` is the line of the edited version
+         *     that the list does not name by id and that it equals; failing that, the next such line with
+         *     its `sku`. Only then is it new.
+         */
         LineCreate: {
             /**
              * Format: uuid
-             * @description The server draws one if it is absent.
+             * @description The server gives a new line one if it is absent.
              */
             id?: string;
             sku: string;
@@ -1188,7 +1200,7 @@ export interface components {
             unit_price: number;
             /**
              * Format: int64
-             * @description Ignored.
+             * @description Checked when an order is created, and otherwise ignored.
              */
             total?: number;
         };
@@ -1236,7 +1248,7 @@ export interface components {
             /** @description Unless empty, unique per order and kind, so that a redelivered webhook cannot charge twice. */
             reference?: string | null;
         };
-        /** @description An order's derived amounts, which are ignored in a request. */
+        /** @description An order's derived amounts. A create checks them, and other requests ignore them. */
         Totals: {
             /**
              * Format: int64
@@ -1397,11 +1409,14 @@ export interface components {
             postal_code: string;
             country: string;
         };
-        /** @description A whole address. Send an existing one with its `id`, or it counts as a new one. */
+        /**
+         * @description A whole address. In a PUT, PATCH or merge, one without an `id` is the address of the edited
+         *     version that the list does not name by id and that it equals. Otherwise it is new.
+         */
         CustomerAddressInput: {
             /**
              * Format: uuid
-             * @description The server draws one if it is absent.
+             * @description The server gives a new address one if it is absent.
              */
             id?: string;
             name?: string | null;
@@ -1410,6 +1425,7 @@ export interface components {
             city?: string | null;
             region?: string | null;
             postal_code?: string | null;
+            /** @description A new value is empty or an ISO 3166-1 alpha-2 code. */
             country?: string | null;
         };
         /** @description A whole order or customer, as it is now. The request's path says which. */
@@ -1508,7 +1524,7 @@ export interface components {
         };
         /**
          * @description - `write`: others may read, but neither write nor lease.
-         *     - `exclusive`: others may not even read it or its revisions.
+         *     - `exclusive`: others may not even read it. Its revisions, lists and the feed stay readable.
          *     - `shared`: nobody may write, the holder included. Others may take `shared` too.
          * @enum {string}
          */
@@ -1671,7 +1687,10 @@ export interface components {
         TransactionOutcome: {
             results: components["schemas"]["TransactionResult"][];
         };
-        /** @description The result of one write. A deleted aggregate has no `etag` or `body`. */
+        /**
+         * @description The result of one write. A deleted aggregate has no `etag` or `body`. If the bodies would
+         *     pass 16 MiB, only each aggregate's last write has `body`.
+         */
         TransactionResult: {
             status: number;
             etag?: components["schemas"]["ETag"];
@@ -1821,144 +1840,6 @@ export interface components {
         } | string[];
     };
     responses: {
-        /** @description The order. */
-        OrderRead: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                ETag: components["headers"]["EntityTag"];
-                [name: string]: unknown;
-            };
-            content: {
-                "application/json": components["schemas"]["Order"];
-            };
-        };
-        /** @description The new order, at version 1. */
-        OrderCreated: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
-                ETag: components["headers"]["EntityTag"];
-                Location: components["headers"]["Location"];
-                [name: string]: unknown;
-            };
-            content: {
-                "application/json": components["schemas"]["Order"];
-            };
-        };
-        /** @description The whole order after the write. A write that changes nothing keeps the ETag. */
-        OrderSaved: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
-                ETag: components["headers"]["EntityTag"];
-                [name: string]: unknown;
-            };
-            content: {
-                "application/json": components["schemas"]["Order"];
-            };
-        };
-        /** @description The lease, its token and the order, whose ETag is in the header. */
-        OrderLeased: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
-                ETag: components["headers"]["EntityTag"];
-                Location: components["headers"]["Location"];
-                [name: string]: unknown;
-            };
-            content: {
-                "application/json": components["schemas"]["OrderLease"];
-            };
-        };
-        /** @description A page of order summaries. */
-        OrdersListed: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                [name: string]: unknown;
-            };
-            content: {
-                "application/json": components["schemas"]["OrderPage"];
-            };
-        };
-        /** @description The customer. */
-        CustomerRead: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                ETag: components["headers"]["EntityTag"];
-                [name: string]: unknown;
-            };
-            content: {
-                "application/json": components["schemas"]["Customer"];
-            };
-        };
-        /** @description The new customer, at version 1. */
-        CustomerCreated: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
-                ETag: components["headers"]["EntityTag"];
-                Location: components["headers"]["Location"];
-                [name: string]: unknown;
-            };
-            content: {
-                "application/json": components["schemas"]["Customer"];
-            };
-        };
-        /** @description The whole customer after the write. A write that changes nothing keeps the ETag. */
-        CustomerSaved: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
-                ETag: components["headers"]["EntityTag"];
-                [name: string]: unknown;
-            };
-            content: {
-                "application/json": components["schemas"]["Customer"];
-            };
-        };
-        /** @description The lease, its token and the customer, whose ETag is in the header. */
-        CustomerLeased: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
-                ETag: components["headers"]["EntityTag"];
-                Location: components["headers"]["Location"];
-                [name: string]: unknown;
-            };
-            content: {
-                "application/json": components["schemas"]["CustomerLease"];
-            };
-        };
-        /** @description A page of customer summaries. */
-        CustomersListed: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                [name: string]: unknown;
-            };
-            content: {
-                "application/json": components["schemas"]["CustomerPage"];
-            };
-        };
-        /** @description It exists, and has this ETag. */
-        HeadFound: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                ETag: components["headers"]["EntityTag"];
-                [name: string]: unknown;
-            };
-            content?: never;
-        };
         /** @description The refusal that a GET would get, without its body. */
         HeadRefused: {
             headers: {
@@ -1978,234 +1859,9 @@ export interface components {
             };
             content?: never;
         };
-        /** @description It is done. */
-        Done: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
-                [name: string]: unknown;
-            };
-            content?: never;
-        };
-        /** @description A page of revisions. */
-        RevisionsListed: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                [name: string]: unknown;
-            };
-            content: {
-                /**
-                 * @example {
-                 *       "items": [
-                 *         {
-                 *           "version": 7,
-                 *           "etag": "\"7.k3x9q2ab\"",
-                 *           "action": "updated",
-                 *           "modified_by": "clerk-b",
-                 *           "modified_at": "2027-01-02T10:00:00Z",
-                 *           "paths": [
-                 *             "/note"
-                 *           ]
-                 *         }
-                 *       ],
-                 *       "next_cursor": null
-                 *     }
-                 */
-                "application/json": components["schemas"]["RevisionPage"];
-            };
-        };
-        /** @description The changes after the cursor, which may be none. */
-        ChangesListed: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                [name: string]: unknown;
-            };
-            content: {
-                "application/json": components["schemas"]["FeedPage"];
-            };
-        };
-        /** @description A page of live leases. */
-        LeasesListed: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                [name: string]: unknown;
-            };
-            content: {
-                "application/json": components["schemas"]["LeasePage"];
-            };
-        };
-        /** @description A page of lease events. */
-        LeaseEventsListed: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                [name: string]: unknown;
-            };
-            content: {
-                "application/json": components["schemas"]["LeaseEventPage"];
-            };
-        };
-        /** @description The lease, with its new expiry. */
-        LeaseRenewed: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
-                [name: string]: unknown;
-            };
-            content: {
-                "application/json": components["schemas"]["HeldLease"];
-            };
-        };
-        /** @description One result for each write, in order. */
-        TransactionCommitted: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
-                [name: string]: unknown;
-            };
-            content: {
-                "application/json": components["schemas"]["TransactionOutcome"];
-            };
-        };
-        /** @description One result for each write, in order. */
-        BatchCommitted: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
-                [name: string]: unknown;
-            };
-            content: {
-                /**
-                 * @example {
-                 *       "results": [
-                 *         {
-                 *           "status": 201,
-                 *           "id": 43,
-                 *           "etag": "\"1.w5n2c8rt\""
-                 *         }
-                 *       ]
-                 *     }
-                 */
-                "application/json": components["schemas"]["BatchOutcome"];
-            };
-        };
-        /** @description The statement is queued. */
-        StatementAccepted: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
-                Location: components["headers"]["Location"];
-                [name: string]: unknown;
-            };
-            content: {
-                /**
-                 * @example {
-                 *       "id": 5,
-                 *       "customer_id": 3,
-                 *       "state": "pending",
-                 *       "requested_by": "clerk-a",
-                 *       "requested_at": "2027-01-02T10:00:00Z",
-                 *       "completed_at": null,
-                 *       "order_count": 0,
-                 *       "totals": []
-                 *     }
-                 */
-                "application/json": components["schemas"]["Statement"];
-            };
-        };
-        /** @description The statement. */
-        StatementRead: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                [name: string]: unknown;
-            };
-            content: {
-                /**
-                 * @example {
-                 *       "id": 5,
-                 *       "customer_id": 3,
-                 *       "state": "done",
-                 *       "requested_by": "clerk-a",
-                 *       "requested_at": "2027-01-02T10:00:00Z",
-                 *       "completed_at": "2027-01-02T10:00:01Z",
-                 *       "order_count": 1,
-                 *       "totals": [
-                 *         {
-                 *           "currency": "USD",
-                 *           "total": 3222,
-                 *           "paid": 1000,
-                 *           "balance": 2222
-                 *         }
-                 *       ]
-                 *     }
-                 */
-                "application/json": components["schemas"]["Statement"];
-            };
-        };
-        /** @description The caller. */
-        CallerRead: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                "Cache-Control": components["headers"]["CacheControl"];
-                [name: string]: unknown;
-            };
-            content: {
-                /**
-                 * @example {
-                 *       "actor": "clerk-a",
-                 *       "role": "writer"
-                 *     }
-                 */
-                "application/json": components["schemas"]["Caller"];
-            };
-        };
-        /** @description All is well. */
-        Healthy: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                [name: string]: unknown;
-            };
-            content: {
-                /**
-                 * @example {
-                 *       "status": "ok"
-                 *     }
-                 */
-                "application/json": components["schemas"]["Health"];
-            };
-        };
-        /** @description This document. */
-        SpecRead: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                [name: string]: unknown;
-            };
-            content: {
-                "application/yaml": string;
-            };
-        };
-        /** @description A web page. */
-        DocsRead: {
-            headers: {
-                "X-Request-Id": components["headers"]["RequestId"];
-                [name: string]: unknown;
-            };
-            content: {
-                "text/html": string;
-            };
-        };
         /**
-         * @description `malformed_request`: the JSON, a header or a query parameter cannot be read, or the
-         *     parameter is unknown.
+         * @description `malformed_request`: the JSON, a header or a query parameter cannot be read, the
+         *     parameter is unknown, or `If-Match` was sent to a route that has no version.
          */
         BadRequest: {
             headers: {
@@ -2249,7 +1905,7 @@ export interface components {
                 "application/problem+json": components["schemas"]["Problem"];
             };
         };
-        /** @description `forbidden`: the key's role does not allow this, or it may not send `On-Behalf-Of`. */
+        /** @description `forbidden`: the key's role does not allow this, or it may not send this `On-Behalf-Of`. */
         Forbidden: {
             headers: {
                 "X-Request-Id": components["headers"]["RequestId"];
@@ -2494,6 +2150,7 @@ export interface components {
             headers: {
                 "X-Request-Id": components["headers"]["RequestId"];
                 "Cache-Control": components["headers"]["CacheControl"];
+                "Accept-Patch": components["headers"]["AcceptPatch"];
                 [name: string]: unknown;
             };
             content: {
@@ -2671,7 +2328,7 @@ export interface components {
          * @example 7
          */
         Version: number;
-        /** @description The most items to return. */
+        /** @description The most items to return. A page may hold fewer although more follow. */
         Limit: number;
         /** @description The `next_cursor` of the previous page. */
         Cursor: string;
@@ -2686,12 +2343,18 @@ export interface components {
         IfMatch: string;
         /** @description The ETag that must be current. The operation says when it can be left out. */
         IfMatchOptional: string;
+        /**
+         * @description If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+         *     revision compares it with that revision's tag.
+         */
+        IfMatchCheck: string;
         /** @description The ETag of a copy that you hold. If it is current, the answer is 304. */
         IfNoneMatch: string;
         /**
          * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
          *     path and body gets the first success again, even though its `If-Match` is now stale.
-         *     Failures are not stored.
+         *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+         *     key may have been rotated under the same name. Failures are not stored.
          */
         IdempotencyKey: string;
         /**
@@ -2699,9 +2362,14 @@ export interface components {
          *     409 `lease_lost`, even if nobody else holds one.
          */
         LeaseToken: string;
+        /** @description Accepted and ignored, because no lease hides revisions. */
+        LeaseTokenIgnored: string;
         /** @description The lease's token. */
         LeaseTokenRequired: string;
-        /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+        /**
+         * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+         *     It may not name another API key (403), or begin with `sql:` in any letter case.
+         */
         OnBehalfOf: string;
     };
     requestBodies: never;
@@ -2720,6 +2388,8 @@ export interface components {
         RetryAfter: number;
         /** @description The methods that the path has. */
         Allow: string;
+        /** @description The media types that a PATCH takes. */
+        AcceptPatch: string;
         /** @description The `Bearer` challenge. */
         Authenticate: string;
     };
@@ -2736,7 +2406,7 @@ export interface operations {
                 customer_id?: number;
                 /** @description Only the order with this reference. */
                 reference?: string;
-                /** @description The most items to return. */
+                /** @description The most items to return. A page may hold fewer although more follow. */
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the previous page. */
                 cursor?: components["parameters"]["Cursor"];
@@ -2744,7 +2414,10 @@ export interface operations {
                 sort?: components["parameters"]["Sort"];
             };
             header?: {
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path?: never;
@@ -2752,7 +2425,17 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["OrdersListed"];
+            /** @description A page of order summaries. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OrderPage"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -2768,10 +2451,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path?: never;
@@ -2797,7 +2484,20 @@ export interface operations {
             };
         };
         responses: {
-            201: components["responses"]["OrderCreated"];
+            /** @description The new order, at version 1. */
+            201: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    Location: components["headers"]["Location"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -2816,6 +2516,11 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
+                /**
+                 * @description If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+                 *     revision compares it with that revision's tag.
+                 */
+                "If-Match"?: components["parameters"]["IfMatchCheck"];
                 /** @description The ETag of a copy that you hold. If it is current, the answer is 304. */
                 "If-None-Match"?: components["parameters"]["IfNoneMatch"];
                 /**
@@ -2823,7 +2528,10 @@ export interface operations {
                  *     409 `lease_lost`, even if nobody else holds one.
                  */
                 "Lease-Token"?: components["parameters"]["LeaseToken"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -2837,7 +2545,18 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["OrderRead"];
+            /** @description The order. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
             304: components["responses"]["NotModified"];
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
@@ -2845,6 +2564,7 @@ export interface operations {
             404: components["responses"]["NotFound"];
             409: components["responses"]["Refused"];
             410: components["responses"]["Gone"];
+            412: components["responses"]["PreconditionFailed"];
             423: components["responses"]["Locked"];
             500: components["responses"]["Internal"];
             503: components["responses"]["Unavailable"];
@@ -2869,10 +2589,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -2904,7 +2628,19 @@ export interface operations {
             };
         };
         responses: {
-            200: components["responses"]["OrderSaved"];
+            /** @description The whole order after the write. A write that changes nothing keeps the ETag. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -2941,10 +2677,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -2958,7 +2698,16 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            204: components["responses"]["Done"];
+            /** @description It is done. */
+            204: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -2980,6 +2729,11 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
+                /**
+                 * @description If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+                 *     revision compares it with that revision's tag.
+                 */
+                "If-Match"?: components["parameters"]["IfMatchCheck"];
                 /** @description The ETag of a copy that you hold. If it is current, the answer is 304. */
                 "If-None-Match"?: components["parameters"]["IfNoneMatch"];
                 /**
@@ -2987,7 +2741,10 @@ export interface operations {
                  *     409 `lease_lost`, even if nobody else holds one.
                  */
                 "Lease-Token"?: components["parameters"]["LeaseToken"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -3001,7 +2758,16 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["HeadFound"];
+            /** @description It exists, and has this ETag. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
             304: components["responses"]["NotModified"];
             400: components["responses"]["HeadRefused"];
             401: components["responses"]["HeadRefused"];
@@ -3009,6 +2775,7 @@ export interface operations {
             404: components["responses"]["HeadRefused"];
             409: components["responses"]["HeadRefused"];
             410: components["responses"]["HeadRefused"];
+            412: components["responses"]["HeadRefused"];
             423: components["responses"]["HeadRefused"];
             500: components["responses"]["HeadRefused"];
             503: components["responses"]["HeadRefused"];
@@ -3033,10 +2800,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -3065,7 +2836,19 @@ export interface operations {
             };
         };
         responses: {
-            200: components["responses"]["OrderSaved"];
+            /** @description The whole order after the write. A write that changes nothing keeps the ETag. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -3097,10 +2880,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -3126,7 +2913,19 @@ export interface operations {
             };
         };
         responses: {
-            200: components["responses"]["OrderSaved"];
+            /** @description The whole order after the write. A write that changes nothing keeps the ETag. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -3163,10 +2962,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -3185,7 +2988,19 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["OrderSaved"];
+            /** @description The whole order after the write. A write that changes nothing keeps the ETag. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -3222,10 +3037,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -3259,7 +3078,19 @@ export interface operations {
             };
         };
         responses: {
-            200: components["responses"]["OrderSaved"];
+            /** @description The whole order after the write. A write that changes nothing keeps the ETag. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -3291,10 +3122,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -3322,7 +3157,19 @@ export interface operations {
             };
         };
         responses: {
-            200: components["responses"]["OrderSaved"];
+            /** @description The whole order after the write. A write that changes nothing keeps the ETag. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -3359,10 +3206,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -3388,7 +3239,19 @@ export interface operations {
             };
         };
         responses: {
-            200: components["responses"]["OrderSaved"];
+            /** @description The whole order after the write. A write that changes nothing keeps the ETag. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -3420,10 +3283,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -3449,7 +3316,19 @@ export interface operations {
             };
         };
         responses: {
-            200: components["responses"]["OrderSaved"];
+            /** @description The whole order after the write. A write that changes nothing keeps the ETag. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -3470,7 +3349,7 @@ export interface operations {
     listOrderRevisions: {
         parameters: {
             query?: {
-                /** @description The most items to return. */
+                /** @description The most items to return. A page may hold fewer although more follow. */
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the previous page. */
                 cursor?: components["parameters"]["Cursor"];
@@ -3479,11 +3358,16 @@ export interface operations {
             };
             header?: {
                 /**
-                 * @description The token of the caller's lease, if there is one. A write under a lease that has ended is
-                 *     409 `lease_lost`, even if nobody else holds one.
+                 * @description If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+                 *     revision compares it with that revision's tag.
                  */
-                "Lease-Token"?: components["parameters"]["LeaseToken"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                "If-Match"?: components["parameters"]["IfMatchCheck"];
+                /** @description Accepted and ignored, because no lease hides revisions. */
+                "Lease-Token"?: components["parameters"]["LeaseTokenIgnored"];
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -3497,14 +3381,41 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["RevisionsListed"];
+            /** @description A page of revisions. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "version": 7,
+                     *           "etag": "\"7.k3x9q2ab\"",
+                     *           "action": "updated",
+                     *           "modified_by": "clerk-b",
+                     *           "modified_at": "2027-01-02T10:00:00Z",
+                     *           "paths": [
+                     *             "/note"
+                     *           ]
+                     *         }
+                     *       ],
+                     *       "next_cursor": null
+                     *     }
+                     */
+                    "application/json": components["schemas"]["RevisionPage"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
             409: components["responses"]["Refused"];
+            412: components["responses"]["PreconditionFailed"];
             422: components["responses"]["Invalid"];
-            423: components["responses"]["Locked"];
             500: components["responses"]["Internal"];
             503: components["responses"]["Unavailable"];
         };
@@ -3514,11 +3425,16 @@ export interface operations {
             query?: never;
             header?: {
                 /**
-                 * @description The token of the caller's lease, if there is one. A write under a lease that has ended is
-                 *     409 `lease_lost`, even if nobody else holds one.
+                 * @description If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+                 *     revision compares it with that revision's tag.
                  */
-                "Lease-Token"?: components["parameters"]["LeaseToken"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                "If-Match"?: components["parameters"]["IfMatchCheck"];
+                /** @description Accepted and ignored, because no lease hides revisions. */
+                "Lease-Token"?: components["parameters"]["LeaseTokenIgnored"];
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -3537,14 +3453,25 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["OrderRead"];
+            /** @description The order. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
             409: components["responses"]["Refused"];
             410: components["responses"]["Gone"];
-            423: components["responses"]["Locked"];
+            412: components["responses"]["PreconditionFailed"];
             500: components["responses"]["Internal"];
             503: components["responses"]["Unavailable"];
         };
@@ -3552,7 +3479,7 @@ export interface operations {
     listOrderLeases: {
         parameters: {
             query?: {
-                /** @description The most items to return. */
+                /** @description The most items to return. A page may hold fewer although more follow. */
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the previous page. */
                 cursor?: components["parameters"]["Cursor"];
@@ -3560,7 +3487,15 @@ export interface operations {
                 sort?: components["parameters"]["Sort"];
             };
             header?: {
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+                 *     revision compares it with that revision's tag.
+                 */
+                "If-Match"?: components["parameters"]["IfMatchCheck"];
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -3574,12 +3509,23 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["LeasesListed"];
+            /** @description A page of live leases. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LeasePage"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
             410: components["responses"]["Gone"];
+            412: components["responses"]["PreconditionFailed"];
             422: components["responses"]["Invalid"];
             500: components["responses"]["Internal"];
             503: components["responses"]["Unavailable"];
@@ -3590,12 +3536,21 @@ export interface operations {
             query?: never;
             header?: {
                 /**
+                 * @description If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+                 *     revision compares it with that revision's tag.
+                 */
+                "If-Match"?: components["parameters"]["IfMatchCheck"];
+                /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -3620,7 +3575,20 @@ export interface operations {
             };
         };
         responses: {
-            201: components["responses"]["OrderLeased"];
+            /** @description The lease, its token and the order, whose ETag is in the header. */
+            201: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    Location: components["headers"]["Location"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OrderLease"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -3640,7 +3608,7 @@ export interface operations {
     listOrderLeaseEvents: {
         parameters: {
             query?: {
-                /** @description The most items to return. */
+                /** @description The most items to return. A page may hold fewer although more follow. */
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the previous page. */
                 cursor?: components["parameters"]["Cursor"];
@@ -3648,7 +3616,15 @@ export interface operations {
                 sort?: components["parameters"]["Sort"];
             };
             header?: {
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+                 *     revision compares it with that revision's tag.
+                 */
+                "If-Match"?: components["parameters"]["IfMatchCheck"];
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -3662,12 +3638,23 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["LeaseEventsListed"];
+            /** @description A page of lease events. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LeaseEventPage"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
             410: components["responses"]["Gone"];
+            412: components["responses"]["PreconditionFailed"];
             422: components["responses"]["Invalid"];
             500: components["responses"]["Internal"];
             503: components["responses"]["Unavailable"];
@@ -3676,7 +3663,7 @@ export interface operations {
     listCustomers: {
         parameters: {
             query?: {
-                /** @description The most items to return. */
+                /** @description The most items to return. A page may hold fewer although more follow. */
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the previous page. */
                 cursor?: components["parameters"]["Cursor"];
@@ -3684,7 +3671,10 @@ export interface operations {
                 sort?: components["parameters"]["Sort"];
             };
             header?: {
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path?: never;
@@ -3692,7 +3682,17 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["CustomersListed"];
+            /** @description A page of customer summaries. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CustomerPage"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -3708,10 +3708,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path?: never;
@@ -3729,7 +3733,20 @@ export interface operations {
             };
         };
         responses: {
-            201: components["responses"]["CustomerCreated"];
+            /** @description The new customer, at version 1. */
+            201: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    Location: components["headers"]["Location"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Customer"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -3748,6 +3765,11 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
+                /**
+                 * @description If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+                 *     revision compares it with that revision's tag.
+                 */
+                "If-Match"?: components["parameters"]["IfMatchCheck"];
                 /** @description The ETag of a copy that you hold. If it is current, the answer is 304. */
                 "If-None-Match"?: components["parameters"]["IfNoneMatch"];
                 /**
@@ -3755,7 +3777,10 @@ export interface operations {
                  *     409 `lease_lost`, even if nobody else holds one.
                  */
                 "Lease-Token"?: components["parameters"]["LeaseToken"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -3769,7 +3794,18 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["CustomerRead"];
+            /** @description The customer. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Customer"];
+                };
+            };
             304: components["responses"]["NotModified"];
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
@@ -3777,6 +3813,7 @@ export interface operations {
             404: components["responses"]["NotFound"];
             409: components["responses"]["Refused"];
             410: components["responses"]["Gone"];
+            412: components["responses"]["PreconditionFailed"];
             423: components["responses"]["Locked"];
             500: components["responses"]["Internal"];
             503: components["responses"]["Unavailable"];
@@ -3801,10 +3838,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -3834,7 +3875,19 @@ export interface operations {
             };
         };
         responses: {
-            200: components["responses"]["CustomerSaved"];
+            /** @description The whole customer after the write. A write that changes nothing keeps the ETag. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Customer"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -3871,10 +3924,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -3888,7 +3945,16 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            204: components["responses"]["Done"];
+            /** @description It is done. */
+            204: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -3910,6 +3976,11 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
+                /**
+                 * @description If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+                 *     revision compares it with that revision's tag.
+                 */
+                "If-Match"?: components["parameters"]["IfMatchCheck"];
                 /** @description The ETag of a copy that you hold. If it is current, the answer is 304. */
                 "If-None-Match"?: components["parameters"]["IfNoneMatch"];
                 /**
@@ -3917,7 +3988,10 @@ export interface operations {
                  *     409 `lease_lost`, even if nobody else holds one.
                  */
                 "Lease-Token"?: components["parameters"]["LeaseToken"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -3931,7 +4005,16 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["HeadFound"];
+            /** @description It exists, and has this ETag. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
             304: components["responses"]["NotModified"];
             400: components["responses"]["HeadRefused"];
             401: components["responses"]["HeadRefused"];
@@ -3939,6 +4022,7 @@ export interface operations {
             404: components["responses"]["HeadRefused"];
             409: components["responses"]["HeadRefused"];
             410: components["responses"]["HeadRefused"];
+            412: components["responses"]["HeadRefused"];
             423: components["responses"]["HeadRefused"];
             500: components["responses"]["HeadRefused"];
             503: components["responses"]["HeadRefused"];
@@ -3963,10 +4047,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -3995,7 +4083,19 @@ export interface operations {
             };
         };
         responses: {
-            200: components["responses"]["CustomerSaved"];
+            /** @description The whole customer after the write. A write that changes nothing keeps the ETag. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Customer"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -4027,10 +4127,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -4056,7 +4160,19 @@ export interface operations {
             };
         };
         responses: {
-            200: components["responses"]["CustomerSaved"];
+            /** @description The whole customer after the write. A write that changes nothing keeps the ETag. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Customer"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -4077,7 +4193,7 @@ export interface operations {
     listCustomerRevisions: {
         parameters: {
             query?: {
-                /** @description The most items to return. */
+                /** @description The most items to return. A page may hold fewer although more follow. */
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the previous page. */
                 cursor?: components["parameters"]["Cursor"];
@@ -4086,11 +4202,16 @@ export interface operations {
             };
             header?: {
                 /**
-                 * @description The token of the caller's lease, if there is one. A write under a lease that has ended is
-                 *     409 `lease_lost`, even if nobody else holds one.
+                 * @description If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+                 *     revision compares it with that revision's tag.
                  */
-                "Lease-Token"?: components["parameters"]["LeaseToken"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                "If-Match"?: components["parameters"]["IfMatchCheck"];
+                /** @description Accepted and ignored, because no lease hides revisions. */
+                "Lease-Token"?: components["parameters"]["LeaseTokenIgnored"];
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -4104,14 +4225,41 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["RevisionsListed"];
+            /** @description A page of revisions. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "items": [
+                     *         {
+                     *           "version": 7,
+                     *           "etag": "\"7.k3x9q2ab\"",
+                     *           "action": "updated",
+                     *           "modified_by": "clerk-b",
+                     *           "modified_at": "2027-01-02T10:00:00Z",
+                     *           "paths": [
+                     *             "/note"
+                     *           ]
+                     *         }
+                     *       ],
+                     *       "next_cursor": null
+                     *     }
+                     */
+                    "application/json": components["schemas"]["RevisionPage"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
             409: components["responses"]["Refused"];
+            412: components["responses"]["PreconditionFailed"];
             422: components["responses"]["Invalid"];
-            423: components["responses"]["Locked"];
             500: components["responses"]["Internal"];
             503: components["responses"]["Unavailable"];
         };
@@ -4121,11 +4269,16 @@ export interface operations {
             query?: never;
             header?: {
                 /**
-                 * @description The token of the caller's lease, if there is one. A write under a lease that has ended is
-                 *     409 `lease_lost`, even if nobody else holds one.
+                 * @description If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+                 *     revision compares it with that revision's tag.
                  */
-                "Lease-Token"?: components["parameters"]["LeaseToken"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                "If-Match"?: components["parameters"]["IfMatchCheck"];
+                /** @description Accepted and ignored, because no lease hides revisions. */
+                "Lease-Token"?: components["parameters"]["LeaseTokenIgnored"];
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -4144,14 +4297,25 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["CustomerRead"];
+            /** @description The customer. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Customer"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
             409: components["responses"]["Refused"];
             410: components["responses"]["Gone"];
-            423: components["responses"]["Locked"];
+            412: components["responses"]["PreconditionFailed"];
             500: components["responses"]["Internal"];
             503: components["responses"]["Unavailable"];
         };
@@ -4159,7 +4323,7 @@ export interface operations {
     listCustomerLeases: {
         parameters: {
             query?: {
-                /** @description The most items to return. */
+                /** @description The most items to return. A page may hold fewer although more follow. */
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the previous page. */
                 cursor?: components["parameters"]["Cursor"];
@@ -4167,7 +4331,15 @@ export interface operations {
                 sort?: components["parameters"]["Sort"];
             };
             header?: {
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+                 *     revision compares it with that revision's tag.
+                 */
+                "If-Match"?: components["parameters"]["IfMatchCheck"];
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -4181,12 +4353,23 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["LeasesListed"];
+            /** @description A page of live leases. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LeasePage"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
             410: components["responses"]["Gone"];
+            412: components["responses"]["PreconditionFailed"];
             422: components["responses"]["Invalid"];
             500: components["responses"]["Internal"];
             503: components["responses"]["Unavailable"];
@@ -4197,12 +4380,21 @@ export interface operations {
             query?: never;
             header?: {
                 /**
+                 * @description If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+                 *     revision compares it with that revision's tag.
+                 */
+                "If-Match"?: components["parameters"]["IfMatchCheck"];
+                /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -4227,7 +4419,20 @@ export interface operations {
             };
         };
         responses: {
-            201: components["responses"]["CustomerLeased"];
+            /** @description The lease, its token and the customer, whose ETag is in the header. */
+            201: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    Location: components["headers"]["Location"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CustomerLease"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -4247,7 +4452,7 @@ export interface operations {
     listCustomerLeaseEvents: {
         parameters: {
             query?: {
-                /** @description The most items to return. */
+                /** @description The most items to return. A page may hold fewer although more follow. */
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the previous page. */
                 cursor?: components["parameters"]["Cursor"];
@@ -4255,7 +4460,15 @@ export interface operations {
                 sort?: components["parameters"]["Sort"];
             };
             header?: {
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+                 *     revision compares it with that revision's tag.
+                 */
+                "If-Match"?: components["parameters"]["IfMatchCheck"];
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -4269,12 +4482,23 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["LeaseEventsListed"];
+            /** @description A page of lease events. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LeaseEventPage"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
             410: components["responses"]["Gone"];
+            412: components["responses"]["PreconditionFailed"];
             422: components["responses"]["Invalid"];
             500: components["responses"]["Internal"];
             503: components["responses"]["Unavailable"];
@@ -4290,10 +4514,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -4325,7 +4553,29 @@ export interface operations {
             };
         };
         responses: {
-            200: components["responses"]["BatchCommitted"];
+            /** @description One result for each write, in order. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "results": [
+                     *         {
+                     *           "status": 201,
+                     *           "id": 43,
+                     *           "etag": "\"1.w5n2c8rt\""
+                     *         }
+                     *       ]
+                     *     }
+                     */
+                    "application/json": components["schemas"]["BatchOutcome"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -4348,12 +4598,21 @@ export interface operations {
             query?: never;
             header?: {
                 /**
+                 * @description If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
+                 *     revision compares it with that revision's tag.
+                 */
+                "If-Match"?: components["parameters"]["IfMatchCheck"];
+                /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -4367,7 +4626,31 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            202: components["responses"]["StatementAccepted"];
+            /** @description The statement is queued. */
+            202: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    Location: components["headers"]["Location"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "id": 5,
+                     *       "customer_id": 3,
+                     *       "state": "pending",
+                     *       "requested_by": "clerk-a",
+                     *       "requested_at": "2027-01-02T10:00:00Z",
+                     *       "completed_at": null,
+                     *       "order_count": 0,
+                     *       "totals": []
+                     *     }
+                     */
+                    "application/json": components["schemas"]["Statement"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -4388,7 +4671,10 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -4402,7 +4688,36 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["StatementRead"];
+            /** @description The statement. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "id": 5,
+                     *       "customer_id": 3,
+                     *       "state": "done",
+                     *       "requested_by": "clerk-a",
+                     *       "requested_at": "2027-01-02T10:00:00Z",
+                     *       "completed_at": "2027-01-02T10:00:01Z",
+                     *       "order_count": 1,
+                     *       "totals": [
+                     *         {
+                     *           "currency": "USD",
+                     *           "total": 3222,
+                     *           "paid": 1000,
+                     *           "balance": 2222
+                     *         }
+                     *       ]
+                     *     }
+                     */
+                    "application/json": components["schemas"]["Statement"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -4418,10 +4733,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path?: never;
@@ -4453,7 +4772,18 @@ export interface operations {
             };
         };
         responses: {
-            200: components["responses"]["TransactionCommitted"];
+            /** @description One result for each write, in order. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TransactionOutcome"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -4478,7 +4808,7 @@ export interface operations {
                 holder?: string;
                 /** @description Only leases in this group. */
                 group?: string;
-                /** @description The most items to return. */
+                /** @description The most items to return. A page may hold fewer although more follow. */
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the previous page. */
                 cursor?: components["parameters"]["Cursor"];
@@ -4486,7 +4816,10 @@ export interface operations {
                 sort?: components["parameters"]["Sort"];
             };
             header?: {
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path?: never;
@@ -4494,7 +4827,17 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["LeasesListed"];
+            /** @description A page of live leases. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LeasePage"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -4513,10 +4856,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path?: never;
@@ -4524,7 +4871,16 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            204: components["responses"]["Done"];
+            /** @description It is done. */
+            204: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -4551,10 +4907,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -4568,7 +4928,16 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            204: components["responses"]["Done"];
+            /** @description It is done. */
+            204: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -4593,10 +4962,14 @@ export interface operations {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
                  *     path and body gets the first success again, even though its `If-Match` is now stale.
-                 *     Failures are not stored.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
                  */
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path: {
@@ -4619,7 +4992,18 @@ export interface operations {
             };
         };
         responses: {
-            200: components["responses"]["LeaseRenewed"];
+            /** @description The lease, with its new expiry. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HeldLease"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -4646,11 +5030,14 @@ export interface operations {
                 wait_seconds?: number;
                 /** @description Only this order's changes. */
                 order_id?: number;
-                /** @description The most items to return. */
+                /** @description The most items to return. A page may hold fewer although more follow. */
                 limit?: components["parameters"]["Limit"];
             };
             header?: {
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path?: never;
@@ -4658,7 +5045,17 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["ChangesListed"];
+            /** @description The changes after the cursor, which may be none. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FeedPage"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -4672,7 +5069,10 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403. */
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
             path?: never;
@@ -4680,7 +5080,23 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["CallerRead"];
+            /** @description The caller. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "actor": "clerk-a",
+                     *       "role": "writer"
+                     *     }
+                     */
+                    "application/json": components["schemas"]["Caller"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             401: components["responses"]["Unauthenticated"];
             403: components["responses"]["Forbidden"];
@@ -4697,7 +5113,21 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["Healthy"];
+            /** @description All is well. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "status": "ok"
+                     *     }
+                     */
+                    "application/json": components["schemas"]["Health"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             405: components["responses"]["MethodNotAllowed"];
             500: components["responses"]["Internal"];
@@ -4712,7 +5142,21 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["Healthy"];
+            /** @description All is well. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "status": "ok"
+                     *     }
+                     */
+                    "application/json": components["schemas"]["Health"];
+                };
+            };
             400: components["responses"]["BadRequest"];
             405: components["responses"]["MethodNotAllowed"];
             500: components["responses"]["Internal"];
@@ -4728,7 +5172,16 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["SpecRead"];
+            /** @description This document. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/yaml": string;
+                };
+            };
             400: components["responses"]["BadRequest"];
             405: components["responses"]["MethodNotAllowed"];
             500: components["responses"]["Internal"];
@@ -4743,7 +5196,16 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["DocsRead"];
+            /** @description A web page. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/html": string;
+                };
+            };
             400: components["responses"]["BadRequest"];
             405: components["responses"]["MethodNotAllowed"];
             500: components["responses"]["Internal"];
@@ -4758,7 +5220,16 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            200: components["responses"]["DocsRead"];
+            /** @description A web page. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/html": string;
+                };
+            };
             /** @description The browser's copy is current. */
             304: {
                 headers: {
