@@ -7,6 +7,8 @@ import (
 	"io"
 	"net"
 	"sync/atomic"
+
+	"github.com/jackc/pgx/v5/pgproto3"
 )
 
 // Two of PostgreSQL's replies, whole: a type, a length and a payload.
@@ -17,6 +19,8 @@ const (
 
 type trap struct {
 	marker []byte
+	// reply is sent in place of the reply to COMMIT, before the connection closes.
+	reply  []byte
 	sprung chan struct{}
 }
 
@@ -24,10 +28,26 @@ type trap struct {
 // the connection closes in place of the reply to COMMIT. It takes the next
 // transaction that sends marker, such as an order's new note, and so spares
 // those of background workers. The channel closes when it has happened.
-func (p *Proxy) CutAtCommit(marker string) <-chan struct{} {
+func (p *Proxy) CutAtCommit(marker string) <-chan struct{} { return p.arm(marker, nil) }
+
+// FailAtCommit is like CutAtCommit, but first answers the COMMIT with an error
+// of this severity and SQLSTATE, such as FATAL and XX000. A pooler does that
+// when it loses its backend after it has passed the COMMIT on.
+func (p *Proxy) FailAtCommit(marker, severity, sqlstate string) <-chan struct{} {
+	return p.arm(marker, ErrorReply(severity, sqlstate))
+}
+
+// ErrorReply returns an error as PostgreSQL's protocol carries it.
+func ErrorReply(severity, sqlstate string) []byte {
+	failure := pgproto3.ErrorResponse{Severity: severity, Code: sqlstate, Message: "the proxy lost its backend"}
+	reply, _ := failure.Encode(nil) // fails only for a message of a gigabyte
+	return reply
+}
+
+func (p *Proxy) arm(marker string, reply []byte) <-chan struct{} {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.trap = &trap{marker: []byte(marker), sprung: make(chan struct{})}
+	p.trap = &trap{marker: []byte(marker), reply: reply, sprung: make(chan struct{})}
 	return p.trap.sprung
 }
 
@@ -91,7 +111,11 @@ func (l *link) forwardReplies() {
 	replies := bufio.NewReader(l.database)
 	for {
 		message, err := readMessage(replies)
-		if err != nil || string(message) == commitComplete && l.proxy.spring(l.marked.Load()) {
+		if err != nil {
+			return
+		}
+		if t := l.marked.Load(); string(message) == commitComplete && l.proxy.spring(t) {
+			_, _ = l.client.Write(t.reply) // the connection closes either way
 			return
 		}
 		if string(message) == readyAndIdle {

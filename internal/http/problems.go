@@ -92,12 +92,18 @@ func encodeProblem(p *problem.Problem, requestID string) []byte {
 }
 
 func serverProblem(err error) *problem.Problem {
-	if errors.Is(err, coalesce.ErrShed) {
+	switch {
+	case errors.Is(err, coalesce.ErrShed):
 		return problem.Overloaded()
-	}
-	if postgres.Unavailable(err) || postgres.SQLState(err) == postgres.LockNotAvailable {
+	case postgres.OutcomeUnknown(err):
 		return problem.New(problem.Unavailable, "The database is not answering. A write may or may not have been applied;"+
 			" repeating it is safe with the same Idempotency-Key or If-Match.")
+	case postgres.TimedOut(err), postgres.SQLState(err) == postgres.LockNotAvailable:
+		return problem.New(problem.Unavailable, "The database cancelled this request at its own time limit. Nothing was written; try again.")
+	case postgres.SQLState(err) == postgres.ReadOnlyTransaction:
+		return problem.New(problem.Unavailable, "The database is read-only. Nothing was written; try again later.")
+	case postgres.Unavailable(err):
+		return problem.New(problem.Unavailable, "The database cannot take this request now. Nothing was written; try again.")
 	}
 	return problem.New(problem.Internal, "The server failed. Its log has the cause, under this request_id.")
 }

@@ -127,7 +127,7 @@ func (s *Service) saveTogether(ctx context.Context, plans []*plan) error {
 	s.metrics.BatchSizes.Observe(float64(len(plans)))
 	options := postgres.TxOptions{Isolation: s.isolation, LockTimeout: sharedLockTimeout}
 	err := s.db.InTx(ctx, options, func(q *dbsqlc.Queries) error { return save(ctx, q, plans, false) })
-	if err == nil || postgres.Unavailable(err) {
+	if err == nil || postgres.Unavailable(err) && !postgres.TimedOut(err) {
 		return err // never run again after an unknown outcome
 	}
 	s.noteRetry(ctx, err)

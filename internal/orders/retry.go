@@ -26,6 +26,14 @@ func (s *Service) retrying(ctx context.Context, deadline time.Time, attempt func
 		err := attempt()
 		var pause time.Duration
 		switch state := postgres.SQLState(err); {
+		case postgres.OutcomeUnknown(err):
+			return err // It may have committed, so it must not run again.
+
+		case postgres.TimedOut(err):
+			s.log.WarnContext(ctx, "the database cancelled a transaction", "error", err)
+			return problem.New(problem.Busy, "The database cancelled this request at its own time limit,"+
+				" perhaps while another transaction held a lock. Nothing was written; try again.")
+
 		case state == postgres.LockNotAvailable:
 			if time.Now().After(deadline) {
 				return errBusy()

@@ -1,10 +1,13 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net"
+	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -17,23 +20,58 @@ const (
 	LockNotAvailable     = "55P03"
 	UniqueViolation      = "23505"
 	ForeignKeyViolation  = "23503"
+	ReadOnlyTransaction  = "25006"
 
-	readOnlyTransaction = "25006"
-	idleTooLong         = "25P03"
+	queryCanceled      = "57014"
+	transactionTimeout = "25P04"
 )
 
-// SQLState returns the code of an error from PostgreSQL, or "".
+// Classes of SQLSTATE, which are a code's first two characters.
+const (
+	connectionException   = "08"
+	insufficientResources = "53"
+	operatorIntervention  = "57"
+	systemError           = "58"
+	internalError         = "XX"
+)
+
+var errCommitUnanswered = errors.New("the outcome of COMMIT is unknown")
+
+// refusal returns the error with which PostgreSQL refused a statement, or nil.
+// An error that ends the session is no refusal, whatever its code: it may have
+// come after the commit.
+func refusal(err error) *pgconn.PgError {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok || fatal(failure) || errors.Is(err, errCommitUnanswered) {
+		return nil
+	}
+	return failure
+}
+
+// fatal reports whether an error ends the session. Poolers send only the
+// severity that PostgreSQL would translate.
+func fatal(failure *pgconn.PgError) bool {
+	severity := cmp.Or(failure.SeverityUnlocalized, failure.Severity)
+	return strings.EqualFold(severity, "FATAL") || strings.EqualFold(severity, "PANIC")
+}
+
+// SQLState returns the code with which PostgreSQL refused a statement. It is ""
+// for any other error, and so for every FATAL and PANIC.
 func SQLState(err error) string {
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+	if failure := refusal(err); failure != nil {
 		return failure.Code
 	}
 	return ""
 }
 
+func inClass(err error, classes ...string) bool {
+	return slices.ContainsFunc(classes, func(class string) bool { return strings.HasPrefix(SQLState(err), class) })
+}
+
 // Violates reports whether err is the violation of this constraint.
 func Violates(err error, constraint string) bool {
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && failure.ConstraintName == constraint
+	failure := refusal(err)
+	return failure != nil && failure.ConstraintName == constraint
 }
 
 // NoRows reports whether a query for one row found none.
@@ -42,10 +80,31 @@ func NoRows(err error) bool { return errors.Is(err, pgx.ErrNoRows) }
 // Unavailable reports whether err means that the database did not answer, or
 // cannot work just now. The same request may succeed later.
 func Unavailable(err error) bool {
-	if _, connecting := errors.AsType[*pgconn.ConnectError](err); connecting {
-		return true
+	return OutcomeUnknown(err) || unreachable(err) || TimedOut(err) ||
+		SQLState(err) == ReadOnlyTransaction || inClass(err, insufficientResources)
+}
+
+// OutcomeUnknown reports whether the work that failed with err may have
+// committed. Such work must never be run again.
+func OutcomeUnknown(err error) bool {
+	return err != nil && !unreachable(err) && (interrupted(err) || disconnected(err))
+}
+
+// TimedOut reports whether the database rolled the work back at one of its own
+// limits, statement_timeout and transaction_timeout, or at an operator's wish.
+func TimedOut(err error) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok || errors.Is(err, errCommitUnanswered) {
+		return false
 	}
-	return interrupted(err) || disconnected(err)
+	// The second ends the session, but no COMMIT had been sent.
+	return SQLState(err) == queryCanceled || failure.Code == transactionTimeout
+}
+
+// unreachable reports whether no connection could be made, so that nothing was sent.
+func unreachable(err error) bool {
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	return connecting
 }
 
 func interrupted(err error) bool {
@@ -53,18 +112,24 @@ func interrupted(err error) bool {
 }
 
 func disconnected(err error) bool {
-	if state := SQLState(err); state != "" {
-		// Classes: connection exception, insufficient resources, operator intervention.
-		return state[:2] == "08" || state[:2] == "53" || state[:2] == "57" || state == readOnlyTransaction || state == idleTooLong
+	if TimedOut(err) {
+		return false
 	}
+	if refusal(err) != nil {
+		return inClass(err, connectionException, operatorIntervention)
+	}
+	_, sessionEnded := errors.AsType[*pgconn.PgError](err)
 	_, network := errors.AsType[net.Error](err)
-	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
+	return sessionEnded || network || errors.Is(err, errCommitUnanswered) ||
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
 }
 
 // observe passes err through. A lost connection mostly means a restart or a
-// failover, so the idle ones are dropped too, before each fails a request.
+// failover, so the idle ones are dropped too, before each fails a request. They
+// are also dropped when they are read-only, since only new ones can find a new
+// primary, or see that the database takes writes again.
 func (d *DB) observe(err error) error {
-	if err != nil && !interrupted(err) && disconnected(err) {
+	if err != nil && !interrupted(err) && (disconnected(err) || SQLState(err) == ReadOnlyTransaction) {
 		d.pool.Reset()
 	}
 	return err

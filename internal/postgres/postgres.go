@@ -6,11 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/orderlock/orderlock/db"
@@ -28,10 +27,9 @@ const (
 )
 
 const (
-	defaultConns  = 20
-	minConns      = 8
-	pingTimeout   = 2 * time.Second
-	commitTimeout = 10 * time.Second
+	defaultConns = 20
+	minConns     = 8
+	pingTimeout  = 2 * time.Second
 	// A query outside a transaction waits for no row lock, so it is quick or stuck.
 	queryTimeout = 4 * time.Second
 )
@@ -57,6 +55,8 @@ func Open(url string) (*DB, error) {
 		return nil, fmt.Errorf("pool_max_conns must be at least %d, so that requests waiting on locks cannot take every connection", minConns)
 	}
 	config.PingTimeout = pingTimeout
+	// By itself pgx would keep a connection after a PANIC, or a FATAL in another language.
+	config.ConnConfig.OnPgError = func(_ *pgconn.PgConn, failure *pgconn.PgError) bool { return !fatal(failure) }
 	if !strings.Contains(url, "default_query_exec_mode") {
 		adaptToPooler(config)
 	}
@@ -92,54 +92,4 @@ func (d *DB) Ready(ctx context.Context) error {
 		return fmt.Errorf("the schema is at version %d, not %d", version, db.SchemaVersion())
 	}
 	return nil
-}
-
-// TxOptions says how to run a transaction.
-type TxOptions struct {
-	// Isolation is READ COMMITTED if empty.
-	Isolation Isolation
-	// LockTimeout bounds each wait for a lock. Zero tries once.
-	LockTimeout time.Duration
-}
-
-var begin = map[Isolation]string{
-	"":             "BEGIN ISOLATION LEVEL READ COMMITTED",
-	ReadCommitted:  "BEGIN ISOLATION LEVEL READ COMMITTED",
-	RepeatableRead: "BEGIN ISOLATION LEVEL REPEATABLE READ",
-	Serializable:   "BEGIN ISOLATION LEVEL SERIALIZABLE",
-}
-
-// InTx runs work in a transaction, and commits unless work fails. A query that
-// returns no rows is only queued: its error comes from the next query that does,
-// or from InTx. After an error for which Unavailable is true, the transaction
-// may have committed; after any other, it has not.
-func (d *DB) InTx(ctx context.Context, options TxOptions, work func(*dbsqlc.Queries) error) error {
-	conn, err := d.pool.Acquire(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Release()
-
-	tx := &pipeline{db: d, send: conn.SendBatch}
-	tx.queued.Queue(begin[options.Isolation])
-	q := dbsqlc.New(tx)
-	_ = q.ConfigureTransaction(ctx, lockTimeoutSetting(options.LockTimeout)) // only queued
-	err = work(q)
-
-	// A caller that hangs up must not cut a commit short, and so hide its outcome.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
-	defer cancel()
-	if err == nil {
-		tx.queued.Queue("COMMIT")
-		err = d.observe(conn.SendBatch(ctx, &tx.queued).Close())
-	}
-	if pg := conn.Conn().PgConn(); err != nil && !pg.IsClosed() && pg.TxStatus() != 'I' {
-		_, _ = conn.Exec(ctx, "ROLLBACK", pgx.QueryExecModeSimpleProtocol) // if this fails, the pool drops the connection
-	}
-	return err
-}
-
-// To PostgreSQL a lock_timeout of 0 means no limit.
-func lockTimeoutSetting(d time.Duration) string {
-	return strconv.FormatInt(max(d.Milliseconds(), 1), 10)
 }

@@ -1,0 +1,87 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/orderlock/orderlock/internal/dbsqlc"
+)
+
+const commitTimeout = 10 * time.Second
+
+// TxOptions says how to run a transaction.
+type TxOptions struct {
+	// Isolation is READ COMMITTED if empty.
+	Isolation Isolation
+	// LockTimeout bounds each wait for a lock. Zero tries once.
+	LockTimeout time.Duration
+}
+
+var begin = map[Isolation]string{
+	"":             "BEGIN ISOLATION LEVEL READ COMMITTED",
+	ReadCommitted:  "BEGIN ISOLATION LEVEL READ COMMITTED",
+	RepeatableRead: "BEGIN ISOLATION LEVEL REPEATABLE READ",
+	Serializable:   "BEGIN ISOLATION LEVEL SERIALIZABLE",
+}
+
+// InTx runs work in a transaction, and commits unless work fails. A query that
+// returns no rows is only queued: its error comes from the next query that does,
+// or from InTx. After an error for which OutcomeUnknown is true, the transaction
+// may have committed; after any other, it has not.
+func (d *DB) InTx(ctx context.Context, options TxOptions, work func(*dbsqlc.Queries) error) error {
+	conn, err := d.pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Release()
+
+	tx := &pipeline{db: d, send: conn.SendBatch}
+	tx.queued.Queue(begin[options.Isolation])
+	q := dbsqlc.New(tx)
+	_ = q.ConfigureTransaction(ctx, lockTimeoutSetting(options.LockTimeout)) // only queued
+	err = work(q)
+
+	// A caller that hangs up must not cut a commit short, and so hide its outcome.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
+	defer cancel()
+	if err == nil {
+		err = d.observe(commit(ctx, conn.Conn(), &tx.queued))
+	}
+	if pg := conn.Conn().PgConn(); err != nil && !pg.IsClosed() && pg.TxStatus() != 'I' {
+		_, _ = conn.Exec(ctx, "ROLLBACK", pgx.QueryExecModeSimpleProtocol) // if this fails, the pool drops the connection
+	}
+	return err
+}
+
+// commit sends the queued statements and COMMIT. From then on an error proves a
+// rollback only if PostgreSQL itself refused, and the connection lives to say so.
+func commit(ctx context.Context, conn *pgx.Conn, queued *pgx.Batch) error {
+	var committed bool
+	queued.Queue("COMMIT").Exec(func(tag pgconn.CommandTag) error {
+		// A transaction that has failed already answers COMMIT with ROLLBACK.
+		if committed = tag.String() == "COMMIT"; !committed {
+			return pgx.ErrTxCommitRollback
+		}
+		return nil
+	})
+	err := conn.SendBatch(ctx, queued).Close()
+	if err == nil {
+		return nil
+	}
+	// Poolers report their own troubles as system errors and internal errors.
+	unexplained := conn.PgConn().TxStatus() == 'I' && inClass(err, systemError, internalError)
+	if committed || conn.IsClosed() || unexplained {
+		return fmt.Errorf("%w: %w", errCommitUnanswered, err)
+	}
+	return err
+}
+
+// To PostgreSQL a lock_timeout of 0 means no limit.
+func lockTimeoutSetting(d time.Duration) string {
+	return strconv.FormatInt(max(d.Milliseconds(), 1), 10)
+}
