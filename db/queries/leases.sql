@@ -1,8 +1,8 @@
 -- Whoever changes a lease holds the row lock of its aggregate's root.
 
 -- name: GrantLease :one
-INSERT INTO leases (kind, resource_id, mode, holder, token, "group", ttl_seconds, expires_at)
-VALUES (sqlc.arg(kind)::text::aggregate_kind, @resource_id, @mode, @holder, @token, @lease_group, @ttl_seconds::integer,
+INSERT INTO leases (kind, resource_id, mode, holder, via, token, "group", ttl_seconds, expires_at)
+VALUES (sqlc.arg(kind)::text::aggregate_kind, @resource_id, @mode, @holder, @via::text, @token, @lease_group, @ttl_seconds::integer,
     clock_timestamp() + make_interval(secs => @ttl_seconds::integer))
 RETURNING *;
 
@@ -18,7 +18,8 @@ SELECT kind, resource_id, l.id, @action::text, mode, holder, holder FROM leases 
 -- name: EndLeases :exec
 WITH ended AS (DELETE FROM leases WHERE id = ANY (@ids::bigint[]) RETURNING *)
 INSERT INTO lease_events (kind, resource_id, lease_id, action, mode, holder, actor)
-SELECT kind, resource_id, id, CASE holder WHEN @actor::text THEN 'released' ELSE 'broken' END, mode, holder, @actor::text
+SELECT kind, resource_id, id, CASE WHEN holder = @actor::text AND coalesce(via, @via::text) = @via::text THEN 'released' ELSE 'broken' END,
+    mode, holder, @actor::text
 FROM ended ORDER BY id;
 
 -- name: ExpireLeases :exec

@@ -83,6 +83,9 @@ LIMIT @row_limit::bigint;
 -- name: FindOrdersByReference :many
 SELECT id, reference FROM orders WHERE reference = ANY (@refs::text[]) AND reference <> '';
 
+-- name: ClearReferences :exec
+UPDATE orders SET reference = '' WHERE id = ANY (@ids::bigint[]);
+
 -- name: FindCustomersWithOrders :many
 SELECT c.id::bigint FROM (SELECT unnest(@customer_ids::bigint[]) AS id) c
 WHERE EXISTS (SELECT FROM orders o WHERE o.customer_id = c.id AND o.id <> ALL (@leaving::bigint[]));

@@ -61,11 +61,18 @@ LATERAL (
 ) AS r;
 
 -- name: ListRevisions :many
+-- It stops after the row whose paths reach byte_limit. Measuring them does not read them.
 SELECT kind::text, id, version, tag, action, modified_by, modified_via, modified_at, paths
-FROM revisions
-WHERE id = @id AND kind = sqlc.arg(kind)::text::aggregate_kind AND version > @above AND version < @below
-ORDER BY CASE WHEN @descending::boolean THEN version END DESC, version
-LIMIT @row_limit::bigint;
+FROM (
+    SELECT *, sum(octet_length(paths)) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
+    FROM (
+        SELECT r.kind, r.id, r.version, r.tag, r.action, r.modified_by, r.modified_via, r.modified_at, r.paths FROM revisions r
+        WHERE r.id = @id AND r.kind = sqlc.arg(kind)::text::aggregate_kind AND r.version > @above AND r.version < @below
+        ORDER BY CASE WHEN @descending::boolean THEN r.version END DESC, r.version
+        LIMIT @row_limit::bigint
+    ) AS page
+) AS measured
+WHERE coalesce(bytes_before, 0) < @byte_limit::bigint;
 
 -- name: ListUndescribedRevisions :many
 SELECT kind::text, id, version, tag, action, modified_by, modified_via, modified_at, paths
@@ -74,3 +81,7 @@ FROM revisions WHERE paths IS NULL ORDER BY id, kind, version LIMIT @row_limit::
 -- name: DescribeRevision :exec
 UPDATE revisions SET paths = @paths::text
 WHERE id = @id AND kind = sqlc.arg(kind)::text::aggregate_kind AND version = @version AND paths IS NULL;
+
+-- name: Flush :one
+-- Sends the statements that a transaction has queued, by asking for a row.
+SELECT true AS flushed;

@@ -79,7 +79,10 @@ func (c *Customer) CheckResult(start Aggregate) error {
 func (c *Customer) CheckDelete() error { return nil }
 
 func (c *Customer) read(in *input) {
-	email := c.Email
+	email, addresses := c.Email, c.Addresses
+	for _, a := range addresses {
+		in.countries = append(in.countries, a.Country)
+	}
 	if in.mode == replacing {
 		*c = Customer{Identity: c.Identity, Audit: c.Audit}
 	}
@@ -96,11 +99,11 @@ func (c *Customer) read(in *input) {
 		case "metadata":
 			in.metadata(&c.Metadata)
 		case "addresses":
-			c.Addresses = readRows(in, MaxAddresses, in.customerAddress)
+			c.Addresses = readRows(in, addresses, MaxAddresses, in.customerAddress)
 		default:
 			in.bookkeeping(name, c.ID)
 		}
-	}, in.required("name", "addresses")...)
+	}, in.required("name", "addresses", len(addresses))...)
 }
 
 func isEmail(text string) bool {
@@ -116,7 +119,6 @@ func (in *input) customerAddress() (a CustomerAddress) {
 			in.addressMember(&a.Address, name)
 		}
 	})
-	mint(&a.ID)
 	return a
 }
 

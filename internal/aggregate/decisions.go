@@ -33,7 +33,7 @@ func Grounds(kind Kind, c Change) []Ground {
 	link("status", member == "status", money || goods || member == "currency",
 		"one side changed the status, and the other the money, lines or addresses")
 	link("currency", member == "currency", money,
-		"one side changed the currency, and the other an amount")
+		"one side changed the currency, and the other an amount; the side that you choose keeps its currency and its amounts")
 	link("tax", member == "shipping_address", member == "tax_rate_ppm",
 		"one side changed the shipping address, and the other the tax rate")
 	link(c.Row, line && c.Field == "sku", line && c.Field != "",
@@ -41,11 +41,17 @@ func Grounds(kind Kind, c Change) []Ground {
 	return grounds
 }
 
-// Product returns the SKU of a line that the change adds or removes, or "".
-func (c Change) Product() string {
-	if removed, ok := c.From.(Line); ok {
-		return removed.SKU
+// Twin returns what the row that the change adds has in common with a row that
+// would double it: a line's SKU, or all of an address. It is nil for other changes.
+func (c Change) Twin() any {
+	if c.From != nil {
+		return nil
 	}
-	added, _ := c.To.(Line)
-	return added.SKU
+	switch added := c.To.(type) {
+	case Line:
+		return added.SKU
+	case CustomerAddress:
+		return added.Address
+	}
+	return nil
 }

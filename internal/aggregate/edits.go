@@ -12,8 +12,9 @@ import (
 
 // Author is who makes an edit, and when.
 type Author struct {
-	Actor string
-	At    time.Time
+	// Via is the application that acts for the actor, if one does.
+	Actor, Via string
+	At         time.Time
 }
 
 // Edit is what a request wants done to an aggregate, apart from any one version
@@ -41,11 +42,14 @@ func Replace(body form.Body) Edit { return readWhole(body, replacing) }
 func Patch(body form.Body) Edit { return readWhole(body, patching) }
 
 func readWhole(body form.Body, mode mode) Edit {
-	return func(draft Aggregate, by Author) error { return readBody(body, mode, by, draft.read) }
+	return func(draft Aggregate, by Author) error { return readBody(body, mode, draft, by, draft.read) }
 }
 
-func readBody(body form.Body, mode mode, by Author, read func(*input)) error {
-	return form.Read(body, func(r *form.Reader) { read(&input{Reader: r, mode: mode, author: by}) })
+func readBody(body form.Body, mode mode, draft Aggregate, by Author, read func(*input)) error {
+	edited, _ := draft.Books()
+	return form.Read(body, func(r *form.Reader) {
+		read(&input{Reader: r, mode: mode, author: by, ids: idSource{edited: *edited, author: by}})
+	})
 }
 
 // AddLine appends a line to an order.
@@ -53,7 +57,7 @@ func AddLine(body form.Body) Edit {
 	return func(draft Aggregate, by Author) error {
 		o := draft.(*Order)
 		var line Line
-		if err := readBody(body, creating, by, func(in *input) { line = in.newLine() }); err != nil {
+		if err := readBody(body, creating, o, by, func(in *input) { line = identifyAdded(in.newLine(), o.Lines, &in.ids) }); err != nil {
 			return err
 		}
 		if indexOf(o.Lines, line.ID) >= 0 {
@@ -67,7 +71,7 @@ func AddLine(body form.Body) Edit {
 // PatchLine applies body as a merge patch to one line.
 func PatchLine(id uuid.UUID, body form.Body) Edit {
 	return onLine(id, func(o *Order, i int) error {
-		return readBody(body, patching, Author{}, func(in *input) {
+		return readBody(body, patching, o, Author{}, func(in *input) {
 			if in.line(&o.Lines[i]); o.Lines[i].ID != id {
 				in.FailBelow("/id", "cannot change from %s", id)
 			}
@@ -122,6 +126,8 @@ func onLine(id uuid.UUID, edit func(o *Order, index int) error) Edit {
 func AddPayment(body form.Body) Edit {
 	return func(draft Aggregate, by Author) error {
 		o := draft.(*Order)
-		return readBody(body, creating, by, func(in *input) { o.Payments = append(o.Payments, in.newPayment()) })
+		return readBody(body, creating, o, by, func(in *input) {
+			o.Payments = append(o.Payments, identifyAdded(in.newPayment(), o.Payments, &in.ids))
+		})
 	}
 }

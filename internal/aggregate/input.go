@@ -2,7 +2,7 @@ package aggregate
 
 import (
 	"math"
-	"strings"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -23,18 +23,32 @@ type input struct {
 	*form.Reader
 	mode   mode
 	author Author
+	ids    idSource
+	// countries are those that the edited version holds, which need no check.
+	countries []string
 }
 
 // required names the members that a body must have. A replacement must spell
-// out the children, so that leaving them out never deletes them.
-func (in *input) required(always, children string) []string {
-	switch in.mode {
-	case creating:
-		return []string{always}
-	case replacing:
+// out the children if there are any, so that leaving them out never deletes them.
+func (in *input) required(always, children string, count int) []string {
+	switch {
+	case in.mode == patching:
+		return nil
+	case count > 0:
 		return []string{always, children}
 	default:
-		return nil
+		return []string{always}
+	}
+}
+
+// createdAt reads the time of creation, which is the server's to set. An importer
+// who sends one must learn that it would not be kept.
+func (in *input) createdAt() {
+	switch {
+	case in.mode != creating:
+		in.Skip()
+	case !in.Null():
+		in.Refuse("is set by the server; leave it out")
 	}
 }
 
@@ -58,7 +72,9 @@ func (in *input) bookkeeping(name string, id int64) {
 		if !in.Null() {
 			in.Tag(new(etag.Tag))
 		}
-	case "created_by", "created_at", "modified_by", "modified_via", "modified_at":
+	case "created_at":
+		in.createdAt()
+	case "created_by", "modified_by", "modified_via", "modified_at":
 		in.Skip()
 	default:
 		in.Unknown()
@@ -116,16 +132,12 @@ func (in *input) addressMember(a *Address, name string) {
 	case "postal_code":
 		in.Text(&a.PostalCode, MaxText)
 	case "country":
-		if in.Text(&a.Country, MaxText) && a.Country != "" && !isCountry(a.Country) {
-			in.Fail("must be two capital letters, such as US")
+		if in.Text(&a.Country, MaxText) && a.Country != "" && !slices.Contains(in.countries, a.Country) && !isCountry(a.Country) {
+			in.Fail("must be an ISO 3166-1 country code in capitals, such as US or GB")
 		}
 	default:
 		in.Unknown()
 	}
-}
-
-func isCountry(code string) bool {
-	return len(code) == 2 && strings.Trim(code, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""
 }
 
 func (in *input) rowID(dst *uuid.UUID) {
@@ -140,28 +152,21 @@ func (in *input) rowID(dst *uuid.UUID) {
 	}
 }
 
-// mint gives a row an id if the caller gave none. An edit that is run again
-// mints another, which is harmless: only the run that commits is ever seen.
-func mint(id *uuid.UUID) {
-	if *id == uuid.Nil {
-		*id = uuid.New()
-	}
-}
-
-// readRows reads a list of children, which replaces the list that was there.
-func readRows[R Row](in *input, limit int, read func() R) []R {
-	if in.mode == creating && in.Null() {
+// readRows reads a list of children, which replaces the old list.
+func readRows[R listedRow[R]](in *input, old []R, limit int, read func() R) []R {
+	if len(old) == 0 && in.Null() {
 		return nil
 	}
 	var rows []R
 	seen := map[uuid.UUID]int{}
 	in.Array(limit, func(i int) {
 		row := read()
-		if first, repeated := seen[row.RowID()]; repeated {
+		if first, repeated := seen[row.RowID()]; repeated && row.RowID() != uuid.Nil {
 			in.FailBelow("/id", "repeats the id of item %d", first)
 		}
 		seen[row.RowID()] = i
 		rows = append(rows, row)
 	})
+	identifyRows(rows, old, &in.ids)
 	return rows
 }

@@ -9,7 +9,13 @@ import (
 )
 
 func (o *Order) read(in *input) {
-	currencyWas := o.Currency
+	currencyWas, lines := o.Currency, o.Lines
+	for _, a := range []*Address{o.ShippingAddress, o.BillingAddress} {
+		if a != nil {
+			in.countries = append(in.countries, a.Country)
+		}
+	}
+	var stated []statedTotal
 	if in.mode == replacing {
 		*o = Order{Identity: o.Identity, Audit: o.Audit, Status: o.Status, Payments: o.Payments}
 	}
@@ -24,7 +30,7 @@ func (o *Order) read(in *input) {
 				in.Int(o.CustomerID, 1, MaxAmount)
 			}
 		case "status":
-			if in.mode != creating || !in.Null() {
+			if in.mode == patching || !in.Null() {
 				form.Choice(in.Reader, &o.Status, Statuses...)
 			}
 		case "currency":
@@ -41,7 +47,7 @@ func (o *Order) read(in *input) {
 		case "billing_address":
 			in.address(&o.BillingAddress)
 		case "lines":
-			o.Lines = readRows(in, MaxLines, in.newLine)
+			o.Lines = readRows(in, lines, MaxLines, in.newLine)
 		case "discount":
 			in.OptionalInt(&o.Discount, 0, MaxAmount)
 		case "shipping":
@@ -50,21 +56,68 @@ func (o *Order) read(in *input) {
 			in.OptionalInt(&o.TaxRatePPM, 0, million)
 		case "payments":
 			in.payments(&o.Payments)
-		case "totals", "payment_status":
+		case "totals":
+			stated = in.totals(&o.Totals)
+		case "payment_status":
 			in.Skip()
 		default:
 			in.bookkeeping(name, o.ID)
 		}
-	}, in.required("currency", "lines")...)
+	}, in.required("currency", "lines", len(lines))...)
+
+	if len(stated) > 0 && !in.Failed() {
+		o.Derive()
+		for _, s := range stated {
+			in.checkStated("/totals/"+s.name, s.value, *s.computed)
+		}
+	}
+}
+
+// statedTotal is what an importer says that one of the totals comes to.
+type statedTotal struct {
+	name     string
+	value    int64
+	computed *int64
+}
+
+// totals are checked in a create, so that an importer learns of a difference.
+// Later they are those of the edited version, and mean nothing.
+func (in *input) totals(t *Totals) (stated []statedTotal) {
+	if in.mode != creating {
+		in.Skip()
+		return nil
+	}
+	if in.Null() {
+		return nil
+	}
+	members := map[string]*int64{
+		"subtotal": &t.Subtotal, "tax": &t.Tax, "total": &t.Total, "credited": &t.Credited, "paid": &t.Paid, "balance": &t.Balance,
+	}
+	in.Object(func(name string) {
+		s := statedTotal{name: name, computed: members[name]}
+		if s.computed == nil {
+			in.Unknown()
+		} else if !in.Null() && in.Int(&s.value, -MaxAmount, MaxAmount) {
+			stated = append(stated, s)
+		}
+	})
+	return stated
+}
+
+func (in *input) checkStated(pointer string, stated, computed int64) {
+	if stated != computed {
+		in.FailBelow(pointer, "is %d, but the other members make it %d", stated, computed)
+	}
 }
 
 func (in *input) newLine() (l Line) {
 	in.line(&l, "sku", "quantity", "unit_price")
-	mint(&l.ID)
 	return l
 }
 
 func (in *input) line(l *Line, required ...string) {
+	var total int64
+	var totalStated bool
 	in.Object(func(name string) {
 		switch name {
 		case "id":
@@ -78,18 +131,27 @@ func (in *input) line(l *Line, required ...string) {
 		case "unit_price":
 			in.Int(&l.UnitPrice, 0, MaxAmount)
 		case "total":
-			in.Skip()
+			if in.mode != creating {
+				in.Skip()
+			} else if !in.Null() {
+				totalStated = in.Int(&total, -MaxAmount, MaxAmount)
+			}
 		default:
 			in.Unknown()
 		}
 	}, required...)
+
+	if totalStated && !in.Failed() {
+		l.derive()
+		in.checkStated("/total", total, l.Total)
+	}
 }
 
 // payments are imported with a new order. Later they may only be sent back.
 func (in *input) payments(dst *[]Payment) {
 	var given []Payment
 	if !in.Null() {
-		given = readRows(in, MaxPayments, in.newPayment)
+		given = readRows(in, *dst, MaxPayments, in.newPayment)
 	}
 	if in.mode == creating {
 		*dst = given
@@ -117,12 +179,13 @@ func (in *input) newPayment() Payment {
 			in.Text(&p.Method, MaxText)
 		case "reference":
 			in.Text(&p.Reference, MaxText)
-		case "created_by", "created_at":
+		case "created_at":
+			in.createdAt()
+		case "created_by":
 			in.Skip()
 		default:
 			in.Unknown()
 		}
 	}, "kind", "amount")
-	mint(&p.ID)
 	return p
 }

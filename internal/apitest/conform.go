@@ -53,7 +53,13 @@ func conform(r *Response) error {
 	}
 	spec, router := loadSpec()
 	var declared *openapi3.ResponseRef
-	if route, _, err := router.FindRoute(r.request); err == nil {
+	route, _, err := router.FindRoute(r.request)
+	if err != nil && r.request.Method == http.MethodHead { // every GET also answers HEAD
+		get := *r.request
+		get.Method = http.MethodGet
+		route, _, err = router.FindRoute(&get)
+	}
+	if err == nil {
 		declared = route.Operation.Responses.Status(r.Status)
 	} else if isForBrowsers(r) {
 		return nil

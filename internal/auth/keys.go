@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/orderlock/orderlock/internal/dbsqlc"
 	"github.com/orderlock/orderlock/internal/form"
 	"github.com/orderlock/orderlock/internal/postgres"
@@ -28,9 +30,11 @@ const (
 
 // Key is an API key, without its token.
 type Key struct {
-	ID   int64
-	Name string
-	Role Role
+	ID int64
+	// FirstID is the id of the first key that had this name. It outlasts a rotation.
+	FirstID int64
+	Name    string
+	Role    Role
 	// Delegate lets the key act on behalf of its own users.
 	Delegate bool
 }
@@ -52,10 +56,20 @@ func NameFault(name string) string {
 		return "must not be empty, or begin or end with a space"
 	case strings.ContainsFunc(name, unicode.IsControl):
 		return "must not contain control characters"
-	case strings.HasPrefix(name, "sql:"):
-		return `must not begin with "sql:", which marks changes made in the database`
+	case strings.HasPrefix(appearance(name), "sql:"):
+		return `must not begin with "sql:" in any letter case, which marks changes made in the database`
 	}
 	return ""
+}
+
+// appearance reduces a name to what a reader of the history would take it for.
+func appearance(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Cf, r) || unicode.IsSpace(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFKC.String(name))
 }
 
 // Create stores a new key and returns its token, which cannot be had again.

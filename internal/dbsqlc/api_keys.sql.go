@@ -11,7 +11,9 @@ import (
 )
 
 const findKeys = `-- name: FindKeys :many
-SELECT id, name, role, delegate, token_hash FROM api_keys
+SELECT id, name, role, delegate, token_hash,
+    (SELECT min(same.id) FROM api_keys same WHERE same.name = api_keys.name)::bigint AS first_id
+FROM api_keys
 WHERE token_hash = ANY ($1::bytea[]) AND revoked_at IS NULL
 `
 
@@ -21,6 +23,7 @@ type FindKeysRow struct {
 	Role      string
 	Delegate  bool
 	TokenHash []byte
+	FirstID   int64
 }
 
 func (q *Queries) FindKeys(ctx context.Context, hashes [][]byte) ([]FindKeysRow, error) {
@@ -38,6 +41,7 @@ func (q *Queries) FindKeys(ctx context.Context, hashes [][]byte) ([]FindKeysRow,
 			&i.Role,
 			&i.Delegate,
 			&i.TokenHash,
+			&i.FirstID,
 		); err != nil {
 			return nil, err
 		}

@@ -68,33 +68,38 @@ func (q *Queries) ListChangedIDs(ctx context.Context, above int64, head int64) (
 }
 
 const listChanges = `-- name: ListChanges :many
-SELECT c.position, c.feed_tag, c.slot::bigint AS slot,
-    r.kind::text, r.id, r.version, r.tag, r.action, r.modified_by, r.modified_via, r.modified_at, r.paths
+SELECT position, feed_tag, slot::bigint AS slot, kind::text, id, version, tag, action, modified_by, modified_via, modified_at, paths
 FROM (
-    SELECT f.position, f.tag AS feed_tag, e.slot, e.kind, e.id, e.version
-    FROM feed f, LATERAL (
-        SELECT generate_subscripts(f.ids, 1) AS slot, unnest(f.kinds) AS kind, unnest(f.ids) AS id, unnest(f.versions) AS version
-    ) AS e
-    WHERE f.position >= $1::bigint AND f.position <= $2::bigint AND (f.position > $1::bigint OR e.slot > $3::bigint)
-    ORDER BY f.position, e.slot
-    LIMIT $4::bigint
-) AS c,
-LATERAL (SELECT id, version, modified_at, children_at, entry, slot, kind, tag, action, modified_by, modified_via, paths, root, children FROM revisions WHERE revisions.id = c.id AND revisions.kind = c.kind AND revisions.version = c.version LIMIT 1) AS r
-ORDER BY c.position, c.slot
+    SELECT c.position, c.feed_tag, c.slot, r.kind, r.id, r.version, r.tag, r.action, r.modified_by, r.modified_via, r.modified_at, r.paths,
+        sum(octet_length(r.paths)) OVER (ORDER BY c.position, c.slot ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
+    FROM (
+        SELECT f.position, f.tag AS feed_tag, e.slot, e.kind, e.id, e.version
+        FROM feed f, LATERAL (
+            SELECT generate_subscripts(f.ids, 1) AS slot, unnest(f.kinds) AS kind, unnest(f.ids) AS id, unnest(f.versions) AS version
+        ) AS e
+        WHERE f.position >= $1::bigint AND f.position <= $2::bigint AND (f.position > $1::bigint OR e.slot > $3::bigint)
+        ORDER BY f.position, e.slot
+        LIMIT $4::bigint
+    ) AS c,
+    LATERAL (SELECT id, version, modified_at, children_at, entry, slot, kind, tag, action, modified_by, modified_via, paths, root, children FROM revisions WHERE revisions.id = c.id AND revisions.kind = c.kind AND revisions.version = c.version LIMIT 1) AS r
+) AS measured
+WHERE coalesce(bytes_before, 0) < $5::bigint
+ORDER BY position, slot
 `
 
 type ListChangesParams struct {
-	Position int64
-	Head     int64
-	Slot     int64
-	RowLimit int64
+	Position  int64
+	Head      int64
+	Slot      int64
+	RowLimit  int64
+	ByteLimit int64
 }
 
 type ListChangesRow struct {
 	Position    int64
 	FeedTag     string
 	Slot        int64
-	RKind       string
+	Kind        string
 	ID          int64
 	Version     int64
 	Tag         string
@@ -105,12 +110,14 @@ type ListChangesRow struct {
 	Paths       *string
 }
 
+// It stops after the row whose paths reach byte_limit, as ListRevisions does.
 func (q *Queries) ListChanges(ctx context.Context, arg ListChangesParams) ([]ListChangesRow, error) {
 	rows, err := q.db.Query(ctx, listChanges,
 		arg.Position,
 		arg.Head,
 		arg.Slot,
 		arg.RowLimit,
+		arg.ByteLimit,
 	)
 	if err != nil {
 		return nil, err
@@ -123,7 +130,7 @@ func (q *Queries) ListChanges(ctx context.Context, arg ListChangesParams) ([]Lis
 			&i.Position,
 			&i.FeedTag,
 			&i.Slot,
-			&i.RKind,
+			&i.Kind,
 			&i.ID,
 			&i.Version,
 			&i.Tag,
@@ -144,32 +151,38 @@ func (q *Queries) ListChanges(ctx context.Context, arg ListChangesParams) ([]Lis
 }
 
 const listOrderChanges = `-- name: ListOrderChanges :many
-SELECT f.position, f.tag AS feed_tag, r.slot::bigint AS slot,
-    r.kind::text, r.id, r.version, r.tag, r.action, r.modified_by, r.modified_via, r.modified_at, r.paths
-FROM revisions r, LATERAL (SELECT position, tag FROM feed WHERE feed.entry = r.entry LIMIT 1) AS f
-WHERE r.id = $1 AND r.kind = 'order' AND f.position <= $2::bigint
-  AND r.version > coalesce((
-    SELECT seen.version FROM revisions seen
-    WHERE seen.id = $1 AND seen.kind = 'order'
-      AND ((SELECT position FROM feed WHERE feed.entry = seen.entry), seen.slot) <= ($3::bigint, $4::bigint)
-    ORDER BY seen.version DESC LIMIT 1), 0)
-ORDER BY r.version
-LIMIT $5::bigint
+SELECT position, feed_tag, slot::bigint AS slot, kind::text, id, version, tag, action, modified_by, modified_via, modified_at, paths
+FROM (
+    SELECT f.position, f.tag AS feed_tag, r.slot, r.kind, r.id, r.version, r.tag, r.action, r.modified_by, r.modified_via, r.modified_at, r.paths,
+        sum(octet_length(r.paths)) OVER (ORDER BY r.version ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
+    FROM revisions r, LATERAL (SELECT position, tag FROM feed WHERE feed.entry = r.entry LIMIT 1) AS f
+    WHERE r.id = $1 AND r.kind = 'order' AND f.position <= $2::bigint
+      AND r.version > coalesce((
+        SELECT seen.version FROM revisions seen
+        WHERE seen.id = $1 AND seen.kind = 'order'
+          AND ((SELECT position FROM feed WHERE feed.entry = seen.entry), seen.slot) <= ($3::bigint, $4::bigint)
+        ORDER BY seen.version DESC LIMIT 1), 0)
+    ORDER BY r.version
+    LIMIT $5::bigint
+) AS measured
+WHERE coalesce(bytes_before, 0) < $6::bigint
+ORDER BY version
 `
 
 type ListOrderChangesParams struct {
-	OrderID  int64
-	Head     int64
-	Position int64
-	Slot     int64
-	RowLimit int64
+	OrderID   int64
+	Head      int64
+	Position  int64
+	Slot      int64
+	RowLimit  int64
+	ByteLimit int64
 }
 
 type ListOrderChangesRow struct {
 	Position    int64
 	FeedTag     string
 	Slot        int64
-	RKind       string
+	Kind        string
 	ID          int64
 	Version     int64
 	Tag         string
@@ -188,6 +201,7 @@ func (q *Queries) ListOrderChanges(ctx context.Context, arg ListOrderChangesPara
 		arg.Position,
 		arg.Slot,
 		arg.RowLimit,
+		arg.ByteLimit,
 	)
 	if err != nil {
 		return nil, err
@@ -200,7 +214,7 @@ func (q *Queries) ListOrderChanges(ctx context.Context, arg ListOrderChangesPara
 			&i.Position,
 			&i.FeedTag,
 			&i.Slot,
-			&i.RKind,
+			&i.Kind,
 			&i.ID,
 			&i.Version,
 			&i.Tag,
@@ -231,7 +245,7 @@ func (q *Queries) LockFeed(ctx context.Context) error {
 
 const sequenceOutbox = `-- name: SequenceOutbox :exec
 WITH moved AS (
-    DELETE FROM outbox WHERE entry > 0 RETURNING entry, kinds, ids, versions
+    DELETE FROM outbox WHERE entry = ANY (ARRAY(SELECT entry FROM outbox ORDER BY entry LIMIT $1::bigint)) RETURNING entry, kinds, ids, versions
 )
 INSERT INTO feed (position, entry, kinds, ids, versions)
 SELECT (SELECT coalesce(max(position), 0) FROM feed) + row_number() OVER (ORDER BY entry), entry, kinds, ids, versions
@@ -242,7 +256,7 @@ FROM moved
 // transaction is still open is simply not seen yet, and gets a later position,
 // so a reader that follows positions can never pass it by. An aggregate's next
 // entry is drawn only after its last has committed, which keeps version order.
-func (q *Queries) SequenceOutbox(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, sequenceOutbox)
+func (q *Queries) SequenceOutbox(ctx context.Context, rowLimit int64) error {
+	_, err := q.db.Exec(ctx, sequenceOutbox, rowLimit)
 	return err
 }

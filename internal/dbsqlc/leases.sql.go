@@ -11,14 +11,15 @@ import (
 )
 
 const endLeases = `-- name: EndLeases :exec
-WITH ended AS (DELETE FROM leases WHERE id = ANY ($2::bigint[]) RETURNING id, kind, resource_id, mode, holder, token, "group", ttl_seconds, acquired_at, expires_at)
+WITH ended AS (DELETE FROM leases WHERE id = ANY ($3::bigint[]) RETURNING id, kind, resource_id, mode, holder, token, "group", ttl_seconds, acquired_at, expires_at, via)
 INSERT INTO lease_events (kind, resource_id, lease_id, action, mode, holder, actor)
-SELECT kind, resource_id, id, CASE holder WHEN $1::text THEN 'released' ELSE 'broken' END, mode, holder, $1::text
+SELECT kind, resource_id, id, CASE WHEN holder = $1::text AND coalesce(via, $2::text) = $2::text THEN 'released' ELSE 'broken' END,
+    mode, holder, $1::text
 FROM ended ORDER BY id
 `
 
-func (q *Queries) EndLeases(ctx context.Context, actor string, iDs []int64) error {
-	_, err := q.db.Exec(ctx, endLeases, actor, iDs)
+func (q *Queries) EndLeases(ctx context.Context, actor string, via string, iDs []int64) error {
+	_, err := q.db.Exec(ctx, endLeases, actor, via, iDs)
 	return err
 }
 
@@ -26,7 +27,7 @@ const expireLeases = `-- name: ExpireLeases :exec
 WITH ended AS (
     DELETE FROM leases
     WHERE kind = $1::text::aggregate_kind AND resource_id = ANY ($2::bigint[]) AND expires_at <= clock_timestamp()
-    RETURNING id, kind, resource_id, mode, holder, token, "group", ttl_seconds, acquired_at, expires_at
+    RETURNING id, kind, resource_id, mode, holder, token, "group", ttl_seconds, acquired_at, expires_at, via
 )
 INSERT INTO lease_events (kind, resource_id, lease_id, action, mode, holder, actor, at)
 SELECT kind, resource_id, id, 'expired', mode, holder, holder, expires_at FROM ended ORDER BY id
@@ -57,10 +58,10 @@ func (q *Queries) FindLease(ctx context.Context, id int64) (FindLeaseRow, error)
 
 const grantLease = `-- name: GrantLease :one
 
-INSERT INTO leases (kind, resource_id, mode, holder, token, "group", ttl_seconds, expires_at)
-VALUES ($1::text::aggregate_kind, $2, $3, $4, $5, $6, $7::integer,
-    clock_timestamp() + make_interval(secs => $7::integer))
-RETURNING id, kind, resource_id, mode, holder, token, "group", ttl_seconds, acquired_at, expires_at
+INSERT INTO leases (kind, resource_id, mode, holder, via, token, "group", ttl_seconds, expires_at)
+VALUES ($1::text::aggregate_kind, $2, $3, $4, $5::text, $6, $7, $8::integer,
+    clock_timestamp() + make_interval(secs => $8::integer))
+RETURNING id, kind, resource_id, mode, holder, token, "group", ttl_seconds, acquired_at, expires_at, via
 `
 
 type GrantLeaseParams struct {
@@ -68,6 +69,7 @@ type GrantLeaseParams struct {
 	ResourceID int64
 	Mode       string
 	Holder     string
+	Via        string
 	Token      string
 	LeaseGroup string
 	TTLSeconds int32
@@ -80,6 +82,7 @@ func (q *Queries) GrantLease(ctx context.Context, arg GrantLeaseParams) (Lease, 
 		arg.ResourceID,
 		arg.Mode,
 		arg.Holder,
+		arg.Via,
 		arg.Token,
 		arg.LeaseGroup,
 		arg.TTLSeconds,
@@ -96,6 +99,7 @@ func (q *Queries) GrantLease(ctx context.Context, arg GrantLeaseParams) (Lease, 
 		&i.TTLSeconds,
 		&i.AcquiredAt,
 		&i.ExpiresAt,
+		&i.Via,
 	)
 	return i, err
 }
@@ -193,7 +197,7 @@ func (q *Queries) ListLeaseEvents(ctx context.Context, arg ListLeaseEventsParams
 }
 
 const listLeases = `-- name: ListLeases :many
-SELECT id, kind, resource_id, mode, holder, token, "group", ttl_seconds, acquired_at, expires_at FROM leases
+SELECT id, kind, resource_id, mode, holder, token, "group", ttl_seconds, acquired_at, expires_at, via FROM leases
 WHERE id > $1 AND id < $2 AND expires_at > statement_timestamp()
   AND ($3::bigint = 0 OR (resource_id = $3 AND kind::text = $4::text))
   AND ($5::text = '' OR holder = $5)
@@ -242,6 +246,7 @@ func (q *Queries) ListLeases(ctx context.Context, arg ListLeasesParams) ([]Lease
 			&i.TTLSeconds,
 			&i.AcquiredAt,
 			&i.ExpiresAt,
+			&i.Via,
 		); err != nil {
 			return nil, err
 		}
@@ -266,7 +271,7 @@ func (q *Queries) RecordLeaseEvent(ctx context.Context, action string, iD int64)
 const renewLease = `-- name: RenewLease :one
 UPDATE leases SET ttl_seconds = $1::integer, expires_at = clock_timestamp() + make_interval(secs => $1::integer)
 WHERE id = $2
-RETURNING id, kind, resource_id, mode, holder, token, "group", ttl_seconds, acquired_at, expires_at
+RETURNING id, kind, resource_id, mode, holder, token, "group", ttl_seconds, acquired_at, expires_at, via
 `
 
 func (q *Queries) RenewLease(ctx context.Context, tTLSeconds int32, iD int64) (Lease, error) {
@@ -283,6 +288,7 @@ func (q *Queries) RenewLease(ctx context.Context, tTLSeconds int32, iD int64) (L
 		&i.TTLSeconds,
 		&i.AcquiredAt,
 		&i.ExpiresAt,
+		&i.Via,
 	)
 	return i, err
 }

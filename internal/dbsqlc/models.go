@@ -19,6 +19,7 @@ type Lease struct {
 	TTLSeconds int32
 	AcquiredAt time.Time
 	ExpiresAt  time.Time
+	Via        *string
 }
 
 type Statement struct {

@@ -10,6 +10,15 @@ import (
 	"time"
 )
 
+const clearReferences = `-- name: ClearReferences :exec
+UPDATE orders SET reference = '' WHERE id = ANY ($1::bigint[])
+`
+
+func (q *Queries) ClearReferences(ctx context.Context, ids []int64) error {
+	_, err := q.db.Exec(ctx, clearReferences, ids)
+	return err
+}
+
 const deleteLines = `-- name: DeleteLines :exec
 DELETE FROM order_lines l
 USING (SELECT unnest($1::bigint[]) AS order_id, unnest($2::uuid[]) AS id) AS old

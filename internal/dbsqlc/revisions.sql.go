@@ -32,6 +32,18 @@ func (q *Queries) DescribeRevision(ctx context.Context, arg DescribeRevisionPara
 	return err
 }
 
+const flush = `-- name: Flush :one
+SELECT true AS flushed
+`
+
+// Sends the statements that a transaction has queued, by asking for a row.
+func (q *Queries) Flush(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, flush)
+	var flushed bool
+	err := row.Scan(&flushed)
+	return flushed, err
+}
+
 const getDocuments = `-- name: GetDocuments :many
 SELECT wanted.n::bigint AS n, r.tag, r.children_at, r.root, r.children::text AS children
 FROM (
@@ -143,10 +155,16 @@ func (q *Queries) InsertRevisions(ctx context.Context, arg InsertRevisionsParams
 
 const listRevisions = `-- name: ListRevisions :many
 SELECT kind::text, id, version, tag, action, modified_by, modified_via, modified_at, paths
-FROM revisions
-WHERE id = $1 AND kind = $2::text::aggregate_kind AND version > $3 AND version < $4
-ORDER BY CASE WHEN $5::boolean THEN version END DESC, version
-LIMIT $6::bigint
+FROM (
+    SELECT kind, id, version, tag, action, modified_by, modified_via, modified_at, paths, sum(octet_length(paths)) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
+    FROM (
+        SELECT r.kind, r.id, r.version, r.tag, r.action, r.modified_by, r.modified_via, r.modified_at, r.paths FROM revisions r
+        WHERE r.id = $1 AND r.kind = $2::text::aggregate_kind AND r.version > $3 AND r.version < $4
+        ORDER BY CASE WHEN $5::boolean THEN r.version END DESC, r.version
+        LIMIT $6::bigint
+    ) AS page
+) AS measured
+WHERE coalesce(bytes_before, 0) < $7::bigint
 `
 
 type ListRevisionsParams struct {
@@ -156,6 +174,7 @@ type ListRevisionsParams struct {
 	Below      int64
 	Descending bool
 	RowLimit   int64
+	ByteLimit  int64
 }
 
 type ListRevisionsRow struct {
@@ -170,6 +189,7 @@ type ListRevisionsRow struct {
 	Paths       *string
 }
 
+// It stops after the row whose paths reach byte_limit. Measuring them does not read them.
 func (q *Queries) ListRevisions(ctx context.Context, arg ListRevisionsParams) ([]ListRevisionsRow, error) {
 	rows, err := q.db.Query(ctx, listRevisions,
 		arg.ID,
@@ -178,6 +198,7 @@ func (q *Queries) ListRevisions(ctx context.Context, arg ListRevisionsParams) ([
 		arg.Below,
 		arg.Descending,
 		arg.RowLimit,
+		arg.ByteLimit,
 	)
 	if err != nil {
 		return nil, err

@@ -92,14 +92,12 @@ func cutMember(s string) (member, rest string) {
 	return s, ""
 }
 
-// Parse reads one tag, undoing what proxies and SDKs do to it: a weak prefix,
-// an encoding suffix, lost quotes. None of these changes which version is meant.
+// Parse reads one tag, undoing what proxies and SDKs do to it: a weak prefix, an
+// encoding suffix, lost or extra quotes. None of these changes which version is meant.
 func Parse(s string) (Tag, error) {
-	s = strings.TrimPrefix(strings.Trim(s, " \t"), "W/")
-	s = trimEncoding(s) // some servers append after the closing quote
-	quoted := len(s) > 2 && s[0] == '"' && s[len(s)-1] == '"'
-	if quoted {
-		s = trimEncoding(s[1 : len(s)-1])
+	s, quoted := undecorated(strings.Trim(s, " \t")), false
+	for inner, ok := unquote(s); ok; inner, ok = unquote(s) {
+		s, quoted = undecorated(inner), true
 	}
 	if strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r == '"' || r > '~' }) {
 		return Tag{}, errSyntax
@@ -115,12 +113,27 @@ func Parse(s string) (Tag, error) {
 	return Tag{}, errSyntax
 }
 
-func trimEncoding(s string) string {
-	for _, suffix := range [...]string{"-gzip", "-br", "-zstd"} {
-		s = strings.TrimSuffix(s, suffix)
+// unquote takes off one pair of quotes, which quoting the tag again may have escaped.
+func unquote(s string) (string, bool) {
+	for _, quote := range [...]string{`"`, `\"`} {
+		if len(s) > 2*len(quote) && strings.HasPrefix(s, quote) && strings.HasSuffix(s, quote) {
+			return s[len(quote) : len(s)-len(quote)], true
+		}
+	}
+	return s, false
+}
+
+// undecorated takes off the weak prefix, and the name of a content coding. Servers
+// append that inside or outside the quotes, after one or two hyphens or a semicolon.
+func undecorated(s string) string {
+	s = strings.TrimPrefix(s, "W/")
+	if i := strings.LastIndexAny(s, "-;"); i > 0 && slices.Contains(codings, s[i+1:]) {
+		return strings.TrimSuffix(s[:i], "-")
 	}
 	return s
 }
+
+var codings = []string{"gzip", "deflate", "br", "zstd", "compress"}
 
 func isNonce(s string) bool {
 	return s != "" && strings.Trim(s, "0123456789abcdefghijklmnopqrstuvwxyz") == ""

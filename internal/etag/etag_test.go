@@ -12,6 +12,7 @@ func TestParseList(t *testing.T) {
 	seven := etag.Tag{Version: 7, Nonce: "ab"}
 	for header, want := range map[string][]etag.Tag{
 		seven.String(): {seven}, `W/"7.ab-gzip"`: {seven}, `"7.ab"-br`: {seven}, ` 7.ab `: {seven},
+		`""7.ab""`: {seven}, `"\"7.ab\""`: {seven}, `"W/"7.ab""`: {seven}, `"7.ab-deflate"`: {seven}, `"7.ab--gzip"`: {seven},
 		`"7"`: {{Version: 7}}, `"a,b", , "7.ab"`: {{}, seven}, `"7."`: {{}},
 		// These are malformed.
 		``: nil, `,`: nil, `""`: nil, `"7.ab`: nil, `7.`: nil, `null`: nil, `"7" "8"`: nil, `*, "7"`: nil,

@@ -23,6 +23,7 @@ const maxFailures = 5000
 // one value, and on failure records why and leaves the destination alone.
 // The syntax has been checked, so the decoder's own errors cannot occur.
 type Reader struct {
+	body   Body
 	source bytes.Buffer
 	dec    jsontext.Decoder
 	failed []problem.Field
@@ -49,6 +50,9 @@ func (r *Reader) FailBelow(pointer, format string, args ...any) {
 		r.failed = append(r.failed, problem.Field{Path: path, Message: fmt.Sprintf(format, args...)})
 	}
 }
+
+// Failed reports whether any failure has been recorded.
+func (r *Reader) Failed() bool { return len(r.failed) > 0 }
 
 // Skip consumes a value and ignores it.
 func (r *Reader) Skip() { _ = r.dec.SkipValue() }
@@ -88,20 +92,28 @@ var kindNames = map[jsontext.Kind]string{
 	'n': "null", 't': "a boolean", 'f': "a boolean", '"': "a string", '0': "a number", '{': "an object", '[': "an array",
 }
 
-// Object calls member for each member, which must consume its value.
+// Object calls member for each member, which must consume its value. Within the
+// body, [] is an object without members, since that is how PHP writes one.
 func (r *Reader) Object(member func(name string), required ...string) {
-	if !r.expect('{', "an object") {
+	var seen uint
+	switch {
+	case r.dec.PeekKind() == '[' && r.dec.StackDepth() > 0:
+		if list := r.Raw(); len(bytes.TrimSpace(list[1:len(list)-1])) > 0 {
+			r.Fail("must be an object, not an array")
+			return
+		}
+	case r.expect('{', "an object"):
+		for r.next(); r.dec.PeekKind() != '}'; {
+			name := r.next().String()
+			if i := slices.Index(required, name); i >= 0 {
+				seen |= 1 << i
+			}
+			member(name)
+		}
+		r.next()
+	default:
 		return
 	}
-	var seen uint
-	for r.next(); r.dec.PeekKind() != '}'; {
-		name := r.next().String()
-		if i := slices.Index(required, name); i >= 0 {
-			seen |= 1 << i
-		}
-		member(name)
-	}
-	r.next()
 	for i, name := range required {
 		if seen&(1<<i) == 0 {
 			r.FailBelow("/"+name, "is required")
@@ -128,11 +140,12 @@ func (r *Reader) Array(limit int, item func(index int)) {
 	}
 }
 
-// Raw returns the next value, to be read later. It is nil for null.
+// Raw returns the next value, as a part of the body, to be read later. It is nil for null.
 func (r *Reader) Raw() Body {
 	if r.Null() {
 		return nil
 	}
 	value, _ := r.dec.ReadValue()
-	return Body(value.Clone())
+	end := int(r.dec.InputOffset())
+	return r.body[end-len(value) : end : end]
 }

@@ -61,13 +61,13 @@ var readers = sync.Pool{New: func() any { return new(Reader) }}
 
 func newReader(data []byte, options ...jsontext.Options) *Reader {
 	r := readers.Get().(*Reader)
-	r.source = *bytes.NewBuffer(data) // which the decoder reads in place
+	r.body, r.source = data, *bytes.NewBuffer(data) // which the decoder reads in place
 	r.dec.Reset(&r.source, options...)
 	return r
 }
 
 func (r *Reader) release() {
-	r.source, r.failed = bytes.Buffer{}, nil
+	r.body, r.source, r.failed = nil, bytes.Buffer{}, nil
 	r.dec.Reset(&r.source)
 	readers.Put(r)
 }

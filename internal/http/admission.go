@@ -3,6 +3,7 @@ package http
 import (
 	"context"
 	"io"
+	"net/http"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -17,10 +18,19 @@ type admission struct {
 	requests, polls *semaphore.Weighted
 	// searches each have a connection to themselves, so only a few run at once.
 	searches *semaphore.Weighted
-	// Bytes of large bodies: those that have arrived, and those being worked
-	// on, which take some twenty times their size. A slow sender holds only
-	// what it has sent.
-	received, working *semaphore.Weighted
+	// The bodies of ordinary writes are counted apart from the far larger ones
+	// of transactions and batches, so that they never wait behind those.
+	ordinaryBodies, largeBodies bodyBudget
+	// answers counts the bytes of large answers while their readers take them.
+	answers *semaphore.Weighted
+}
+
+// bodyBudget counts the bytes of bodies.
+type bodyBudget struct {
+	// received counts them until their requests end. A slow sender holds only what it has sent.
+	received *semaphore.Weighted
+	// parsing counts them while they are decoded and checked, which takes several times their size.
+	parsing *semaphore.Weighted
 }
 
 const (
@@ -28,11 +38,13 @@ const (
 	maxPolls    = 4096
 	maxSearches = 4
 
-	smallBody        = 4 << 10
-	maxReceivedBytes = 64 << 20
-	maxWorkingBytes  = 24 << 20
-	// No one body may count for more, since it may be waiting for a lock.
-	maxWorkingShare = maxWorkingBytes / 3
+	// Bodies and answers up to these sizes are bounded by the number of requests alone.
+	smallBody   = 4 << 10
+	smallAnswer = 32 << 10
+
+	maxOrdinaryBodyBytes = 32 << 20
+	maxLargeBodyBytes    = 64 << 20
+	maxAnswerBytes       = 64 << 20
 
 	maxQueueTime = 5 * time.Second
 )
@@ -40,9 +52,34 @@ const (
 func newAdmission() *admission {
 	return &admission{
 		requests: semaphore.NewWeighted(maxRequests), polls: semaphore.NewWeighted(maxPolls),
-		searches: semaphore.NewWeighted(maxSearches),
-		received: semaphore.NewWeighted(maxReceivedBytes), working: semaphore.NewWeighted(maxWorkingBytes),
+		searches:       semaphore.NewWeighted(maxSearches),
+		ordinaryBodies: bodyBudget{semaphore.NewWeighted(maxOrdinaryBodyBytes), semaphore.NewWeighted(4 * maxBody)},
+		largeBodies:    bodyBudget{semaphore.NewWeighted(maxLargeBodyBytes), semaphore.NewWeighted(maxUnitBody)},
+		answers:        semaphore.NewWeighted(maxAnswerBytes),
 	}
+}
+
+// budgetFor returns the budget for a body of this declared length, which is -1 if unknown.
+func (a *admission) budgetFor(length, limit int64) bodyBudget {
+	if length > maxBody || length < 0 && limit > maxBody {
+		return a.largeBodies
+	}
+	return a.ordinaryBodies
+}
+
+// admitAnswer counts a large answer until it has been sent. While slow readers
+// hold the whole budget, a read is refused. A write has happened by now, so its
+// answer is sent, but its reader gets little time.
+func (x *exchange) admitAnswer(size int) error {
+	if size <= smallAnswer {
+		return nil
+	}
+	refusal := x.take(x.api.admission.answers, min(int64(size), maxAnswerBytes))
+	if refusal != nil && !x.isRead() {
+		_ = http.NewResponseController(x).SetWriteDeadline(time.Now().Add(maxQueueTime)) // net/http always supports it
+		return nil
+	}
+	return refusal
 }
 
 // take claims a share until the request ends, if it is free now.
@@ -91,14 +128,15 @@ func (x *exchange) release(of *semaphore.Weighted) {
 // metered counts a body against the bound as it arrives.
 type metered struct {
 	io.Reader
-	x    *exchange
-	size int
+	x      *exchange
+	budget *semaphore.Weighted
+	size   int
 }
 
 func (m *metered) Read(p []byte) (int, error) {
 	n, err := m.Reader.Read(p)
 	if m.size += n; m.size > smallBody {
-		if refusal := m.x.take(m.x.api.admission.received, int64(n)); refusal != nil {
+		if refusal := m.x.take(m.budget, int64(n)); refusal != nil {
 			return n, refusal
 		}
 	}

@@ -34,9 +34,11 @@ func (x *exchange) body(limit int64) (form.Body, error) {
 	if r.ContentLength > limit {
 		return nil, tooLarge(limit)
 	}
-	data, err := io.ReadAll(&metered{Reader: http.MaxBytesReader(x.ResponseWriter, r.Body, limit), x: x})
-	if err == nil && len(data) > smallBody {
-		err = x.await(x.api.admission.working, min(int64(len(data)), maxWorkingShare))
+	budget := x.api.admission.budgetFor(r.ContentLength, limit)
+	data, err := io.ReadAll(&metered{Reader: http.MaxBytesReader(x.ResponseWriter, r.Body, limit), x: x, budget: budget.received})
+	if x.bodySize = len(data); err == nil && len(data) > smallBody {
+		err = x.await(budget.parsing, int64(len(data)))
+		defer x.release(budget.parsing)
 	}
 	if err == nil && len(data) > 0 {
 		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
@@ -48,6 +50,7 @@ func (x *exchange) body(limit int64) (form.Body, error) {
 		return nil, err
 	}
 	if err := checkMediaType(r); err != nil {
+		x.Header().Set("Accept-Patch", mergePatchType+", "+jsonType)
 		return nil, err
 	}
 	return form.Check(data)
@@ -75,7 +78,7 @@ func checkMediaType(r *http.Request) error {
 		return nil
 	}
 	name, _, _ := mime.ParseMediaType(given)
-	if name == jsonType || name == "application/merge-patch+json" && r.Method == http.MethodPatch {
+	if name == jsonType || name == mergePatchType && r.Method == http.MethodPatch {
 		return nil
 	}
 	return problem.New(problem.UnsupportedMediaType, "Send Content-Type: application/json, not %.100q.", given)

@@ -31,7 +31,8 @@ type exchange struct {
 	key      *auth.Key
 	caller   orders.Caller
 
-	claims []claim
+	claims   []claim
+	bodySize int
 
 	status int
 	code   problem.Code

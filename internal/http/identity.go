@@ -20,7 +20,7 @@ func (a *API) authenticate(x *exchange) (err error) {
 		return err
 	}
 	x.caller = orders.Caller{Actor: x.key.Name, Admin: x.key.Role == auth.Admin}
-	if x.key.Role == auth.Reader && r.Method != http.MethodGet && r.Method != http.MethodHead {
+	if x.key.Role == auth.Reader && !x.isRead() {
 		return problem.New(problem.Forbidden, "The key %s is a reader's, and can only GET.", x.key.Name)
 	}
 

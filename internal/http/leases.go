@@ -42,7 +42,11 @@ func viewLease(l *orders.Lease, token string) leaseView {
 }
 
 func (a *API) acquireLease(x *exchange, key aggregate.Key) error {
-	want := orders.LeaseRequest{Mode: orders.WriteLease}
+	conditions, err := x.conditions()
+	if err != nil {
+		return err
+	}
+	want := orders.LeaseRequest{Mode: orders.WriteLease, Conditions: conditions}
 	ttl, wait := int64(defaultTTL), int64(0)
 	if err := x.envelope(maxBody, func(r *form.Reader, name string) {
 		switch name {

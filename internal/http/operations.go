@@ -80,7 +80,7 @@ func (op *operation) build(path string, param func(string) string, body form.Bod
 		w.Edit = op.edit(line, body)
 	}
 	if op.nature == whole {
-		w.Stated = statedVersions(body)
+		w.Stated, w.Whole, w.Replaces = statedVersions(body), true, op.method == http.MethodPut
 	}
 	return w, nil
 }
@@ -119,7 +119,7 @@ func (a *API) write(op *operation) handler {
 
 // commitOne guards a write with the request's headers, commits it and answers.
 func (a *API) commitOne(x *exchange, w orders.Write, status int, dryRun bool) (err error) {
-	if w.IfMatch, err = x.tags("If-Match"); err != nil {
+	if w.Conditions, err = x.conditions(); err != nil {
 		return err
 	}
 	if w.LeaseToken, err = x.leaseToken(); err != nil {

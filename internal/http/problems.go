@@ -126,7 +126,7 @@ var methods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
 func (a *API) wrongMethod(x *exchange) error {
 	var allowed []string
 	for _, method := range methods {
-		if a.router.Match(chi.NewRouteContext(), method, x.request.URL.Path) {
+		if a.router.Match(chi.NewRouteContext(), method, x.request.URL.Path) || method == http.MethodHead && slices.Contains(allowed, http.MethodGet) {
 			allowed = append(allowed, method)
 		}
 	}

@@ -1,6 +1,7 @@
 package http
 
 import (
+	"cmp"
 	"math"
 	"net/http"
 	"slices"
@@ -11,9 +12,11 @@ import (
 )
 
 func (a *API) get(x *exchange, key aggregate.Key) error {
-	return x.read(func(leaseToken string) (*orders.Snapshot, error) {
-		return a.Service.Get(x.ctx(), x.caller, key, leaseToken)
-	})
+	leaseToken, err := x.leaseToken()
+	if err != nil {
+		return err
+	}
+	return x.read(func() (*orders.Snapshot, error) { return a.Service.Get(x.ctx(), x.caller, key, leaseToken) })
 }
 
 func (a *API) getRevision(x *exchange, key aggregate.Key) error {
@@ -21,29 +24,40 @@ func (a *API) getRevision(x *exchange, key aggregate.Key) error {
 	if err != nil {
 		return err
 	}
-	return x.read(func(leaseToken string) (*orders.Snapshot, error) {
-		return search(x, func() (*orders.Snapshot, error) {
-			return a.Service.Revision(x.ctx(), x.caller, key, leaseToken, version)
-		})
+	return x.read(func() (*orders.Snapshot, error) {
+		return search(x, func() (*orders.Snapshot, error) { return a.Service.Revision(x.ctx(), key, version) })
 	})
 }
 
+// ifCurrent adapts a handler for one of an aggregate's lists, so that If-Match holds it to a version.
+func (a *API) ifCurrent(list func(*exchange, aggregate.Key) error) func(*exchange, aggregate.Key) error {
+	return func(x *exchange, key aggregate.Key) error {
+		ifMatch, err := x.tags("If-Match")
+		if err = cmp.Or(err, x.refuseIfNoneMatch()); err != nil {
+			return err
+		}
+		if err := a.Service.MatchCurrent(x.ctx(), ifMatch, key); err != nil {
+			return err
+		}
+		return list(x, key)
+	}
+}
+
 // read answers with one version, or with 304 if the caller has it.
-func (x *exchange) read(fetch func(leaseToken string) (*orders.Snapshot, error)) error {
-	held, err := x.tags("If-None-Match")
+func (x *exchange) read(fetch func() (*orders.Snapshot, error)) error {
+	conditions, err := x.conditions()
 	if err != nil {
 		return err
 	}
-	leaseToken, err := x.leaseToken()
+	found, err := fetch()
 	if err != nil {
 		return err
 	}
-	found, err := fetch(leaseToken)
-	if err != nil {
+	if err := x.api.Service.Match(x.ctx(), conditions.IfMatch, found); err != nil {
 		return err
 	}
 	// Only the whole tag will do: after a restore, a bare version may be other content.
-	if held.Any || slices.Contains(held.Tags, found.Tag) {
+	if held := conditions.IfNoneMatch; held.Any || slices.Contains(held.Tags, found.Tag) {
 		x.setETag(found)
 		return x.sendNothing(http.StatusNotModified)
 	}
@@ -66,11 +80,7 @@ func (a *API) listCustomers(x *exchange) error {
 }
 
 func (a *API) listRevisions(x *exchange, key aggregate.Key) error {
-	leaseToken, err := x.leaseToken()
-	if err != nil {
-		return err
-	}
 	return sendList(x, func(page orders.Page) (orders.List[orders.Revision], error) {
-		return a.Service.Revisions(x.ctx(), x.caller, key, leaseToken, page)
+		return a.Service.Revisions(x.ctx(), key, page)
 	})
 }

@@ -9,7 +9,10 @@ import (
 	"github.com/orderlock/orderlock/internal/orders"
 )
 
-const jsonType = "application/json"
+const (
+	jsonType       = "application/json"
+	mergePatchType = "application/merge-patch+json"
+)
 
 // Shared between responses, and never changed.
 var (
@@ -31,6 +34,10 @@ func (x *exchange) begin(status int) {
 func (x *exchange) put(data []byte) { _, _ = x.Write(data) }
 
 func (x *exchange) send(status int, parts ...[]byte) error {
+	if err := x.admitAnswer(lengthOf(parts)); err != nil {
+		delete(x.Header(), "ETag")
+		return err
+	}
 	x.setLength(parts)
 	x.begin(status)
 	x.putLine(parts)
@@ -38,11 +45,15 @@ func (x *exchange) send(status int, parts ...[]byte) error {
 }
 
 func (x *exchange) setLength(parts [][]byte) {
+	x.Header()["Content-Length"] = []string{strconv.Itoa(lengthOf(parts))}
+}
+
+func lengthOf(parts [][]byte) int {
 	length := len(newline)
 	for _, part := range parts {
 		length += len(part)
 	}
-	x.Header()["Content-Length"] = []string{strconv.Itoa(length)}
+	return length
 }
 
 // putLine ends the body with a newline, for people at a terminal.

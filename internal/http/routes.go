@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/auth"
@@ -45,6 +46,7 @@ func New(config Config) *API {
 	if len(config.Origins) > 0 {
 		a.router.Use(allowOrigins(config.Origins))
 	}
+	a.router.Use(middleware.GetHead)
 	a.router.NotFound(a.handle(noRoute))
 	a.router.MethodNotAllowed(a.handle(a.wrongMethod))
 
@@ -57,30 +59,30 @@ func New(config Config) *API {
 	for _, op := range operations {
 		a.route(op.method, op.pattern, a.write(op))
 	}
-	a.route("GET", "/me", me)
-	a.route("GET", "/orders", a.listOrders, paging("status", "customer_id", "reference")...)
-	a.route("GET", "/customers", a.listCustomers, paging()...)
+	a.route("GET", "/me", unconditional(me))
+	a.route("GET", "/orders", unconditional(a.listOrders), paging("status", "customer_id", "reference")...)
+	a.route("GET", "/customers", unconditional(a.listCustomers), paging()...)
 	for _, kind := range aggregate.Kinds {
 		root := collection(kind) + "/{id}"
 		a.route("GET", root, on(kind, a.get))
 		a.route("HEAD", root, on(kind, a.get))
-		a.route("GET", root+"/revisions", on(kind, a.listRevisions), paging()...)
+		a.route("GET", root+"/revisions", on(kind, a.ifCurrent(a.listRevisions)), paging()...)
 		a.route("GET", root+"/revisions/{version}", on(kind, a.getRevision))
 		a.route("POST", root+"/merge", on(kind, a.merge))
 		a.route("POST", root+"/leases", on(kind, a.acquireLease))
-		a.route("GET", root+"/leases", on(kind, a.listLeasesOn), paging()...)
-		a.route("GET", root+"/lease-events", on(kind, a.listLeaseEvents), paging()...)
+		a.route("GET", root+"/leases", on(kind, a.ifCurrent(a.listLeasesOn)), paging()...)
+		a.route("GET", root+"/lease-events", on(kind, a.ifCurrent(a.listLeaseEvents)), paging()...)
 	}
-	a.route("GET", "/leases", a.listLeases, paging("holder", "group")...)
-	a.route("DELETE", "/leases", a.releaseGroup, "group")
-	a.route("DELETE", "/leases/{id}", a.releaseLease)
-	a.route("POST", "/leases/{id}/renew", a.renewLease)
+	a.route("GET", "/leases", unconditional(a.listLeases), paging("holder", "group")...)
+	a.route("DELETE", "/leases", unconditional(a.releaseGroup), "group")
+	a.route("DELETE", "/leases/{id}", unconditional(a.releaseLease))
+	a.route("POST", "/leases/{id}/renew", unconditional(a.renewLease))
 
 	a.route("POST", "/transactions", a.transaction)
 	a.route("POST", "/customers/{id}/order-batches", on(aggregate.Customers, a.orderBatch), "wait_seconds")
 	a.route("POST", "/customers/{id}/statements", on(aggregate.Customers, a.requestStatement))
-	a.route("GET", "/statements/{id}", a.getStatement)
-	a.route("GET", "/changes", a.listChanges, "after", "order_id", "limit", "wait_seconds")
+	a.route("GET", "/statements/{id}", unconditional(a.getStatement))
+	a.route("GET", "/changes", unconditional(a.listChanges), "after", "order_id", "limit", "wait_seconds")
 	return a
 }
 

@@ -11,7 +11,11 @@ func (a *API) requestStatement(x *exchange, customer aggregate.Key) error {
 	if err := x.envelope(maxBody, noMembers); err != nil {
 		return err
 	}
-	receipt, err := x.settled(a.Service.RequestStatement(x.ctx(), x.caller, customer.ID))
+	conditions, err := x.conditions()
+	if err != nil {
+		return err
+	}
+	receipt, err := x.settled(a.Service.RequestStatement(x.ctx(), x.caller, customer.ID, conditions))
 	if err != nil {
 		return err
 	}

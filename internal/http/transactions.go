@@ -14,6 +14,8 @@ import (
 const (
 	maxTransactionEntries = 1000
 	maxBatchWrites        = 10_000
+	// Past this, an answer shows each aggregate only once.
+	maxRepeatedBodyBytes = 16 << 20
 )
 
 func (a *API) transaction(x *exchange) error {
@@ -61,13 +63,13 @@ func (a *API) orderBatch(x *exchange, customer aggregate.Key) error {
 
 func (a *API) commitEntries(x *exchange, batch *orders.Range, reads, writes []entry) (err error) {
 	// Ignoring one of these would leave the writes less guarded than their sender thinks.
-	for _, name := range []string{"If-Match", "Lease-Token"} {
+	for _, name := range []string{"If-Match", "If-None-Match", "Lease-Token"} {
 		if x.request.Header[name] != nil {
 			return badHeader(name, "has no meaning here; each entry carries its own if_match and lease_token")
 		}
 	}
 	unit := &orders.Unit{
-		Caller: x.caller, Entries: true, Range: batch,
+		Caller: x.caller, Entries: true, Range: batch, BodySize: x.bodySize,
 		Reads: make([]orders.Read, len(reads)), Writes: make([]orders.Write, len(writes)),
 	}
 	for i, e := range reads {
@@ -93,6 +95,8 @@ func (a *API) commitEntries(x *exchange, batch *orders.Range, reads, writes []en
 // be the same large order, so they are neither encoded again nor gathered.
 func (x *exchange) sendResults(statuses []int, results []*orders.Snapshot, withBodies bool) {
 	const flushAt = 64 << 10
+	shown, size := shownBodies(results)
+	_ = x.admitAnswer(size) // a write's answer is never refused
 	x.begin(http.StatusOK)
 	out := append(make([]byte, 0, 4096), `{"results":[`...)
 	for i, result := range results {
@@ -105,7 +109,7 @@ func (x *exchange) sendResults(statuses []int, results []*orders.Snapshot, withB
 		}
 		if !result.Deleted {
 			out = strconv.AppendQuote(append(out, `,"etag":`...), result.Tag.String())
-			if withBodies {
+			if withBodies && shown(i) {
 				out = append(append(append(out, `,"body":`...), result.Root...), result.Children...)
 			}
 		}
@@ -115,4 +119,19 @@ func (x *exchange) sendResults(statuses []int, results []*orders.Snapshot, withB
 		}
 	}
 	x.put(append(out, "]}\n"...))
+}
+
+// shownBodies says which results get their body, and how much memory those take.
+// Writes to one aggregate all end at one version. If repeating it would make the
+// answer too large, only the last of them shows it.
+func shownBodies(results []*orders.Snapshot) (shown func(index int) bool, size int) {
+	last, repeated := make(map[aggregate.Key]int, len(results)), 0
+	for i, result := range results {
+		if _, seen := last[result.Key]; !seen {
+			size += result.Size()
+		}
+		last[result.Key] = i
+		repeated += result.Size()
+	}
+	return func(i int) bool { return repeated <= maxRepeatedBodyBytes || last[results[i].Key] == i }, size
 }

@@ -3,7 +3,11 @@
 package merge
 
 import (
+	"cmp"
 	"reflect"
+	"slices"
+
+	"github.com/google/uuid"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
 )
@@ -36,12 +40,15 @@ type Result struct {
 	// Conflicts are still to be decided, and Resolved holds the paths that were.
 	Conflicts []Conflict
 	Resolved  map[string]bool
+	// Contradiction is set, in place of Merged, if the choices cannot all hold.
+	Contradiction error
 }
 
 // ThreeWay carries the changes between base and yours over to theirs.
 func ThreeWay(base, theirs, yours aggregate.Aggregate, choices map[string]Side) Result {
 	result := Result{Changes: aggregate.Diff(base, theirs), Resolved: map[string]bool{}}
 	other := indexChanges(base.Kind(), result.Changes, aggregate.Diff(base, yours))
+	sides := aggregate.Sides{Base: base, Theirs: theirs, Yours: yours, Chosen: map[string]aggregate.Aggregate{}}
 
 	result.Merged = aggregate.Carry(base, yours, theirs, func(c aggregate.Change) bool {
 		conflict, found := other.conflictWith(c)
@@ -50,12 +57,18 @@ func ThreeWay(base, theirs, yours aggregate.Aggregate, choices map[string]Side) 
 		}
 		choice, chosen := choices[c.Path]
 		if chosen {
-			result.Resolved[c.Path] = true
+			result.Resolved[c.Path], sides.Chosen[c.Path] = true, theirs
+			if choice == Yours {
+				sides.Chosen[c.Path] = yours
+			}
 		} else {
 			result.Conflicts = append(result.Conflicts, conflict)
 		}
 		return choice == Yours
 	})
+	if len(result.Conflicts) == 0 {
+		result.Merged, result.Contradiction = aggregate.Reconcile(result.Merged, sides)
+	}
 	return result
 }
 
@@ -69,8 +82,10 @@ type theirChanges struct {
 	byGround map[aggregate.Ground]*aggregate.Change
 	// The paths that both sides changed to the same value.
 	shared map[string]bool
-	// By SKU, a line that they added in place of one that both sides removed.
-	replacements map[string]*aggregate.Change
+	// The rows that only they added, by what a twin would have in common with them.
+	twins map[any]*aggregate.Change
+	// An address that only they added, in place of one that both sides removed.
+	replacement *aggregate.Change
 }
 
 func indexChanges(kind aggregate.Kind, theirs, yours []aggregate.Change) *theirChanges {
@@ -88,7 +103,7 @@ func indexChanges(kind aggregate.Kind, theirs, yours []aggregate.Change) *theirC
 		}
 	}
 	for _, c := range yours {
-		if same := t.byPath[c.Path]; same != nil && reflect.DeepEqual(same.To, c.To) {
+		if same := t.byPath[c.Path]; same != nil && (reflect.DeepEqual(same.To, c.To) || orderedWithin(c, *same)) {
 			t.shared[c.Path] = true
 		}
 	}
@@ -99,22 +114,53 @@ func indexChanges(kind aggregate.Kind, theirs, yours []aggregate.Change) *theirC
 			}
 		}
 	}
-	t.findReplacements(theirs)
+	t.findTwins(theirs)
 	return t
 }
 
-// findReplacements catches two sides that each sent a line back without its id.
-// By id, both removed it and each added another, and merging would double it.
-func (t *theirChanges) findReplacements(theirs []aggregate.Change) {
-	removed := map[string]bool{}
-	t.replacements = map[string]*aggregate.Change{}
+// orderedWithin reports whether a and b both reorder rows, and b keeps all of a's
+// order while it places more rows. A merge that is sent again meets such a b.
+func orderedWithin(a, b aggregate.Change) bool {
+	inA, ok := a.To.([]uuid.UUID)
+	if !ok {
+		return false
+	}
+	inB := b.To.([]uuid.UUID)
+	removed := map[uuid.UUID]bool{}
+	for _, id := range b.From.([]uuid.UUID) {
+		removed[id] = true
+	}
+	for _, id := range inB {
+		delete(removed, id)
+	}
+	for _, id := range inA {
+		if removed[id] {
+			continue
+		}
+		place := slices.Index(inB, id)
+		if place < 0 {
+			return false
+		}
+		inB = inB[place+1:]
+	}
+	return true
+}
+
+// findTwins notes the rows that an addition of yours would double. An address
+// that is edited without its id is removed and added, so if both sides did that
+// to one address, their additions are twins however they differ.
+func (t *theirChanges) findTwins(theirs []aggregate.Change) {
+	t.twins = map[any]*aggregate.Change{}
+	bothRemoved := false
 	for i, c := range theirs { // removals come before additions
-		switch sku := c.Product(); {
-		case sku == "":
-		case c.To == nil && t.shared[c.Path]:
-			removed[sku] = true
-		case c.From == nil && !t.shared[c.Path] && removed[sku]:
-			t.replacements[sku] = &theirs[i]
+		switch twin := c.Twin(); {
+		case t.shared[c.Path]:
+			bothRemoved = bothRemoved || c.Member == "addresses" && c.To == nil
+		case twin != nil:
+			t.twins[twin] = &theirs[i]
+			if bothRemoved {
+				t.replacement = &theirs[i]
+			}
 		}
 	}
 }
@@ -124,7 +170,7 @@ func (t *theirChanges) conflictWith(c aggregate.Change) (Conflict, bool) {
 		return Conflict{Path: c.Path, Base: c.From, Theirs: theirs, Yours: c.To, With: with.Path, Reason: reason}, true
 	}
 	shared := t.shared[c.Path]
-	if same := t.byPath[c.Path]; same != nil && !shared {
+	if same := t.byPath[c.Path]; same != nil && !shared && !orderedWithin(*same, c) {
 		return conflict(same, same.To, "both sides changed it")
 	}
 	if removal := t.byPath[c.Row]; c.Field != "" && removal != nil {
@@ -133,8 +179,10 @@ func (t *theirChanges) conflictWith(c aggregate.Change) (Conflict, bool) {
 	if edit := t.byRow[c.Path]; edit != nil {
 		return conflict(edit, edit.Edited, "they edited the line that you removed")
 	}
-	if twin := t.replacements[c.Product()]; twin != nil && c.From == nil && !shared {
-		return conflict(twin, nil, "they too replaced this product's line with a new one, so adding yours would leave both")
+	if key := c.Twin(); key != nil && !shared {
+		if twin := cmp.Or(t.twins[key], t.replacement); twin != nil {
+			return conflict(twin, twin.To, "they too added such a row; theirs keeps their row alone, and yours keeps both")
+		}
 	}
 
 	current := c.From

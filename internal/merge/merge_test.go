@@ -98,6 +98,9 @@ func TestResolutionsSettleEveryConflict(t *testing.T) {
 			t.Fatalf("%v left %+v", choices, settled.Conflicts)
 		}
 
+		if theirs.Currency != yours.Currency {
+			return // the choice then also decides the other amounts: see TestNoAmountChangesItsCurrency
+		}
 		got, want := factsOf(settled.Merged), factsOf(open.Merged)
 		paths := got.since(want)
 		if side == merge.Yours {

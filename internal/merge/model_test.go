@@ -138,6 +138,9 @@ func decides(path, other string) bool {
 func collide(base, theirs, yours facts) bool {
 	for _, a := range theirs.since(base) {
 		for _, b := range yours.since(base) {
+			if strings.HasSuffix(a, "/sku") && base[a] == "" && base[b] == "" && theirs[a] == yours[b] && yours[a] == "" && theirs[b] == "" {
+				return true // each added a line with this SKU
+			}
 			agreed := theirs[a] == yours[a] && theirs[b] == yours[b]
 			if !agreed && (a == b || decides(a, b) || decides(b, a)) {
 				return true

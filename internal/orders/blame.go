@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/problem"
 )
@@ -12,11 +14,9 @@ const (
 	// How far back a 412 looks for the author of a change. A path that was last
 	// changed before that is listed without one.
 	maxBlameVersions = 50_000
-	// Most authors are found at once, so pages start small. They stay small
-	// where revisions name many paths.
-	firstBlamePage    = 16
-	maxBlamePage      = 2048
-	maxBlamePagePaths = 50_000
+	// Most authors are found at once, so pages start small.
+	firstBlamePage = 16
+	maxBlamePage   = 2048
 )
 
 // blame finds who last changed each path, by reading the history backwards
@@ -25,26 +25,26 @@ func (s *Service) blame(ctx context.Context, base, current *Snapshot) (map[strin
 	changes := aggregate.Diff(base.Value, current.Value)
 	search := newAuthorSearch(changes)
 	if current.Tag.Version == base.Tag.Version+1 { // the usual case, which needs no query
-		search.see(Revision{Modifier: current.modifier(), Paths: aggregate.Paths(changes)})
+		search.see(aggregate.Paths(changes), current.modifier())
 	}
 	w := window{
 		above: max(base.Tag.Version, current.Tag.Version-maxBlameVersions), below: current.Tag.Version + 1,
 		descending: true, limit: firstBlamePage,
 	}
 	for len(search.wanted) > 0 && w.below > w.above+1 {
-		page, err := s.revisions(ctx, current.Key, w)
+		page, _, err := s.revisions(ctx, current.Key, w)
 		if err != nil || len(page) == 0 {
 			return search.authors, err
 		}
-		paths := 0
 		for _, r := range page {
-			search.see(r)
-			paths += len(r.Paths)
+			var paths []string
+			if err := json.Unmarshal(r.Paths, &paths); err != nil {
+				return nil, err
+			}
+			search.see(paths, r.Modifier)
 			w.below = r.Version
 		}
-		if paths*4 < maxBlamePagePaths {
-			w.limit = min(w.limit*4, maxBlamePage)
-		}
+		w.limit = min(int64(len(page))*4, maxBlamePage)
 	}
 	return search.authors, nil
 }
@@ -67,20 +67,20 @@ func newAuthorSearch(changes []aggregate.Change) *authorSearch {
 	return a
 }
 
-func (a *authorSearch) see(r Revision) {
-	for _, path := range r.Paths {
+func (a *authorSearch) see(paths []string, by problem.Modifier) {
+	for _, path := range paths {
 		// The path itself, the added row that it is a field of, and the
 		// fields of a row that came back.
 		parent := path[:strings.LastIndexByte(path, '/')]
-		a.credit(path, r.Modifier)
-		a.credit(parent, r.Modifier)
+		a.credit(path, by)
+		a.credit(parent, by)
 		for _, field := range a.fieldsOf[path] {
-			a.credit(field, r.Modifier)
+			a.credit(field, by)
 		}
 		// A row that came back has also moved, though no revision says so.
 		// This guess stands unless one that does say so turns up.
 		if order := parent + "/order"; a.wanted[order] && parent != "/metadata" && a.authors[order].ModifiedBy == "" {
-			a.authors[order] = r.Modifier
+			a.authors[order] = by
 		}
 	}
 }

@@ -137,7 +137,7 @@ func (s *Service) saveTogether(ctx context.Context, plans []*plan) error {
 // commitLocked locks everything that the unit reads or writes before it looks.
 func (s *Service) commitLocked(ctx context.Context, u *Unit, deadline time.Time) (*Receipt, error) {
 	var p *plan
-	wanted := locks{roots: u.keys(), isolation: s.isolation, deadline: deadline, customerRange: u.Range}
+	wanted := locks{roots: u.keys(), isolation: s.isolation, deadline: deadline, customerRange: u.Range, bodySize: u.BodySize}
 	err := s.withLocks(ctx, wanted, func(ctx context.Context, q *dbsqlc.Queries, current states) (err error) {
 		if p, err = s.decide(u, current); err != nil {
 			return err
@@ -160,7 +160,9 @@ func (s *Service) commitLocked(ctx context.Context, u *Unit, deadline time.Time)
 
 func (s *Service) committed(p *plan) *Receipt {
 	for _, c := range p.changes {
-		s.cache.put(c.result)
+		if c.result.Root != nil || c.result.Deleted {
+			s.cache.put(c.result)
+		}
 	}
 	return p.receipt()
 }

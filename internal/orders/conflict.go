@@ -35,7 +35,7 @@ func explained(ctx context.Context, err error) error {
 func (s *Service) absent(key aggregate.Key) error {
 	p := problem.New(problem.NotFound, "There is no %s.", key)
 	return &unexplained{p, func(ctx context.Context) error {
-		last, err := s.revisions(ctx, key, Page{Descending: true}.window(1))
+		last, _, err := s.revisions(ctx, key, Page{Descending: true}.window(1))
 		if len(last) == 1 && last[0].Action == deleted {
 			p.Code, p.Modifier = problem.Deleted, last[0].Modifier
 			p.Detail = fmt.Sprintf("%s was deleted by %s at %s.", subject(key), p.ModifiedBy, p.ModifiedAt.Format(time.RFC3339))

@@ -1,6 +1,8 @@
 package orders
 
 import (
+	"cmp"
+
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/problem"
 )
@@ -12,6 +14,8 @@ type plan struct {
 	ofWrite []*change
 	// changes has those that leave their aggregate different.
 	changes []*change
+	// handedOver lists the orders whose reference another order of the plan takes.
+	handedOver []int64
 	// failed says why save left the plan out.
 	failed error
 }
@@ -57,7 +61,7 @@ func (s *Service) decide(u *Unit, current states) (*plan, error) {
 
 	for i, c := range p.ofWrite {
 		if c.index == i {
-			if err := p.finish(c); err != nil {
+			if err := cmp.Or(p.finish(c), checkUnconditional(&u.Writes[i])); err != nil {
 				return nil, u.inWrite(i, err)
 			}
 		}
@@ -72,7 +76,7 @@ func (s *Service) checkRead(u *Unit, r *Read, current states) error {
 	if err != nil {
 		return err
 	}
-	if err := st.permit(u.Actor, r.LeaseToken, relying); err != nil {
+	if err := st.permit(u.Caller, r.LeaseToken, relying); err != nil {
 		return err
 	}
 	if len(r.IfMatch.Tags) == 0 {
@@ -100,7 +104,7 @@ func (s *Service) admit(u *Unit, w *Write, current states, begun *change) (*chan
 	if begun != nil && begun.next == nil {
 		return nil, problem.New(problem.Deleted, "An earlier write deletes %s.", w.Key)
 	}
-	if err := st.permit(u.Actor, w.LeaseToken, writing); err != nil {
+	if err := st.permit(u.Caller, w.LeaseToken, writing); err != nil {
 		return nil, err
 	}
 	if err := s.checkPrecondition(u, w, st.Snapshot); err != nil {
@@ -123,6 +127,9 @@ func (s *Service) apply(u *Unit, w *Write, c *change, author aggregate.Author) (
 	default:
 		c.next, err = w.Edit.On(before, author)
 	}
+	if err == nil && w.Whole && before != c.start {
+		err = checkEarlierWritesKept(w, c.start, before, c.next)
+	}
 	if err == nil && !w.creates() {
 		err = c.next.CheckStep(before)
 	}
@@ -130,6 +137,26 @@ func (s *Service) apply(u *Unit, w *Write, c *change, author aggregate.Author) (
 		return err
 	}
 	return u.Range.check(c.next)
+}
+
+// checkEarlierWritesKept refuses a replacement that overwrites an earlier write of
+// the same unit. Its body was made from start, so it would undo that write unseen.
+func checkEarlierWritesKept(w *Write, start, before, after aggregate.Aggregate) error {
+	written, rowsWritten := map[string]bool{}, map[string]bool{}
+	for _, c := range aggregate.Diff(start, before) {
+		if w.Replaces || c.OfChildren() {
+			written[c.Path], rowsWritten[c.Row] = true, true
+		}
+	}
+	if len(written) == 0 {
+		return nil
+	}
+	for _, c := range aggregate.Diff(before, after) {
+		if written[c.Path] || written[c.Row] || rowsWritten[c.Path] {
+			return problem.At("/"+c.Member, "would overwrite what an earlier write of this request did to %s; put this write first", c.Path)
+		}
+	}
+	return nil
 }
 
 // finish checks the invariants, once, after the aggregate's last write.

@@ -1,6 +1,7 @@
 package orders
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -39,7 +40,7 @@ type FeedPage struct {
 // Changes returns what was committed after the cursor, up to the moment of the
 // call at least. While it waits for more it holds no connection.
 func (s *Service) Changes(ctx context.Context, query FeedQuery) (*FeedPage, error) {
-	if err := s.sequences.Do(struct{}{}); err != nil {
+	if err := s.catchUp(); err != nil {
 		return nil, err
 	}
 	watch, head := s.watchers.watch(query.OrderID)
@@ -76,27 +77,37 @@ func (s *Service) sharedChanges(ctx context.Context, query FeedQuery, head Curso
 		return &FeedPage{Next: head}, nil
 	}
 	page, err, _ := s.sharedReads.Do(fmt.Sprint("feed ", query.After, head, query.OrderID, query.Limit), func() (any, error) {
-		return s.changesUpTo(context.WithoutCancel(ctx), query, head)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), MaxWait)
+		defer cancel()
+		return s.changesUpTo(ctx, query, head)
 	})
 	return page.(*FeedPage), err
 }
 
 func (s *Service) changesUpTo(ctx context.Context, query FeedQuery, head Cursor) (*FeedPage, error) {
-	rows, err := s.changeRows(ctx, query, head)
-	if err == nil {
-		err = s.checkCursor(ctx, query.After, head)
+	// Readers at different cursors share nothing, so only a few may read at once.
+	if err := s.feedReaders.Acquire(ctx, 1); err != nil {
+		return nil, problem.Overloaded()
 	}
-	page := &FeedPage{Items: make([]FeedItem, len(rows)), Next: head}
-	for i := 0; i < len(rows) && err == nil; i++ {
-		row := rows[i]
-		page.Items[i] = FeedItem{Kind: aggregate.Kind(row.RKind), ID: row.ID}
-		page.Items[i].Revision, err = s.revision(ctx, dbsqlc.ListRevisionsRow{
-			Kind: row.RKind, ID: row.ID, Version: row.Version, Tag: row.Tag, Action: row.Action,
+	defer s.feedReaders.Release(1)
+
+	rows, err := s.changeRows(ctx, query, head)
+	if err = cmp.Or(err, s.checkCursor(ctx, query.After, head)); err != nil {
+		return nil, err
+	}
+	revisions, full, err := s.revisionsThatFit(ctx, column(rows, func(row dbsqlc.ListChangesRow) dbsqlc.ListRevisionsRow {
+		return dbsqlc.ListRevisionsRow{
+			Kind: row.Kind, ID: row.ID, Version: row.Version, Tag: row.Tag, Action: row.Action,
 			ModifiedBy: row.ModifiedBy, ModifiedVia: row.ModifiedVia, ModifiedAt: row.ModifiedAt, Paths: row.Paths,
-		})
-		if i+1 == query.Limit {
-			page.Next = Cursor{row.Position, row.Slot, row.FeedTag}
 		}
+	}))
+	page := &FeedPage{Items: make([]FeedItem, len(revisions)), Next: head}
+	for i, r := range revisions {
+		page.Items[i] = FeedItem{Kind: aggregate.Kind(rows[i].Kind), ID: rows[i].ID, Revision: r}
+	}
+	if full || len(revisions) == query.Limit {
+		last := rows[len(revisions)-1]
+		page.Next = Cursor{last.Position, last.Slot, last.FeedTag}
 	}
 	return page, err
 }
@@ -105,11 +116,11 @@ func (s *Service) changeRows(ctx context.Context, query FeedQuery, head Cursor) 
 	after, limit := query.After, int64(query.Limit)
 	if query.OrderID == 0 {
 		return s.db.Lookups.ListChanges(ctx, dbsqlc.ListChangesParams{
-			Position: after.position, Slot: after.slot, Head: head.position, RowLimit: limit,
+			Position: after.position, Slot: after.slot, Head: head.position, RowLimit: limit, ByteLimit: maxPageBytes,
 		})
 	}
 	rows, err := s.db.Lookups.ListOrderChanges(ctx, dbsqlc.ListOrderChangesParams{
-		OrderID: query.OrderID, Position: after.position, Slot: after.slot, Head: head.position, RowLimit: limit,
+		OrderID: query.OrderID, Position: after.position, Slot: after.slot, Head: head.position, RowLimit: limit, ByteLimit: maxPageBytes,
 	})
 	return column(rows, func(row dbsqlc.ListOrderChangesRow) dbsqlc.ListChangesRow { return dbsqlc.ListChangesRow(row) }), err
 }

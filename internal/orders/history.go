@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/dbsqlc"
@@ -19,22 +19,22 @@ type Revision struct {
 	ETag    string `json:"etag"`
 	Action  string `json:"action"`
 	problem.Modifier
-	Paths []string `json:"paths"`
+	// Paths is a JSON array, which most readers only pass on.
+	Paths jsontext.Value `json:"paths"`
 }
 
 // Revisions lists an aggregate's history, which outlives it.
-func (s *Service) Revisions(ctx context.Context, by Caller, key aggregate.Key, leaseToken string, page Page) (List[Revision], error) {
-	if err := s.mayReadHistory(ctx, by, key, leaseToken); err != nil {
+func (s *Service) Revisions(ctx context.Context, key aggregate.Key, page Page) (List[Revision], error) {
+	if err := s.checkExisted(ctx, key); err != nil {
 		return List[Revision]{}, err
 	}
-	return paged(page, func(r Revision) int64 { return r.Version }, func(w window) ([]Revision, error) {
-		return s.revisions(ctx, key, w)
-	})
+	revisions, short, err := s.revisions(ctx, key, page.window(page.Limit+1))
+	return pageOf(page, revisions, short, func(r Revision) int64 { return r.Version }), err
 }
 
 // Revision returns an aggregate as it was at one version.
-func (s *Service) Revision(ctx context.Context, by Caller, key aggregate.Key, leaseToken string, number int64) (*Snapshot, error) {
-	if err := s.mayReadHistory(ctx, by, key, leaseToken); err != nil {
+func (s *Service) Revision(ctx context.Context, key aggregate.Key, number int64) (*Snapshot, error) {
+	if err := s.checkExisted(ctx, key); err != nil {
 		return nil, err
 	}
 	found, err := s.fetch(ctx, version{key, number}, asJSON)
@@ -49,22 +49,42 @@ func (s *Service) Revision(ctx context.Context, by Caller, key aggregate.Key, le
 	return found, nil
 }
 
-func (s *Service) mayReadHistory(ctx context.Context, by Caller, key aggregate.Key, leaseToken string) error {
-	if _, err := s.Get(ctx, by, key, leaseToken); !problem.Is(err, problem.Deleted) {
-		return err
+// checkExisted refuses an aggregate that never was. No lease hides history.
+func (s *Service) checkExisted(ctx context.Context, key aggregate.Key) error {
+	_, err := s.current(key)
+	if err = explained(ctx, err); problem.Is(err, problem.Deleted) {
+		return nil
 	}
-	return nil
+	return err
 }
 
-func (s *Service) revisions(ctx context.Context, key aggregate.Key, w window) ([]Revision, error) {
+// revisions returns those in the window, and whether it stopped early to bound their bytes.
+func (s *Service) revisions(ctx context.Context, key aggregate.Key, w window) (_ []Revision, short bool, err error) {
 	rows, err := s.db.Searches.ListRevisions(ctx, dbsqlc.ListRevisionsParams{
 		Kind: string(key.Kind), ID: key.ID, Above: w.above, Below: w.below, Descending: w.descending, RowLimit: w.limit,
+		ByteLimit: maxPageBytes,
 	})
-	revisions := make([]Revision, len(rows))
-	for i := 0; i < len(rows) && err == nil; i++ {
-		revisions[i], err = s.revision(ctx, rows[i])
+	if err != nil {
+		return nil, false, err
 	}
-	return revisions, err
+	return s.revisionsThatFit(ctx, rows)
+}
+
+// revisionsThatFit reads rows until their paths fill a page. The queries have
+// stopped there too, but cannot measure the paths of a script's revision.
+func (s *Service) revisionsThatFit(ctx context.Context, rows []dbsqlc.ListRevisionsRow) (revisions []Revision, full bool, err error) {
+	size := 0
+	for _, row := range rows {
+		r, err := s.revision(ctx, row)
+		if err != nil {
+			return nil, false, err
+		}
+		revisions = append(revisions, r)
+		if size += len(r.Paths); size >= maxPageBytes {
+			return revisions, true, nil
+		}
+	}
+	return revisions, false, nil
 }
 
 func (s *Service) revision(ctx context.Context, row dbsqlc.ListRevisionsRow) (r Revision, err error) {
@@ -72,11 +92,13 @@ func (s *Service) revision(ctx context.Context, row dbsqlc.ListRevisionsRow) (r 
 		Version: row.Version, ETag: etag.Tag{Version: row.Version, Nonce: row.Tag}.String(), Action: row.Action,
 		Modifier: problem.Modifier{ModifiedBy: row.ModifiedBy, ModifiedVia: row.ModifiedVia, ModifiedAt: row.ModifiedAt.UTC()},
 	}
-	if row.Paths == nil {
-		r.Paths, err = s.scriptPaths(ctx, version{aggregate.Key{Kind: aggregate.Kind(row.Kind), ID: row.ID}, row.Version})
-		return r, err
+	if row.Paths != nil {
+		r.Paths = jsontext.Value(*row.Paths)
+		return r, nil
 	}
-	return r, json.Unmarshal([]byte(*row.Paths), &r.Paths)
+	paths, err := s.scriptPaths(ctx, version{aggregate.Key{Kind: aggregate.Kind(row.Kind), ID: row.ID}, row.Version})
+	r.Paths = jsontext.Value(toJSON(paths))
+	return r, err
 }
 
 // scriptPaths works out what a script's revision changed.
@@ -100,7 +122,7 @@ func (s *Service) describeScripts(ctx context.Context) (more bool, err error) {
 	for i := 0; i < len(rows) && err == nil; i++ {
 		var r Revision
 		r, err = s.revision(ctx, dbsqlc.ListRevisionsRow(rows[i]))
-		described[i] = dbsqlc.DescribeRevisionParams{Kind: rows[i].Kind, ID: rows[i].ID, Version: r.Version, Paths: toJSON(r.Paths)}
+		described[i] = dbsqlc.DescribeRevisionParams{Kind: rows[i].Kind, ID: rows[i].ID, Version: r.Version, Paths: string(r.Paths)}
 	}
 	if err != nil || len(rows) == 0 {
 		return false, err

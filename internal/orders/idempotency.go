@@ -2,13 +2,16 @@ package orders
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/orderlock/orderlock/internal/dbsqlc"
 	"github.com/orderlock/orderlock/internal/problem"
@@ -20,18 +23,60 @@ type digest = [sha256.Size]byte
 // request's own transaction, so either both were committed or neither was.
 type IdempotencyKey struct {
 	scope, fingerprint digest
+
+	// Receipts of schema 4 are stored under the key as it was sent and the API key
+	// that sent it, and are bound to the body's very bytes.
+	literalScope digest
+	request      KeyedRequest
 }
 
-// NewIdempotencyKey scopes a caller's key to their API key and actor, and binds
-// it to one request.
-func NewIdempotencyKey(apiKey int64, actor, key, method, target string, body []byte) *IdempotencyKey {
-	request := sha256.New()
-	_, _ = fmt.Fprintf(request, "%s %q ", method, target)
-	request.Write(body)
+// KeyedRequest is a request with an Idempotency-Key.
+type KeyedRequest struct {
+	// APIKey is the id of the caller's API key, and FirstAPIKey that of the first with its name.
+	APIKey, FirstAPIKey int64
+	Actor, Key          string
+	Method, Target      string
+	Body                []byte
+}
+
+// NewIdempotencyKey scopes a caller's key to the name of their API key and to the
+// actor, and binds it to one request, however that request's JSON is spelt.
+func NewIdempotencyKey(r KeyedRequest) *IdempotencyKey {
+	// Whole numbers keep their digits, since a float64 would make different ones equal.
+	// A body that is not JSON stays as it is, and is refused later.
+	canonical := jsontext.Value(r.Body).Clone()
+	_ = canonical.Canonicalize(jsontext.CanonicalizeRawInts(false))
 	return &IdempotencyKey{
-		scope:       sha256.Sum256(fmt.Appendf(nil, "%d %q %q", apiKey, actor, key)),
-		fingerprint: digest(request.Sum(nil)),
+		scope: r.scope(r.FirstAPIKey, unquoted(r.Key)), fingerprint: r.fingerprint(canonical),
+		literalScope: r.scope(r.APIKey, r.Key), request: r,
 	}
+}
+
+// unquoted reads a key that is written as the IETF draft has it, as a quoted string.
+func unquoted(key string) string {
+	if text, err := strconv.Unquote(key); err == nil && key[0] == '"' {
+		return text
+	}
+	return key
+}
+
+func (r KeyedRequest) scope(apiKey int64, key string) digest {
+	return sha256.Sum256(fmt.Appendf(nil, "%d %q %q", apiKey, r.Actor, key))
+}
+
+func (r KeyedRequest) fingerprint(body []byte) digest {
+	hash := sha256.New()
+	_, _ = fmt.Fprintf(hash, "%s %q ", r.Method, r.Target)
+	hash.Write(body)
+	return digest(hash.Sum(nil))
+}
+
+func (key *IdempotencyKey) matches(fingerprint []byte) bool {
+	if bytes.Equal(fingerprint, key.fingerprint[:]) {
+		return true
+	}
+	literal := key.request.fingerprint(key.request.Body)
+	return bytes.Equal(fingerprint, literal[:])
 }
 
 // The constraint on which a concurrent repeat fails, and the error that it becomes.
@@ -65,29 +110,33 @@ func (s *Service) idempotently(ctx context.Context, key *IdempotencyKey, withVal
 }
 
 type recalling struct {
-	scope  digest
+	key    *IdempotencyKey
 	stored *dbsqlc.FindReceiptsRow
 }
 
 func (s *Service) recallTogether(ctx context.Context, recalls []*recalling) error {
-	rows, err := s.db.Lookups.FindReceipts(ctx, column(recalls, func(r *recalling) []byte { return r.scope[:] }))
+	var scopes [][]byte
+	for _, r := range recalls {
+		scopes = append(scopes, r.key.scope[:], r.key.literalScope[:]) // mostly the same, and then looked up once
+	}
+	rows, err := s.db.Lookups.FindReceipts(ctx, scopes)
+	stored := make(map[digest]*dbsqlc.FindReceiptsRow, len(rows))
 	for i, row := range rows {
-		for _, r := range recalls {
-			if bytes.Equal(r.scope[:], row.Scope) {
-				r.stored = &rows[i]
-			}
-		}
+		stored[digest(row.Scope)] = &rows[i]
+	}
+	for _, r := range recalls {
+		r.stored = cmp.Or(stored[r.key.literalScope], stored[r.key.scope])
 	}
 	return err
 }
 
 // replay returns the receipt of the key's first success, or nil.
 func (s *Service) replay(ctx context.Context, key *IdempotencyKey, withValues bool) (*Receipt, error) {
-	r := &recalling{scope: key.scope}
+	r := &recalling{key: key}
 	if err := s.recalls.Do(r); err != nil || r.stored == nil {
 		return nil, err
 	}
-	if !bytes.Equal(r.stored.Fingerprint, key.fingerprint[:]) {
+	if !key.matches(r.stored.Fingerprint) {
 		return nil, problem.New(problem.IdempotencyKeyReused,
 			"This Idempotency-Key was used with another method, path or body. Use a new key for each new request.")
 	}

@@ -46,8 +46,8 @@ func (s *Service) leases(ctx context.Context, filter LeaseFilter, w window) ([]*
 
 // LeaseEvents lists what has happened to an aggregate's leases.
 func (s *Service) LeaseEvents(ctx context.Context, key aggregate.Key, page Page) (List[LeaseEvent], error) {
-	_, err := s.current(key)
-	if err = explained(ctx, err); err == nil || problem.Is(err, problem.Deleted) {
+	err := s.checkExisted(ctx, key)
+	if err == nil {
 		_, err = s.recordExpiries(ctx, key.ID)
 	}
 	if err != nil {
@@ -87,7 +87,7 @@ func leasedKey(kind string, id int64) aggregate.Key {
 
 func newLease(row dbsqlc.Lease) *Lease {
 	return &Lease{
-		ID: row.ID, Kind: aggregate.Kind(row.Kind), ResourceID: row.ResourceID, Mode: Mode(row.Mode), Holder: row.Holder,
+		ID: row.ID, Kind: aggregate.Kind(row.Kind), ResourceID: row.ResourceID, Mode: Mode(row.Mode), Holder: row.Holder, Via: row.Via,
 		Token: row.Token, Group: row.Group, TTLSeconds: row.TTLSeconds, AcquiredAt: row.AcquiredAt.UTC(), ExpiresAt: row.ExpiresAt.UTC(),
 	}
 }

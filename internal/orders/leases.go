@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
@@ -19,6 +20,7 @@ type LeaseRequest struct {
 	Group      string
 	TTLSeconds int32
 	Wait       time.Duration
+	Conditions
 }
 
 const leasePoll = 25 * time.Millisecond
@@ -53,7 +55,7 @@ func (s *Service) tryAcquire(ctx context.Context, by Caller, key aggregate.Key, 
 	// Waiters only look, and share one query for that.
 	seen, err := s.current(key)
 	if err == nil {
-		err = seen.permitLease(by.Actor, want.Mode)
+		err = seen.permitLease(by, want.Mode)
 	}
 	if err != nil {
 		return nil, err
@@ -62,11 +64,14 @@ func (s *Service) tryAcquire(ctx context.Context, by Caller, key aggregate.Key, 
 		if st == nil {
 			return nil, s.absent(key)
 		}
-		if err := st.permitLease(by.Actor, want.Mode); err != nil {
+		if err := st.permitLease(by, want.Mode); err != nil {
+			return nil, err
+		}
+		if err := s.checkConditions(want.Conditions, st.Snapshot); err != nil {
 			return nil, err
 		}
 		row, err := q.GrantLease(ctx, dbsqlc.GrantLeaseParams{
-			Kind: string(key.Kind), ResourceID: key.ID, Mode: string(want.Mode), Holder: by.Actor,
+			Kind: string(key.Kind), ResourceID: key.ID, Mode: string(want.Mode), Holder: by.Actor, Via: by.Via,
 			Token: "oll_" + rand.Text(), LeaseGroup: want.Group, TTLSeconds: want.TTLSeconds,
 		})
 		return &Receipt{Lease: newLease(row), Results: []*Snapshot{st.Snapshot}},
@@ -80,7 +85,7 @@ func (s *Service) Renew(ctx context.Context, by Caller, id int64, token string, 
 		if token == "" {
 			return nil, problem.New(problem.PreconditionRequired, "Renewing a lease needs its token in Lease-Token.")
 		}
-		if live == nil || live.Token != token || live.Holder != by.Actor {
+		if live == nil || live.Token != token || !live.ownedBy(by) {
 			return nil, leaseLost(leasedKey(was.Kind, was.ResourceID))
 		}
 		row, err := q.RenewLease(ctx, cmp.Or(ttlSeconds, live.TTLSeconds), id)
@@ -100,10 +105,12 @@ func (s *Service) Release(ctx context.Context, by Caller, id int64, token string
 			return nil, problem.New(problem.Forbidden, "Lease %d is %s's, and only an admin can break it.", id, was.Holder)
 		case live == nil:
 			return &Receipt{}, nil
+		case !live.ownedBy(by) && !by.Admin:
+			return nil, problem.New(problem.Forbidden, "Lease %d was taken through another API key, and only an admin can break it.", id)
 		case token != "" && token != live.Token:
 			return nil, leaseLost(live.Key())
 		}
-		return &Receipt{}, endLeases(ctx, q, by.Actor, []*Lease{live})
+		return &Receipt{}, endLeases(ctx, q, by, []*Lease{live})
 	})
 }
 
@@ -114,10 +121,11 @@ func (s *Service) ReleaseGroup(ctx context.Context, by Caller, group string) (*R
 		if err != nil {
 			return nil, err
 		}
+		held = slices.DeleteFunc(held, func(l *Lease) bool { return !l.ownedBy(by) })
 		keys := column(held, (*Lease).Key)
 		wanted := locks{roots: keys, skipLoad: true, isolation: s.isolation, deadline: time.Now().Add(MaxWait)}
 		return &Receipt{}, s.withLocks(ctx, wanted, func(ctx context.Context, q *dbsqlc.Queries, _ states) error {
-			return errors.Join(expireLeases(ctx, q, keys), endLeases(ctx, q, by.Actor, held), markLeased(ctx, q, keys),
+			return errors.Join(expireLeases(ctx, q, keys), endLeases(ctx, q, by, held), markLeased(ctx, q, keys),
 				by.Key.remember(ctx, q, &Receipt{}))
 		})
 	})
@@ -172,11 +180,11 @@ func (st *state) lease(id int64) *Lease {
 	return nil
 }
 
-func endLeases(ctx context.Context, q *dbsqlc.Queries, actor string, leases []*Lease) error {
+func endLeases(ctx context.Context, q *dbsqlc.Queries, by Caller, leases []*Lease) error {
 	if len(leases) == 0 {
 		return nil
 	}
-	return q.EndLeases(ctx, actor, column(leases, func(l *Lease) int64 { return l.ID }))
+	return q.EndLeases(ctx, by.Actor, by.Via, column(leases, func(l *Lease) int64 { return l.ID }))
 }
 
 func expireLeases(ctx context.Context, q *dbsqlc.Queries, keys []aggregate.Key) error {

@@ -14,8 +14,9 @@ type links struct {
 	references []*change // orders that take a reference
 	adoptions  []*change // orders that get a customer
 	removals   []*change // customers that are deleted
-	// Orders that are deleted, and those that leave their customer in any way.
-	deleted map[int64]bool
+	// releasing holds the orders that give up their reference, and the plans in which they do.
+	releasing map[int64]*plan
+	// leaving lists the orders that leave their customer in any way.
 	leaving []int64
 }
 
@@ -23,7 +24,7 @@ type links struct {
 // constraints are what enforce these rules. Asking first lets the answer name
 // the entry at fault, and serves dry runs; the loser of a race asks again.
 func checkLinks(ctx context.Context, q *dbsqlc.Queries, plans []*plan) error {
-	l := links{deleted: map[int64]bool{}, leaving: []int64{}}
+	l := links{releasing: map[int64]*plan{}, leaving: []int64{}}
 	for _, p := range plans {
 		for _, c := range p.changes {
 			l.add(c)
@@ -46,10 +47,13 @@ func (l *links) add(c *change) {
 		return
 	}
 	if c.next == nil {
-		l.deleted[c.key.ID], l.leaving = true, append(l.leaving, c.key.ID)
+		l.releasing[c.key.ID], l.leaving = c.plan, append(l.leaving, c.key.ID)
 		return
 	}
 	was, now := c.start.(*order), c.next.(*order)
+	if was.Reference != "" && now.Reference != was.Reference {
+		l.releasing[c.key.ID] = c.plan
+	}
 	if now.Reference != "" && now.Reference != was.Reference {
 		l.references = append(l.references, c)
 	}
@@ -78,18 +82,31 @@ func (l *links) checkReferences(ctx context.Context, q *dbsqlc.Queries) error {
 	}
 	holders := make(map[string]int64, len(wanted))
 	for _, row := range rows {
-		if !l.deleted[row.ID] {
-			holders[row.Reference] = row.ID
-		}
+		holders[row.Reference] = row.ID
 	}
 	for i, c := range l.references {
 		switch holder, taken := holders[wanted[i]]; {
 		case !taken:
 			holders[wanted[i]] = 0
+		case l.releasing[holder] == c.plan:
+			holders[wanted[i]], c.plan.handedOver = 0, append(c.plan.handedOver, holder)
 		case holder == 0:
 			c.fail(problem.New(problem.Duplicate, "An earlier write already uses the reference %q.", wanted[i]))
 		default:
 			c.fail(problem.New(problem.Duplicate, "Order %d already has the reference %q.", holder, wanted[i]))
+		}
+	}
+	return nil
+}
+
+// releaseReferences clears the references that pass from one order to another.
+// The unique index is checked row by row, so it would refuse even a swap.
+func releaseReferences(ctx context.Context, q *dbsqlc.Queries, plans []*plan) error {
+	for _, p := range plans {
+		if len(p.handedOver) > 0 && p.failed == nil {
+			if err := q.ClearReferences(ctx, p.handedOver); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

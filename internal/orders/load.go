@@ -40,7 +40,7 @@ func (s *Service) Get(ctx context.Context, by Caller, key aggregate.Key, leaseTo
 	if err != nil {
 		return nil, explained(ctx, err)
 	}
-	return st.Snapshot, st.permit(by.Actor, leaseToken, reading)
+	return st.Snapshot, st.permit(by, leaseToken, reading)
 }
 
 type loading struct {

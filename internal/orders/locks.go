@@ -18,6 +18,8 @@ type locks struct {
 	isolation     postgres.Isolation
 	// deadline ends the wait. If it has passed, the locks are tried once.
 	deadline time.Time
+	// bodySize is the length of the request that the work applies.
+	bodySize int
 	// skipLoad is for work that does not look at the roots.
 	skipLoad bool
 }
@@ -34,7 +36,11 @@ const (
 	// How much JSON one unit may hold in memory, and how many aggregates it
 	// takes before that is worth asking.
 	maxUnitBytes  = 48 << 20
-	measuredAbove = 100
+	measuredAbove = 8
+	// A unit takes several times its JSON while it is worked on. Those above the
+	// first size take turns, so that together they stay within the second.
+	largeUnitBytes    = 1 << 20
+	maxLargeUnitBytes = 16 << 20
 )
 
 // withLocks runs work under the locks, until it commits or is refused.
@@ -83,9 +89,11 @@ func (s *Service) tryLocks(ctx context.Context, l locks, work lockedWork) error 
 		if l.skipLoad {
 			return work(ctx, q, nil)
 		}
-		if err := eachKind(l.roots, func(kind aggregate.Kind, ids []int64) error { return checkSize(ctx, q, kind, ids) }); err != nil {
+		release, err := s.reserveMemory(ctx, q, l)
+		if err != nil {
 			return err
 		}
+		defer release()
 		// A statement of its own: one that had waited for the lock would
 		// still see the other tables as they were before the wait.
 		current, err := s.load(ctx, q, l.roots)
@@ -105,14 +113,34 @@ func (l locks) take(ctx context.Context, q *dbsqlc.Queries) error {
 	return eachKind(l.roots, func(kind aggregate.Kind, ids []int64) error { return tables[kind].lock(ctx, q, ids) })
 }
 
-func checkSize(ctx context.Context, q *dbsqlc.Queries, kind aggregate.Kind, ids []int64) error {
-	if len(ids) <= measuredAbove {
-		return nil
+// reserveMemory waits until there is room to work on a large unit. It is called
+// with the locks in hand, so a unit that waits for a lock keeps no other out.
+func (s *Service) reserveMemory(ctx context.Context, q *dbsqlc.Queries, l locks) (release func(), err error) {
+	var stored int64
+	if len(l.roots) > measuredAbove {
+		err = eachKind(l.roots, func(kind aggregate.Kind, ids []int64) error {
+			size, err := q.MeasureAggregates(ctx, string(kind), ids)
+			stored += size
+			return err
+		})
 	}
-	size, err := q.MeasureAggregates(ctx, string(kind), ids)
-	if err == nil && size > maxUnitBytes {
-		return problem.New(problem.TooLarge, "The %ss named hold %d MiB, and one request may touch %d MiB. Split it.",
-			kind, size>>20, maxUnitBytes>>20)
+	size := min(stored+int64(l.bodySize), maxLargeUnitBytes)
+	switch {
+	case err != nil:
+		return nil, err
+	case stored > maxUnitBytes:
+		return nil, problem.New(problem.TooLarge, "What the entries name holds %d MiB, and one request may touch %d MiB. Split it.",
+			stored>>20, maxUnitBytes>>20)
+	case size <= largeUnitBytes:
+		return func() {}, nil
 	}
-	return err
+	if _, err := q.Flush(ctx); err != nil { // the statements that lock may only be queued
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, MaxWait)
+	defer cancel()
+	if s.largeUnits.Acquire(ctx, size) != nil {
+		return nil, problem.Overloaded()
+	}
+	return func() { s.largeUnits.Release(size) }, nil
 }

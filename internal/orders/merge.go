@@ -64,7 +64,7 @@ func (s *Service) merged(u *Unit, w *Write, current *Snapshot) (aggregate.Aggreg
 		}
 	}
 	if len(result.Conflicts) == 0 {
-		return result.Merged, nil
+		return result.Merged, result.Contradiction
 	}
 	p := collision(problem.MergeConflict, current)
 	p.Detail += fmt.Sprintf(` Your edit collides with that at %d of its paths. Resend it with "yours" or "theirs" for each`+

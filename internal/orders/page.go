@@ -36,11 +36,20 @@ func (p Page) window(limit int) window {
 	return w
 }
 
+// A page ends with the item that takes it past this many bytes.
+const maxPageBytes = 256 << 10
+
 // paged fetches one row more than the page holds, to learn whether it is the last.
 func paged[T any](p Page, key func(T) int64, fetch func(window) ([]T, error)) (List[T], error) {
 	rows, err := fetch(p.window(p.Limit + 1))
-	if len(rows) <= p.Limit {
-		return List[T]{Items: rows}, err
+	return pageOf(p, rows, false, key), err
+}
+
+// pageOf makes a page of such rows. short says that they stop early, to bound their bytes.
+func pageOf[T any](p Page, rows []T, short bool, key func(T) int64) List[T] {
+	if len(rows) <= p.Limit && !short {
+		return List[T]{Items: rows}
 	}
-	return List[T]{Items: rows[:p.Limit], Next: key(rows[p.Limit-1])}, err
+	rows = rows[:min(len(rows), p.Limit)]
+	return List[T]{Items: rows, Next: key(rows[len(rows)-1])}
 }

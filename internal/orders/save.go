@@ -2,6 +2,7 @@ package orders
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"time"
 
@@ -64,23 +65,22 @@ func save(ctx context.Context, q *dbsqlc.Queries, plans []*plan, leasesChecked b
 	if err := checkLinks(ctx, q, plans); err != nil {
 		return err
 	}
+	if err := releaseReferences(ctx, q, plans); err != nil {
+		return err
+	}
 	var revisions revisionColumns
 	// Orders go first, so that a customer's last order is gone before it is.
 	for _, kind := range slices.Backward(aggregate.Kinds) {
 		for _, action := range [...]string{deleted, updated, created} {
-			changes := pending(plans, kind, action)
-			if len(changes) == 0 {
-				continue
-			}
-			if err := saveAlike(ctx, q, tables[kind], changes, leasesChecked, &revisions); err != nil {
-				return err
+			for changes := range inParts(pending(plans, kind, action)) {
+				if err := saveAlike(ctx, q, tables[kind], changes, leasesChecked, &revisions); err != nil {
+					return err
+				}
 			}
 		}
 	}
-	if len(revisions.IDs) > 0 {
-		if err := q.InsertRevisions(ctx, dbsqlc.InsertRevisionsParams(revisions)); err != nil {
-			return err
-		}
+	if err := revisions.insert(ctx, q); err != nil {
+		return err
 	}
 	var receipts receiptColumns
 	for _, p := range plans {
@@ -103,6 +103,32 @@ func pending(plans []*plan, kind aggregate.Kind, action string) []*change {
 	return changes
 }
 
+// Statements are sent when they hold this many rows, or this much JSON, so that a
+// large unit is never in memory a second time as their arguments.
+const (
+	maxPartRows  = 5000
+	maxPartBytes = 1 << 20
+)
+
+// inParts splits changes so that no part has many more than maxPartRows rows.
+func inParts(changes []*change) iter.Seq[[]*change] {
+	return func(yield func([]*change) bool) {
+		start, rows := 0, 0
+		for i, c := range changes {
+			rows += 1 + len(c.diff)
+			if o, ok := c.next.(*order); ok && c.old == nil {
+				rows += len(o.Lines) + len(o.Payments)
+			}
+			if rows >= maxPartRows || i == len(changes)-1 {
+				if !yield(changes[start : i+1]) {
+					return
+				}
+				start, rows = i+1, 0
+			}
+		}
+	}
+}
+
 // saveAlike saves changes of one kind and one action.
 func saveAlike(ctx context.Context, q *dbsqlc.Queries, t table, changes []*change, leasesChecked bool, revisions *revisionColumns) error {
 	stamps, err := saveRoots(ctx, q, t, changes, leasesChecked)
@@ -120,12 +146,22 @@ func saveAlike(ctx context.Context, q *dbsqlc.Queries, t table, changes []*chang
 		if err := c.becomes(st); err != nil {
 			return err
 		}
-		revisions.add(c, st)
+		if revisions.add(c, st); revisions.bytes > maxPartBytes {
+			if err := revisions.insert(ctx, q); err != nil {
+				return err
+			}
+			if _, err := q.Flush(ctx); err != nil {
+				return err
+			}
+		}
+		if c.plan.unit.Range != nil && c.plan.unit.BodySize > largeUnitBytes {
+			c.result = &Snapshot{Key: c.key, Tag: c.result.Tag, Deleted: c.result.Deleted} // all that a batch answers with
+		}
 		if c.touchesChildren() {
 			withChildren = append(withChildren, c)
 		}
 		if c.next == nil {
-			if err := endLeases(ctx, q, c.plan.unit.Actor, c.old.leases); err != nil {
+			if err := endLeases(ctx, q, c.plan.unit.Caller, c.old.leases); err != nil {
 				return err
 			}
 		}
@@ -177,7 +213,19 @@ func (c *change) touchesChildren() bool {
 	return c.old == nil || slices.ContainsFunc(c.diff, aggregate.Change.OfChildren)
 }
 
-type revisionColumns dbsqlc.InsertRevisionsParams
+type revisionColumns struct {
+	dbsqlc.InsertRevisionsParams
+	bytes int
+}
+
+// insert queues the revisions that have been added, and starts afresh.
+func (r *revisionColumns) insert(ctx context.Context, q *dbsqlc.Queries) error {
+	if len(r.IDs) == 0 {
+		return nil
+	}
+	defer func() { *r = revisionColumns{} }()
+	return q.InsertRevisions(ctx, r.InsertRevisionsParams)
+}
 
 func (r *revisionColumns) add(c *change, st stamp) {
 	r.Kinds = append(r.Kinds, string(c.key.Kind))
@@ -196,6 +244,7 @@ func (r *revisionColumns) add(c *change, st stamp) {
 		children = c.result.Children
 	}
 	r.Children = append(r.Children, string(children))
+	r.bytes += len(c.result.Root) + len(children)
 }
 
 // toJSON encodes a value of the server's own, whose text has been checked.

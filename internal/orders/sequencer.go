@@ -18,7 +18,25 @@ const (
 	idlePoll    = 250 * time.Millisecond
 	// Past this many new entries, waking everyone is cheaper than asking whom to.
 	maxEntriesSorted = 1000
+	// How many entries one step moves, so that a step is quick however many wait.
+	sequenceStep = 10_000
+	// How long a reader helps to work off a backlog before it reads what there is.
+	maxCatchUp = 2 * time.Second
 )
+
+// sequencing is one caller's wish for a step. backlog says that more are needed.
+type sequencing struct{ backlog bool }
+
+// catchUp brings the feed up to the present. If too much is waiting for that, it
+// stops early and the reader gets the older changes, as from a page that is full.
+func (s *Service) catchUp() error {
+	for deadline := time.Now().Add(maxCatchUp); ; {
+		var step sequencing
+		if err := s.sequences.Do(&step); err != nil || !step.backlog || time.Now().After(deadline) {
+			return err
+		}
+	}
+}
 
 // sequence moves what has been committed from the outbox to the feed, and
 // wakes those who wait for it. Writers never take its lock, so it slows none.
@@ -26,9 +44,9 @@ const (
 // It runs at READ COMMITTED, so that the move sees the positions which the last
 // holder of the lock gave out. The whole transaction is one round trip: a server
 // that freezes cannot be holding the lock.
-func (s *Service) sequence(ctx context.Context, _ []struct{}) error {
+func (s *Service) sequence(ctx context.Context, callers []*sequencing) error {
 	err := s.db.InTx(ctx, postgres.TxOptions{LockTimeout: answerTimeout}, func(q *dbsqlc.Queries) error {
-		return errors.Join(q.LockFeed(ctx), q.SequenceOutbox(ctx))
+		return errors.Join(q.LockFeed(ctx), q.SequenceOutbox(ctx, sequenceStep))
 	})
 	if err != nil {
 		return err
@@ -37,6 +55,9 @@ func (s *Service) sequence(ctx context.Context, _ []struct{}) error {
 	head, err := s.feedEntry(ctx, math.MaxInt64)
 	if err != nil || head == last {
 		return err
+	}
+	for _, caller := range callers {
+		caller.backlog = head.position-last.position >= sequenceStep
 	}
 	var changed []int64
 	if news := head.position - last.position; news > 0 && news <= maxEntriesSorted && s.watchers.selective() {
@@ -49,8 +70,11 @@ func (s *Service) sequence(ctx context.Context, _ []struct{}) error {
 // runSequencer keeps the feed current until ctx ends.
 func (s *Service) runSequencer(ctx context.Context) {
 	for {
-		err := s.sequences.Do(struct{}{})
-		s.report(ctx, "feed", err)
+		var step sequencing
+		err := s.sequences.Do(&step)
+		if s.report(ctx, "feed", err); step.backlog && ctx.Err() == nil {
+			continue
+		}
 		pause, hurry := idlePoll, s.watchers.hurry
 		if err != nil {
 			pause, hurry = time.Second, nil

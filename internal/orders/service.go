@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
@@ -49,11 +50,14 @@ type Service struct {
 	// How many connections may serve transactions that take locks, and how
 	// many more may sit blocked on one. The rest are for everyone else.
 	lockers, waiters chan struct{}
+	// largeUnits counts the bytes of the large units that are being worked on.
+	largeUnits *semaphore.Weighted
 
 	statements statementWorkers
 
-	sequences coalesce.Group[struct{}]
-	watchers  watchers
+	sequences   coalesce.Group[*sequencing]
+	watchers    watchers
+	feedReaders *semaphore.Weighted
 	// stopping is closed when Run ends, and lets long-polls answer early.
 	stopping chan struct{}
 }
@@ -65,6 +69,7 @@ func New(db *postgres.DB, isolation postgres.Isolation, counts *metrics.Metrics,
 		db: db, isolation: isolation, metrics: counts, log: log,
 		cache:   cache{versions: map[aggregate.Key]*Snapshot{}},
 		lockers: make(chan struct{}, share), waiters: make(chan struct{}, share),
+		feedReaders: semaphore.NewWeighted(int64(share)), largeUnits: semaphore.NewWeighted(maxLargeUnitBytes),
 	}
 	s.statements.wake, s.stopping = newSignal(), make(chan struct{})
 	s.watchers = watchers{hurry: newSignal(), byOrder: map[int64]map[*watch]bool{}}
@@ -76,7 +81,7 @@ func New(db *postgres.DB, isolation postgres.Isolation, counts *metrics.Metrics,
 	s.loads = coalesce.Group[*loading]{Run: s.loadTogether, Workers: workers, MaxBatch: maxBatch, Timeout: answerTimeout}
 	s.saves = coalesce.Group[*plan]{Run: s.saveTogether, Workers: savers, MaxBatch: maxBatch, Timeout: answerTimeout}
 	s.recalls = coalesce.Group[*recalling]{Run: s.recallTogether, Workers: 1, MaxBatch: maxBatch, Timeout: answerTimeout}
-	s.sequences = coalesce.Group[struct{}]{Run: s.sequence, Workers: 1, MaxBatch: math.MaxInt, Timeout: answerTimeout}
+	s.sequences = coalesce.Group[*sequencing]{Run: s.sequence, Workers: 1, MaxBatch: math.MaxInt, Timeout: answerTimeout}
 	counts.Gauge("feed_lag_seconds", "The age of the oldest committed change that is not in the feed yet.", s.feedLag)
 	return s
 }

@@ -42,13 +42,17 @@ func newStatement(row dbsqlc.Statement) *Statement {
 }
 
 // RequestStatement queues a statement, for any server's worker to compute.
-func (s *Service) RequestStatement(ctx context.Context, by Caller, customerID int64) (*Receipt, error) {
+func (s *Service) RequestStatement(ctx context.Context, by Caller, customerID int64, conditions Conditions) (*Receipt, error) {
 	return s.idempotently(ctx, by.Key, false, func() (*Receipt, error) {
-		if _, err := s.current(aggregate.Key{Kind: aggregate.Customers, ID: customerID}); err != nil {
+		current, err := s.current(aggregate.Key{Kind: aggregate.Customers, ID: customerID})
+		if err == nil {
+			err = s.checkConditions(conditions, current.Snapshot)
+		}
+		if err != nil {
 			return nil, explained(ctx, err)
 		}
 		receipt := &Receipt{}
-		err := s.withLocks(ctx, locks{deadline: time.Now().Add(MaxWait)}, func(ctx context.Context, q *dbsqlc.Queries, _ states) error {
+		err = s.withLocks(ctx, locks{deadline: time.Now().Add(MaxWait)}, func(ctx context.Context, q *dbsqlc.Queries, _ states) error {
 			row, err := q.InsertStatement(ctx, customerID, by.Actor)
 			if err != nil {
 				return err

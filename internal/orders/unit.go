@@ -28,6 +28,8 @@ type Unit struct {
 	Entries bool
 	// Range, if set, makes the unit a batch of one customer's orders.
 	Range *Range
+	// BodySize is the length of the request, to which its use of memory is proportional.
+	BodySize int
 	// DryRun decides everything and writes nothing.
 	DryRun bool
 }
@@ -54,13 +56,16 @@ type Write struct {
 	// Edit is nil when the write deletes the aggregate.
 	Edit aggregate.Edit
 
-	IfMatch etag.List
+	Conditions
 	// Stated holds the versions that the body itself claims to be.
 	Stated     []etag.Tag
 	LeaseToken string
 
 	// Bulky marks a large body. Its write may be slow, so it shares no transaction.
 	Bulky bool
+	// Whole marks a body that is the aggregate, whose lists replace those that are
+	// there. Replaces says that its other members do too, as in a PUT.
+	Whole, Replaces bool
 	// Additive edits commute, so they may apply to whatever is current.
 	Additive bool
 	// Merge, if set, applies the edit to an older version and merges the result.
@@ -95,7 +100,7 @@ func (u *Unit) keys() []aggregate.Key {
 }
 
 func (u *Unit) author() aggregate.Author {
-	return aggregate.Author{Actor: u.Actor, At: time.Now().UTC().Truncate(time.Microsecond)}
+	return aggregate.Author{Actor: u.Actor, Via: u.Via, At: time.Now().UTC().Truncate(time.Microsecond)}
 }
 
 func (u *Unit) inRead(index int, err error) error {

@@ -15,7 +15,7 @@ func TestOnBehalfOf(t *testing.T) {
 	for _, c := range []*apitest.Client{a, s.Admin(), s.Reader()} {
 		c.Get("/orders", apitest.OnBehalfOf("clerk-b")).Want(403, "forbidden")
 	}
-	for _, name := range []string{"", "\xff", "a\tb", "sql:postgres", strings.Repeat("x", 101)} {
+	for _, name := range []string{"", "\xff", "a\tb", "sql:postgres", "SQL:postgres", "ｓｑｌ:x", "\u200bSql :x", strings.Repeat("x", 101)} {
 		shop.Post("/orders", apitest.Order(0), apitest.OnBehalfOf(name)).Want(400, "malformed_request")
 	}
 	s.Reader().Get("/orders").Want(200).Has("items.*.id", []int{1, 2})

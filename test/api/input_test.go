@@ -87,3 +87,57 @@ func TestFilesSavedOnWindowsReadTheSame(t *testing.T) {
 		a.Post("/orders", wide).Want(201).Has("note", "Zoë 🙂")
 	}
 }
+
+func TestACreateKeepsWhatItStatesOrIsRefused(t *testing.T) {
+	_, a := start(t)
+	const then = "2018-03-04T10:00:00+01:00"
+	line := func(total int) M { return M{"sku": "A", "quantity": 2, "unit_price": 500, "total": total} }
+	dated := M{"kind": "charge", "amount": 1, "created_at": then}
+	for path, more := range map[string]M{
+		"/created_at":            {"created_at": then},
+		"/payments/0/created_at": {"payments": []M{dated}},
+		"/totals/total":          {"shipping": 1, "totals": M{"subtotal": 1000, "total": 1000}},
+		"/totals/totl":           {"totals": M{"totl": 1}},
+		"/lines/0/total":         {"lines": []M{line(999)}},
+	} {
+		a.Post("/orders", apitest.Order(1, more)).Want(422, "invalid").Has("errors.*.path", []string{path})
+	}
+	a.Post("/customers", M{"name": "Acme", "created_at": then}).Want(422, "invalid")
+
+	order := a.Post("/orders", M{"currency": "USD", "created_at": nil, "totals": M{"total": 1100, "tax": 100}, "tax_rate_ppm": 100_000,
+		"lines": []M{line(1000)}}).Want(201).Has("id", 1)
+	a.Post(order.Location()+"/payments", dated, at(order)).Want(422, "invalid")
+	a.Post(order.Location()+"/lines", line(1), at(order)).Want(422, "invalid")
+}
+
+func TestAnEmptyListIsAnEmptyObjectAsPHPWritesIt(t *testing.T) {
+	_, a := start(t)
+	order := a.Post("/orders", `{"currency":"USD","metadata":[ ]}`).Want(201).Has("metadata", M{})
+	a.Post("/customers", `{"name":"Acme","metadata":[]}`).Want(201).Has("metadata", M{})
+	a.Post(order.Location()+"/merge", `{"base_etag":"1","patch":{"metadata":{"k":"v"}},"resolutions":[]}`).Want(200)
+	a.Put(order.Location(), `{"currency":"USD","metadata":[]}`, apitest.IfMatch("2")).Want(200).Has("metadata", M{})
+	a.Post("/orders", `{"currency":"USD","metadata":["v"]}`).Want(422).Has("errors.*.path", []string{"/metadata"})
+}
+
+func TestOnlyANewCountryIsChecked(t *testing.T) {
+	s, a := start(t)
+	for _, code := range []string{"UK", "ZZ", "us"} {
+		a.Post("/orders", apitest.Order(0, M{"billing_address": M{"country": code}})).Want(422).Has("errors.0.path", "/billing_address/country")
+		a.Post("/customers", M{"name": "Acme", "addresses": []M{{"country": code}}}).Want(422).Has("errors.0.path", "/addresses/0/country")
+	}
+	s.Exec(`INSERT INTO orders (currency, billing_address) VALUES ('USD', '{"country":"UK"}');
+		INSERT INTO customers (name) VALUES ('Acme'); INSERT INTO customer_addresses (customer_id, country) VALUES (1, 'UK')`)
+	for _, path := range []string{"/orders/1", "/customers/1"} {
+		stored := a.Get(path)
+		a.Put(path, stored.Body, at(stored)).Want(200).Has("", stored.Object())
+	}
+}
+
+func TestAnUnsupportedMediaTypeSaysWhatIsAccepted(t *testing.T) {
+	_, a := start(t)
+	order := create(a)
+	refused := a.Patch(order.Location(), `[]`, at(order), apitest.ContentType("application/json-patch+json")).Want(415)
+	if accepted := refused.Header.Get("Accept-Patch"); !strings.Contains(accepted, "application/merge-patch+json") {
+		t.Errorf("Accept-Patch is %q", accepted)
+	}
+}

@@ -12,6 +12,7 @@ func TestFormsOfIfMatch(t *testing.T) {
 	_, a := start(t)
 	for form, status := range map[string]int{
 		`"TAG"`: 200, `W/"TAG"`: 200, `"TAG-gzip"`: 200, `W/"TAG-br"`: 200, `"TAG-zstd"`: 200, `TAG`: 200, `"1"`: 200,
+		`""TAG""`: 200, `"\"TAG\""`: 200, `"TAG-deflate"`: 200,
 		`"9.old", "TAG"`: 200, "\"9.old\"\n\"TAG\"": 200,
 		`"2"`: 412, `"1.other"`: 412, `"foreign"`: 412, `*`: 428,
 		``: 400, `""`: 400, `"TAG`: 400, `undefined`: 400, `*, "TAG"`: 400, `,`: 400,
@@ -86,4 +87,44 @@ func TestChecksRunInOrder(t *testing.T) {
 	a.Get(path).Want(410, "deleted")
 	a.Get(path+"/revisions").Has("items.*.action", []string{"created", "deleted"})
 	a.Get(path+"/revisions/1").Has("", order.Object())
+}
+
+func TestNoPreconditionIsIgnored(t *testing.T) {
+	s, a := start(t)
+	for _, made := range []*apitest.Response{create(a), a.Post("/customers", M{"name": "Acme"}).Want(201)} {
+		path, edit := made.Location(), M{"metadata": M{"k": "mine"}}
+		now := s.As("clerk-b").Patch(path, M{"metadata": M{"k": "theirs"}}, at(made)).Want(200)
+
+		for _, view := range []string{"", "/revisions", "/revisions/2", "/leases", "/lease-events"} {
+			a.Get(path+view, at(made)).Want(412, "version_conflict").Has("current_etag", now.ETag()).Has("modified_by", "clerk-b")
+			a.Do("HEAD", path+view, nil, at(made)).Want(412)
+			a.Get(path+view, at(now)).Want(200)
+			a.Get(path+view, apitest.IfMatch("*")).Want(200)
+		}
+		a.Get(path, at(made), apitest.IfNoneMatch(now.ETag())).Want(412)
+		a.Post(path+"/leases", nil, at(made)).Want(412, "version_conflict").Has("changes.*.path", []string{"/metadata/k"})
+
+		for _, held := range []string{"*", now.ETag()} {
+			guarded := a.With(apitest.IfNoneMatch(held))
+			guarded.Patch(path, edit, at(now)).Want(412, "version_conflict")
+			guarded.Put(path, now.Object()).Want(412, "version_conflict")
+			guarded.Delete(path, at(now)).Want(412, "version_conflict")
+			guarded.Post(path+"/merge", M{"base_etag": now.ETag(), "patch": edit}).Want(412, "version_conflict")
+			guarded.Post(path+"/leases", nil).Want(412, "version_conflict")
+		}
+		a.Get(path+"/lease-events").Has("items", []M{})
+		now = a.Patch(path, edit, at(now), apitest.IfNoneMatch(made.ETag())).Want(200).Has("version", 3)
+		a.Post(path+"/leases", nil, at(now)).Want(201)
+	}
+
+	stale := apitest.IfMatch(`"1"`)
+	a.Post("/customers/1/statements", nil, stale).Want(412, "version_conflict")
+	for _, refused := range []*apitest.Response{
+		a.Post("/orders", apitest.Order(0), stale), a.Get("/orders", stale), a.Get("/changes", stale), a.Delete("/leases/1", stale),
+		a.Post("/transactions", M{"writes": []M{}}, apitest.IfNoneMatch("*")),
+		a.Post("/transactions", M{"writes": []M{{"method": "POST", "path": "/orders", "if_match": "1", "body": apitest.Order(0)}}}),
+	} {
+		refused.Want(400, "malformed_request")
+	}
+	a.Post("/orders", apitest.Order(0), apitest.IfNoneMatch("*")).Want(201).Has("id", 2)
 }

@@ -129,3 +129,21 @@ func TestDocsNeedNoOtherHost(t *testing.T) {
 		browser.Get(asset[1]).Want(200)
 	}
 }
+
+func TestEveryGetAnswersHead(t *testing.T) {
+	_, a := start(t)
+	a.Post("/customers", M{"name": "Acme"}).Want(201)
+	a.Post("/customers/1/statements", nil).Want(202)
+	create(a)
+	for route := range routes(t) {
+		if path, ok := strings.CutPrefix(regexp.MustCompile(`\{\w+\}`).ReplaceAllString(route, "1"), "GET "); ok {
+			got, head := a.Get(path).Want(200), a.Do("HEAD", path, nil).Want(200)
+			if len(head.Body) > 0 || head.ETag() != got.ETag() || head.Header.Get("Content-Type") != got.Header.Get("Content-Type") {
+				t.Errorf("%v, with the headers %v and not %v", head, head.Header, got.Header)
+			}
+		}
+	}
+	if allowed := a.Delete("/orders").Want(405).Header.Get("Allow"); allowed != "GET, HEAD, POST" {
+		t.Errorf("Allow is %q", allowed)
+	}
+}

@@ -125,3 +125,23 @@ func TestScriptsThatOverlapMakeAVersionEach(t *testing.T) {
 	a.Get(order.Location()+"/revisions/2").Has("lines.*.quantity", []int{3, 2})
 	a.Get(order.Location()).Has("version", 3).Has("lines.*.quantity", []int{3, 4})
 }
+
+func TestARoleWithoutGrantsCannotBorrowTheTriggers(t *testing.T) {
+	s, a := start(t)
+	order := create(a)
+	const open = `SELECT count(*) FROM pg_proc
+		WHERE prosecdef AND pronamespace = current_schema()::regnamespace AND has_function_privilege('public', oid, 'EXECUTE')`
+	if n := apitest.Scalar[int](s.Env, open); n != 0 {
+		t.Errorf("%d SECURITY DEFINER functions are open to PUBLIC", n)
+	}
+	role := "guest_" + strings.ToLower(rand.Text())
+	s.Exec(fmt.Sprintf("CREATE ROLE %[1]s; GRANT %[1]s TO CURRENT_USER", role))
+	defer s.Exec("DROP ROLE " + role)
+	_, err := s.Conn().Exec(t.Context(), "SET LOCAL ROLE "+role+`; CREATE TEMP TABLE mine (order_id bigint);
+		CREATE TRIGGER borrowed AFTER INSERT ON mine FOR EACH ROW EXECUTE FUNCTION touch_root('orders', 'order_id');
+		INSERT INTO mine VALUES (1)`)
+	if postgres.SQLState(err) != "42501" {
+		t.Errorf("got %v, want permission to be denied", err)
+	}
+	unchanged(a, order)
+}

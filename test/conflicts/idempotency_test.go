@@ -183,3 +183,32 @@ func TestKeysArePrunedAfterADay(t *testing.T) {
 	add("recent").Has("lines.0.quantity", 4)
 	add("old").Has("lines.0.quantity", 5)
 }
+
+func TestAKeyMatchesTheSameRequestHoweverItIsSpelt(t *testing.T) {
+	t.Parallel()
+	s := apitest.Start(t)
+	a := s.As("clerk-a")
+	first := a.Post("/orders", `{"currency":"USD","note":"é/","metadata":{"a":"1","b":"2"},"shipping":5}`, apitest.Key("k")).Want(201)
+	const respelt = `{ "shipping": 5.0, "metadata": {"b": "2", "a": "1"},` + "\r\n" + `"note": "\u00e9\/", "currency": "USD" }`
+
+	rotated := s.Bearer(s.Run("keys", "create", "--name", "clerk-a", "--role", "writer"))
+	s.Run("keys", "revoke", "1")
+	rotated.Post("/orders", respelt, apitest.Key("k")).Want(201).Has("", first.Object())
+	rotated.Post("/orders", respelt, apitest.Key(`"k"`)).Want(201).Has("", first.Object())
+	rotated.Post("/orders", `{"currency":"USD"}`, apitest.Key(`"k"`)).Want(422, "idempotency_key_reused")
+	rotated.Post("/orders", respelt, apitest.Key(`""`)).Want(400)
+	rotated.Get("/orders").Has("items.*.id", []int{1})
+}
+
+// Schema 4 hashed the API key's own id, the key with its quotes, and the body's bytes.
+func TestAReceiptOfSchema4StillReplays(t *testing.T) {
+	t.Parallel()
+	s := apitest.Start(t)
+	s.Token("clerk-a", "writer")
+	a := s.Bearer(s.Run("keys", "create", "--name", "clerk-a", "--role", "writer"))
+	const body = `{"note": "n", "currency": "USD"}`
+	first := a.Post("/orders", body, apitest.Key("other")).Want(201)
+	s.Exec(`UPDATE idempotency_keys SET scope = sha256(convert_to($1, 'UTF8')), fingerprint = sha256(convert_to($2, 'UTF8'))`,
+		`2 "clerk-a" "\"k\""`, `POST "/orders" `+body)
+	a.Post("/orders", body, apitest.Key(`"k"`)).Want(201).Has("", first.Object())
+}

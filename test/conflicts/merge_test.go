@@ -114,19 +114,3 @@ func TestCustomersMergeAlike(t *testing.T) {
 	sc.merge(M{"patch": patch, "resolutions": M{"/addresses/" + mugID: "yours"}}, sc.fresh()).Want(200).
 		Has("addresses.*.city", []string{"Leeds", "York"})
 }
-
-func TestALineSentBackWithoutItsIDIsNotDoubled(t *testing.T) {
-	t.Parallel()
-	s := apitest.Start(t)
-	a, b := s.As("clerk-a"), s.As("clerk-b")
-	order := a.Post("/orders", apitest.Order(1)).Want(201)
-	lines := func(quantity int) apitest.M {
-		return apitest.M{"lines": []apitest.M{{"sku": "A-1", "quantity": quantity, "unit_price": 500}}}
-	}
-	theirs := b.Patch(order.Location(), lines(3), apitest.IfMatch(order.ETag())).Want(200)
-
-	a.Patch(order.Location(), lines(4), apitest.IfMatch(order.ETag())).Want(412).
-		Has("mergeable", false).Has("conflicts.*.yours.quantity", []int{4}).Has("conflicts.0.modified_by", "clerk-b")
-	a.Post(order.Location()+"/merge", apitest.M{"base_etag": order.ETag(), "patch": lines(4)}).Want(409, "merge_conflict")
-	a.Get(order.Location()).Has("", theirs.Get(""))
-}

@@ -15,6 +15,7 @@ func TestLeaseModes(t *testing.T) {
 		"each mode against reads and writes":    onBothKinds(modesAgainstReadsAndWrites),
 		"a lease covers the whole order":        leaseCoversWholeOrder,
 		"a token works only for its holder":     onBothKinds(tokenIsPersonal),
+		"a name alone owns no lease":            leaseBelongsToItsKey,
 		"a cached order still shows its lease":  onBothKinds(cacheSeesLease),
 		"50 racing acquisitions grant one":      onBothKinds(racingAcquisitions),
 		"no write slips past an acquisition":    writesRaceAcquisitions,
@@ -46,8 +47,8 @@ func modesAgainstReadsAndWrites(p *pair, create func() *response) {
 	}{{"write", 200, 200}, {"exclusive", 423, 200}, {"shared", 200, 423}} {
 		root := create()
 		lease := acquire(p.a, root, want.mode).Want(201)
-		for _, view := range []string{"", "/revisions", "/revisions/1"} {
-			p.b.Get(root.Location() + view).Want(want.othersRead)
+		for view, status := range map[string]int{"": want.othersRead, "/revisions": 200, "/revisions/1": 200} {
+			p.b.Get(root.Location() + view).Want(status)
 			p.a.Get(root.Location()+view, token(lease)).Want(200)
 		}
 		p.b.Do("HEAD", root.Location(), nil).Want(want.othersRead)
@@ -92,6 +93,26 @@ func tokenIsPersonal(p *pair, create func() *response) {
 	p.b.Delete(lease.Location(), token(lease)).Want(403)
 	edit(p.a, create(), token(lease)).Want(409, "lease_lost")
 	edit(p.two.As("clerk-a").For(p.t), root, token(lease)).Want(200)
+}
+
+func leaseBelongsToItsKey(p *pair) {
+	name := apitest.OnBehalfOf("clerk-a")
+	callers := []*apitest.Client{p.a, p.one.Delegate("shop").For(p.t).With(name), p.two.Delegate("portal").For(p.t).With(name)}
+	for _, holder := range callers {
+		order := p.order()
+		lease := holder.Post(order.Location()+"/leases", M{"group": "desk"}).Want(201).Has("holder", "clerk-a")
+		for _, other := range callers {
+			if other != holder {
+				other.Delete(lease.Location()).Want(403, "forbidden")
+				other.Delete("/leases?group=desk").Want(204)
+				other.Post(lease.Location()+"/renew", nil, token(lease)).Want(409, "lease_lost")
+				edit(other, order, token(lease)).Want(423, "locked")
+			}
+		}
+		edit(holder, order, token(lease)).Want(200)
+		holder.Delete("/leases?group=desk").Want(204)
+		p.b.Get(order.Location()+"/lease-events").Has("items.*.action", []string{"acquired", "released"})
+	}
 }
 
 func cacheSeesLease(p *pair, create func() *response) {

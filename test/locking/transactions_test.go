@@ -10,15 +10,17 @@ import (
 func TestTransactions(t *testing.T) {
 	t.Parallel()
 	scenarios{
-		"tax rests on a current address":    taxScenario,
-		"a read is checked after the wait":  readCheckedAfterWait,
-		"write skew never commits twice":    writeSkew,
-		"opposite orders do not deadlock":   oppositeOrder,
-		"a failure names its entry":         failureNamesEntry,
-		"writes to one order make one step": writesToOneOrder,
-		"entries carry lease tokens":        entriesCarryTokens,
-		"a repeat is replayed":              transactionReplay,
-		"1,000 entries is the limit":        transactionLimit,
+		"tax rests on a current address":      taxScenario,
+		"a read is checked after the wait":    readCheckedAfterWait,
+		"write skew never commits twice":      writeSkew,
+		"opposite orders do not deadlock":     oppositeOrder,
+		"a failure names its entry":           failureNamesEntry,
+		"writes to one order make one step":   writesToOneOrder,
+		"no write undoes an earlier one":      laterWriteKeepsEarlier,
+		"a reference passes to another order": referencePasses,
+		"entries carry lease tokens":          entriesCarryTokens,
+		"a repeat is replayed":                transactionReplay,
+		"1,000 entries is the limit":          transactionLimit,
 	}.run(t)
 }
 
@@ -133,6 +135,31 @@ func writesToOneOrder(p *pair) {
 	done := transact(p.a, []M{read(order)}, overpay, addLine).Want(200)
 	now := p.b.Get(order.Location()).Has("version", 2).Has("payment_status", "paid")
 	done.Has("results.*.etag", []string{now.ETag(), now.ETag()}).Has("results.1.body", now.Get(""))
+}
+
+func laterWriteKeepsEarlier(p *pair) {
+	order := p.order()
+	on := func(method, path string, body any) M { return write(method, path, order.ETag(), body) }
+	addLine := on("POST", order.Location()+"/lines", M{"sku": "B", "quantity": 1, "unit_price": 500})
+	put, oldLines := on("PUT", order.Location(), order.Object()), patch(order, M{"lines": order.Get("lines")})
+	for _, earlier := range []M{addLine, on("DELETE", order.Line(0), nil), on("POST", order.Line(0)+"/adjustments", M{"delta": 1})} {
+		for _, later := range []M{put, oldLines} {
+			transact(p.a, nil, earlier, later).Want(422, "invalid").Has("index", 1).Has("errors.0.path", "/lines")
+		}
+	}
+	transact(p.a, nil, patch(order, M{"note": "n"}), put).Want(422, "invalid").Has("errors.0.path", "/note")
+	p.unchanged(order)
+	transact(p.a, nil, put, patch(order, M{"note": "n"}), oldLines, addLine, patch(order, M{"note": "m"})).Want(200).
+		Has("results.0.body.lines.*.sku", []string{"A-1", "B"}).Has("results.0.body.note", "m")
+}
+
+func referencePasses(p *pair) {
+	refer := func(order *response, reference string) M { return patch(order, M{"reference": reference}) }
+	first, second, third := p.order(M{"reference": "PO-1"}), p.order(M{"reference": "PO-2"}), p.order(M{"reference": "PO-3"})
+	transact(p.a, nil, refer(third, ""), refer(first, "PO-3"), refer(second, "PO-3")).Want(409, "duplicate").Has("index", 2)
+	transact(p.a, nil, refer(first, "PO-2"), refer(second, "PO-1"), create(apitest.Order(0, M{"reference": "PO-3"})), refer(third, "")).
+		Want(200).Has("results.*.body.reference", []string{"PO-2", "PO-1", "PO-3", ""})
+	p.b.Get("/orders?reference=PO-1").Has("items.*.id", []int64{second.Int("id")})
 }
 
 func entriesCarryTokens(p *pair) {
