@@ -27,7 +27,7 @@ type admission struct {
 
 // bodyBudget counts the bytes of bodies.
 type bodyBudget struct {
-	// received counts them until their requests end. A slow sender holds only what it has sent.
+	// received counts them until their requests end.
 	received *semaphore.Weighted
 	// parsing counts them while they are decoded and checked, which takes several times their size.
 	parsing *semaphore.Weighted

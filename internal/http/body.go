@@ -35,7 +35,7 @@ func (x *exchange) body(limit int64) (form.Body, error) {
 		return nil, tooLarge(limit)
 	}
 	budget := x.api.admission.budgetFor(r.ContentLength, limit)
-	data, err := io.ReadAll(&metered{Reader: http.MaxBytesReader(x.ResponseWriter, r.Body, limit), x: x, budget: budget.received})
+	data, err := x.receive(budget, limit)
 	if x.bodySize = len(data); err == nil && len(data) > smallBody {
 		err = x.await(budget.parsing, int64(len(data)))
 		defer x.release(budget.parsing)
@@ -54,6 +54,22 @@ func (x *exchange) body(limit int64) (form.Body, error) {
 		return nil, err
 	}
 	return form.Check(data)
+}
+
+// receive reads the body within its budget. A large one of known length waits
+// for room for all of it: several that arrived side by side would each get a
+// part, and all be refused. Others are counted as they arrive.
+func (x *exchange) receive(budget bodyBudget, limit int64) ([]byte, error) {
+	r := x.request
+	if r.ContentLength <= maxBody {
+		return io.ReadAll(&metered{Reader: http.MaxBytesReader(x.ResponseWriter, r.Body, limit), x: x, budget: budget.received})
+	}
+	if err := x.await(budget.received, r.ContentLength); err != nil {
+		return nil, err
+	}
+	data := make([]byte, r.ContentLength)
+	_, err := io.ReadFull(r.Body, data)
+	return data, err
 }
 
 func unreadable(err error, limit int64) error {
