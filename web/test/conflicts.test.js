@@ -84,6 +84,20 @@ test("a second tab does not inherit a lease, and its holder hears when it is bro
   await see(page, "Your lease has ended");
 });
 
+test("a lease can be taken from a form that is out of date, and the typing stays", async (t) => {
+  const order = await create();
+  const page = await open(t, `/#/orders/${order.id}`);
+  await field(page, "Note").fill("mine");
+  await edit(order, { shipping: 100 });
+  await press(page, "Take lease");
+  await see(page, "You hold the lease");
+  await press(page, "Save");
+  await press(page, "Merge and save");
+  await see(page, "Saved as version 3");
+  const { note, shipping } = await read(order);
+  assert.deepEqual([note, shipping], ["mine", 100]);
+});
+
 test("a change between loading and following is noticed", async (t) => {
   const order = await create();
   const page = await open(t, `/#/orders/${order.id}`, { keys: "" });
@@ -107,17 +121,13 @@ test("a window without the focus holds no connection, and still hears of changes
   await see(page, "clerk-b saved version 2");
 });
 
-test("a payment is not recorded on a stale balance, nor twice after lost answers", async (t) => {
+test("a payment is not recorded on a stale balance", async (t) => {
   const order = await create();
   const page = await open(t, `/#/orders/${order.id}`);
   await field(page, "Amount").fill("10");
   await edit(order, { shipping: 100 });
   await press(page, "Record payment");
   await see(page, "the payment was not recorded");
-  await page.route("**/payments", (route) => route.fetch().then(() => route.abort()));
-  await press(page, "Record payment");
-  await see(page, "The server did not answer");
-  await page.unroute("**/payments");
   await press(page, "Record payment");
   await see(page, "Payment recorded");
   assert.deepEqual((await read(order)).payments.map(({ amount }) => amount), [1000]);

@@ -6,6 +6,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { chromium } from "playwright-core";
 import { startServer } from "../../test/node/server.js";
+import { startProxy } from "./proxy.js";
 
 export const mug = { sku: "A-1", name: "Mug", quantity: 2, unit_price: 1250 };
 
@@ -25,10 +26,10 @@ export async function launch() {
 
   /**
    * Opens a page, signed in unless `keys` is empty. Given a test, fails it on any
-   * uncaught error, policy violation, request to another host or write without a key.
-   * @param {TestContext | null} t @param {string} path @param {BrowserContextOptions & {keys?: string}} options
+   * uncaught error, policy violation, request to another host, write without a key or If-Match where none belongs.
+   * @param {TestContext | null} t @param {string} path @param {BrowserContextOptions & {keys?: string, origin?: string}} options
    */
-  async function open(t, path, { keys = `${clerkA} ${clerkB}`, ...options } = {}) {
+  async function open(t, path, { keys = `${clerkA} ${clerkB}`, origin = server.url, ...options } = {}) {
     const context = await browser.newContext({ viewport: { width: 1280, height: 900 }, locale: "en-GB", ...options });
     context.setDefaultTimeout(15_000);
     /** @type {string[]} */
@@ -36,7 +37,10 @@ export async function launch() {
     context.on("weberror", (error) => faults.push(String(error.error())));
     context.on("console", (message) => /Content.Security.Policy|Trusted/i.test(message.text()) && faults.push(message.text()));
     context.on("request", (request) => {
-      if (new URL(request.url()).origin !== server.url) faults.push(`request to ${request.url()}`);
+      const url = new URL(request.url());
+      const versioned = request.method() !== "GET" && /^\/orders\/\d+(\/merge|\/payments)?$/.test(url.pathname);
+      if (versioned !== "if-match" in request.headers()) faults.push(`If-Match is wrong on ${request.method()} ${url}`);
+      if (url.origin !== origin) faults.push(`request to ${request.url()}`);
       if (request.method() !== "GET" && !request.headers()["idempotency-key"]) faults.push(`no key on ${request.url()}`);
     });
     t?.after(async () => {
@@ -44,13 +48,20 @@ export async function launch() {
       assert.deepEqual(faults, []);
     });
     const page = await context.newPage();
-    await page.goto(server.url + path);
+    await page.goto(origin + path);
     if (keys) await signIn(page, keys);
     return page;
   }
 
+  /** Opens a page that reaches the server through a proxy of its own. @param {TestContext} t @param {string} path @param {{keys?: string}} [options] */
+  async function openProxied(t, path, options) {
+    const proxy = await startProxy(server.url);
+    t.after(proxy.close);
+    return { proxy, page: await open(t, path, { ...options, origin: proxy.url }) };
+  }
+
   return {
-    server, api, open,
+    server, api, open, openProxied,
     /** @param {object} members @returns {Promise<Order>} */
     create: (members = {}) => api("POST", "/orders", { currency: "USD", lines: [mug], ...members }),
     /** @param {{id: number}} order @returns {Promise<Order>} */
@@ -78,6 +89,9 @@ export const press = (scope, name) => scope.getByRole("button", { name, exact: t
 
 /** Fails unless the text becomes visible. @param {Page | Locator} scope @param {string | RegExp} text */
 export const see = (scope, text) => scope.getByText(text).filter({ visible: true }).first().waitFor();
+
+/** Fails unless the text is, or becomes, absent. @param {Page | Locator} scope @param {string | RegExp} text */
+export const seeNo = (scope, text) => scope.getByText(text).filter({ visible: true }).first().waitFor({ state: "detached" });
 
 /** Waits for the error that describes a control. @param {Locator} control */
 export async function errorAt(control) {

@@ -52,6 +52,20 @@ test("a save writes what was edited and nothing else, and the history shows it",
   await see(page, "Status: draft → confirmed");
 });
 
+test("a country is taken in either case, and a refused one is marked", async (t) => {
+  const order = await create();
+  const page = await open(t, `/#/orders/${order.id}`);
+  await page.getByText("Shipping address").click();
+  const country = field(page, "Country").first();
+  await country.fill("usa");
+  await press(page, "Save");
+  assert.ok(await errorAt(country)); // from the server's 422
+  await country.fill(" us");
+  await press(page, "Save");
+  await see(page, "Saved as version 2");
+  assert.equal((await read(order)).shipping_address?.country, "US");
+});
+
 test("a bad value on another page of 1,000 lines gets the focus", async (t) => {
   const order = await create({ lines: Array.from({ length: 1000 }, (_, i) => ({ ...mug, sku: `A-${i}` })) });
   const page = await open(t, `/#/orders/${order.id}`);

@@ -1,6 +1,7 @@
 // The frame around every page, and the routes, which live in the address's fragment.
 /** @import { View } from "./types.js" */
 /** @import { Client } from "./lib/client.js" */
+import { attemptNotices, resumeAttempts, stopAttempts, unsettledAttempt } from "./lib/attempts.js";
 import { button, fill, h, muted } from "./lib/dom.js";
 import { explain, problemOf } from "./lib/problems.js";
 import { resume, signOut } from "./lib/session.js";
@@ -26,9 +27,9 @@ function route(signal, failure) {
   if (!client) return ["Sign in", signInView(enter, { failure })];
   if (section === "two-editors" && client.writes) {
     if (!clients[1]?.writes) return ["Two editors", signInView(enter, { first: client, failure: clients[1] && "The second key must be able to write." })];
-    return ["Two editors", numbered ? demoView(clients, id, signal) : demoStartView(client)];
+    return ["Two editors", numbered ? demoView(clients, id, signal) : demoStartView(client, signal)];
   }
-  if (id === "new" && client.writes) return ["New order", newOrderView(client)];
+  if (id === "new" && client.writes) return ["New order", newOrderView(client, signal)];
   return numbered ? [`Order ${id}`, orderView(client, id, signal)] : ["Orders", listView(client, new URLSearchParams(query))];
 }
 
@@ -64,16 +65,23 @@ function enter(signedIn) {
 }
 
 function leave() {
-  if (!mayLeave()) return;
+  const what = unsettledAttempt();
+  if (!(what ? confirm(`Sign out, without learning whether ${what} went through?`) : mayLeave())) return;
+  stopAttempts();
   signOut();
   enter([]);
 }
 
-const mayLeave = () => !view?.unsaved?.() || confirm("Leave, and lose your unsaved edits?");
+function mayLeave() {
+  if (!view?.unsaved?.()) return true;
+  const what = unsettledAttempt();
+  return confirm(what ? `Leave? You will be told whether ${what} went through. Any typing that is not stored will be lost.` : "Leave, and lose your unsaved edits?");
+}
 
 addEventListener("hashchange", ({ oldURL }) => (mayLeave() ? draw() : history.pushState(null, "", oldURL)));
-addEventListener("beforeunload", (event) => view?.unsaved?.() && event.preventDefault());
+addEventListener("beforeunload", (event) => (view?.unsaved?.() || unsettledAttempt()) && event.preventDefault());
 
-fill(document.body, header, main);
+fill(document.body, header, main, attemptNotices);
+resumeAttempts();
 fill(main, muted("Loading…"));
 resume().then(enter, (error) => draw(explain(problemOf(error))));

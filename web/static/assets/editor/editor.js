@@ -1,6 +1,7 @@
 /** @import { Clash, Order, Problem, Revision } from "../types.js" */
-/** @import { Client } from "../lib/client.js" */
+/** @import { Answer, Client, Request } from "../lib/client.js" */
 /** @import { Field } from "../lib/field.js" */
+import { attemptWrite } from "../lib/attempts.js";
 import { badge, button, fill, form, h, muted, notice, when } from "../lib/dom.js";
 import { checkAll, markAll } from "../lib/field.js";
 import { explain, problemOf } from "../lib/problems.js";
@@ -20,6 +21,8 @@ import { paymentsPanel } from "./payments.js";
 export class Editor {
   edited = false;
   busy = false;
+  /** Resolves when the latest request has its outcome. @type {Promise<unknown>} */
+  idle = Promise.resolve();
   /** The newest revision that the feed has told of. @type {Revision | undefined} */
   #latest;
   #heading = h("div", { class: "heading" });
@@ -35,6 +38,7 @@ export class Editor {
   /** @param {Client} client @param {Order} order @param {AbortSignal} signal Aborts when the editor closes. */
   constructor(client, order, signal) {
     this.client = client;
+    this.closed = signal;
     this.order = order;
     this.path = `/orders/${order.id}`;
     this.lease = new LeaseControl(this);
@@ -54,7 +58,7 @@ export class Editor {
     this.lease.watch(signal);
     follow(client, order.id, signal, (revision) => {
       this.#latest = revision;
-      if (!this.busy) this.#tellNews();
+      this.#tellNews();
       if (revision.version > this.order.version) this.history.refresh();
     });
   }
@@ -69,12 +73,37 @@ export class Editor {
 
   /** @param {string} route */
   read(route) {
-    return this.client.send("GET", this.path + route, { lease: this.lease.token });
+    return this.client.read(this.path + route, { lease: this.lease.token });
   }
 
-  /** @param {string} method @param {string} route @param {unknown} [body] @returns {Promise<Order>} */
-  write(method, route, body, ifMatch = this.order.etag) {
-    return this.client.send(method, this.path + route, { body, ifMatch, lease: this.lease.token });
+  /** Makes one attempt at a write that concerns this order. @param {string} what Names it within a sentence. @param {Request} request */
+  send(what, request) {
+    return attemptWrite(this.client, request, { what, target: this.path }, this.closed);
+  }
+
+  /** Changes the order itself. @param {string} what @param {string} method @param {string} route @param {unknown} [body] */
+  write(what, method, route, body, ifMatch = this.order.etag) {
+    return this.send(what, { method, path: this.path + route, body, ifMatch, lease: this.lease.token });
+  }
+
+  /**
+   * Shows the outcome of a write that succeeded. The order is read again if the answer was a replay, or was overtaken on its way.
+   * @param {Answer} answer @param {string} ifCurrent What to say if the write made the current version. @param {string} ifPast What to say otherwise.
+   */
+  async showWritten({ body: written, replayed }, ifCurrent, ifPast) {
+    this.show(written);
+    if (!replayed && !this.newer) return this.say("good", ifCurrent);
+    this.say("info", `${ifPast} Looking for later changes…`);
+    try {
+      /** @type {Order} */
+      const current = await this.read("");
+      if (current.etag === written.etag) return this.say("good", ifCurrent);
+      this.show(current);
+      this.say("warn", `${ifPast} The order has changed since: this is version ${current.version}, by ${current.modified_by}.`);
+    } catch (error) {
+      const problem = problemOf(error);
+      this.say("warn", `${ifPast} ${problem.code === "deleted" ? explain(problem) : "The console could not check for later changes."}`);
+    }
   }
 
   /** Replaces the form with this version. @param {Order} order @returns {OrderForm} */
@@ -106,11 +135,14 @@ export class Editor {
     if (this.busy) return;
     const focused = /** @type {HTMLElement} */ (document.activeElement);
     const place = [...this.form.byPath()].find(([, field]) => field.control === focused)?.[0] ?? "";
-    this.busy = this.body.inert = true;
+    this.busy = this.body.inert = this.#conflict.inert = true;
     this.#showState();
+    this.#tellNews();
     fill(this.#outcome);
-    const problem = await work().then(() => undefined, problemOf);
-    this.busy = this.body.inert = false;
+    const outcome = work().then(() => undefined, problemOf);
+    this.idle = outcome;
+    const problem = await outcome;
+    this.busy = this.body.inert = this.#conflict.inert = false;
     if (document.activeElement === document.body) {
       (focused.checkVisibility() ? focused : (this.form.byPath().get(place) ?? this.#saveButton)).focus();
     }
@@ -130,7 +162,7 @@ export class Editor {
 
   /** Loads the current version, asking first if that would drop edits. */
   async reload() {
-    if (this.edited && !confirm("Discard your unsaved edits?")) return;
+    if (this.busy || (this.edited && !confirm("Discard your unsaved edits?"))) return;
     await this.attempt(async () => this.show(await this.read("")));
   }
 
@@ -149,7 +181,7 @@ export class Editor {
 
   #tellNews() {
     const latest = this.newer;
-    if (!latest || this.#conflict.hasChildNodes()) return fill(this.#news);
+    if (!latest || this.busy || this.#conflict.hasChildNodes()) return fill(this.#news);
     if (latest.action === "deleted") return fill(this.#news, notice("bad", `${latest.modified_by} deleted this order.`));
     const what = summaryOf(latest, this.order);
     fill(this.#news, notice("warn", `${latest.modified_by} saved version ${latest.version} (${what}).${this.client.writes ? " Saving will offer a merge." : ""}`,
@@ -157,16 +189,18 @@ export class Editor {
   }
 
   #save() {
+    if (this.busy) return;
     if (!this.edited) return this.say("info", "There are no edits to save.");
     if (!checkAll([...this.form.byPath().values()])) return this.say("bad", markAll([], new Map()));
-    this.#commit(() => this.write("PATCH", "", patchBetween(this.order, this.form.read())));
+    this.#commit("PATCH", "", patchBetween(this.order, this.form.read()));
   }
 
-  /** @param {() => Promise<Order>} request */
-  #commit(request) {
+  /** @param {string} method @param {string} route @param {unknown} body @param {string} [ifMatch] */
+  #commit(method, route, body, ifMatch) {
     this.attempt(async () => {
-      this.show(await request());
-      this.say("good", `Saved as version ${this.order.version}.`);
+      const answer = await this.write(`the edit of order ${this.order.id}`, method, route, body, ifMatch);
+      const { version } = answer.body;
+      await this.showWritten(answer, `Saved as version ${version}.`, `Your edits went into version ${version}.`);
     }, this.form.byPath());
   }
 
@@ -176,7 +210,7 @@ export class Editor {
     const edit = { base_etag: this.order.etag, patch: patchBetween(this.order, draft) };
     const panel = conflictPanel(clash, this.order, draft, {
       // If-Match names the version on which the person chose, so a third edit asks again.
-      merge: (resolutions) => this.#commit(() => this.write("POST", "/merge", { ...edit, resolutions }, clash.current.etag)),
+      merge: (resolutions) => this.#commit("POST", "/merge", { ...edit, resolutions }, clash.current.etag),
       discard: () => this.reload(),
     });
     fill(this.#conflict, panel);
@@ -186,7 +220,7 @@ export class Editor {
   #delete() {
     if (!confirm(`Delete order ${this.order.id}? This cannot be undone.`)) return;
     this.attempt(async () => {
-      await this.write("DELETE", "");
+      await this.write(`the deletion of order ${this.order.id}`, "DELETE", "");
       this.unsaved = () => false;
       location.hash = "#/orders";
     });

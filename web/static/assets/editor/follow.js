@@ -20,15 +20,16 @@ export async function follow(client, id, signal, report) {
     if (waits) addEventListener("blur", () => round.abort(), { signal: round.signal });
     const options = { signal: AbortSignal.any([signal, round.signal]) };
     try {
-      const query = new URLSearchParams({ order_id: String(id), after: cursor || "now", wait_seconds: cursor && waits ? "25" : "0" });
+      const waitSeconds = cursor && waits ? 25 : 0;
+      const query = new URLSearchParams({ order_id: String(id), after: cursor || "now", wait_seconds: String(waitSeconds) });
       /** @type {Page<Revision>} */
-      const page = await client.send("GET", `/changes?${query}`, options);
+      const page = await client.read(`/changes?${query}`, { ...options, waitSeconds });
       // The history, read once a cursor is in hand, covers the time since the order was loaded.
       /** @type {Page<Revision>} */
-      const { items } = cursor ? page : await client.send("GET", `/orders/${id}/revisions?sort=desc&limit=1`, options);
+      const { items } = cursor ? page : await client.list(`/orders/${id}/revisions`, { sort: "desc" }, 1, options);
       cursor = page.next_cursor ?? "";
       if (items.length > 0) report(items[items.length - 1]);
-      if (!waits) await pause(pollMilliseconds);
+      if (!waits && page.items.length === 0) await pause(pollMilliseconds); // a page with items may have ended early
     } catch (error) {
       if (problemOf(error).code === "cursor_expired") cursor = "";
       await pause(pollMilliseconds);

@@ -1,6 +1,6 @@
 /** @import { Address, Draft, Order } from "../types.js" */
 import { card, fill, h, muted, select } from "../lib/dom.js";
-import { Field, moneyField, numberField, textField } from "../lib/field.js";
+import { codeField, Field, moneyField, numberField, textField } from "../lib/field.js";
 import { BadInput, formatAmount, formatMoney, formatPercent, parseDecimal, percentDigits } from "../lib/money.js";
 import { patchBetween } from "./patch.js";
 import { addressParts, metadataPath, nameOf } from "./paths.js";
@@ -107,7 +107,7 @@ export function figures(amounts, currency) {
 
 /** @param {Draft} order */
 function plainFields(order) {
-  const currency = new Field("Currency", h("input", { value: order.currency, class: "capitals" }), (text) => text.trim().toUpperCase());
+  const currency = codeField("Currency", order.currency);
   return {
     reference: textField("Reference", order.reference),
     status: new Field("Status", select("status", [order.status, ...nextStatuses[order.status]], order.status), String),
@@ -126,7 +126,7 @@ function plainFields(order) {
 
 /** Emptying every part removes an address. @param {Address | null} address */
 function addressFields(address) {
-  const fields = Object.fromEntries(addressParts.map((part) => [part, textField(nameOf(part), address?.[part] ?? "")]));
+  const fields = Object.fromEntries(addressParts.map((part) => [part, (part === "country" ? codeField : textField)(nameOf(part), address?.[part] ?? "")]));
   const read = () => {
     if (address && addressParts.every((part) => fields[part].value === address[part])) return address;
     return addressParts.some((part) => fields[part].value) ? Object.fromEntries(addressParts.map((part) => [part, fields[part].value])) : null;

@@ -13,7 +13,7 @@ export function historyPanel(editor) {
   /** @param {HTMLElement} into @param {string} cursor */
   const page = (into, cursor) => loadInto(into, async () => {
     /** @type {Page<Revision>} */
-    const { items, next_cursor } = await editor.read(`/revisions?sort=desc&limit=${pageSize}${cursor && `&cursor=${encodeURIComponent(cursor)}`}`);
+    const { items, next_cursor } = await editor.client.list(`${editor.path}/revisions`, { sort: "desc", cursor }, pageSize, { lease: editor.lease.token });
     const older = h("div", { tabindex: "-1" });
     if (next_cursor) fill(older, button("Show older", () => page(older, next_cursor).then(() => older.focus())));
     fill(into, h("ul", { class: "entries" }, ...items.map(entry)), older);

@@ -2,6 +2,7 @@
 /** @import { Editor } from "./editor.js" */
 import { pause } from "../lib/client.js";
 import { button, clock, fill, h, notice } from "../lib/dom.js";
+import { leaseEnded, problemOf } from "../lib/problems.js";
 import { pollMilliseconds } from "./follow.js";
 
 /** Takes, renews and releases this editor's lease, and tells of other people's. */
@@ -13,6 +14,14 @@ export class LeaseControl {
    * @type {Lease & {token: string} | undefined}
    */
   #held;
+  /** Whether the server's latest list of leases has ours. The answer to a write cannot tell, as it may be a replay or late. */
+  #confirmed = false;
+  /** Whether our lease has ended without our asking, and the notice of that has not been dismissed. */
+  #ended = false;
+  /** Whether a lease is being taken or released, during which the list may or may not show it. */
+  #changing = false;
+  /** Stops the reading of the list that is under way, when its answer would be out of date. */
+  #reading = new AbortController();
   /** @type {Lease[]} */
   #others = [];
   #shown = "";
@@ -28,63 +37,112 @@ export class LeaseControl {
 
   /** Leases are not in the change feed, so they are polled. @param {AbortSignal} signal */
   async watch(signal) {
-    // Best effort: a lease that is not released expires.
-    const leave = () => this.#held && this.#release(this.#held).catch(() => {});
-    addEventListener("pagehide", leave, { signal });
-    signal.addEventListener("abort", leave);
+    addEventListener("pagehide", () => this.#abandon(), { signal });
+    // A save that has no answer yet still needs the lease.
+    signal.addEventListener("abort", () => this.editor.idle.then(() => this.#abandon()));
     while (!signal.aborted) {
-      if (!document.hidden) await this.#poll(signal).catch(() => {}); // the next round tries again
+      if (!document.hidden && !this.#changing) await this.#refresh();
       await pause(pollMilliseconds);
     }
   }
 
-  /** @param {AbortSignal} signal */
-  async #poll(signal) {
-    const held = this.#held;
-    /** @type {Page<Lease>} */
-    const { items } = await this.editor.client.send("GET", `${this.editor.path}/leases`, { signal });
-    if (held !== this.#held || this.editor.busy) return; // the answer may predate our own request
-    this.#others = items.filter(({ id }) => id !== held?.id);
-    if (held && this.#others.length === items.length) this.editor.refused({ code: "lease_lost", detail: "" });
+  #abandon() {
+    if (this.#held) this.editor.client.abandonLease(this.#held.id);
+    this.forget();
+  }
+
+  /** Reads the order's live leases, and shows them. */
+  async #refresh() {
+    this.#reading.abort();
+    this.#reading = new AbortController();
+    const signal = AbortSignal.any([this.#reading.signal, this.editor.closed]);
+    try {
+      /** @type {Page<Lease>} */
+      const { items } = await this.editor.client.list(`${this.editor.path}/leases`, {}, Infinity, { signal, onSilence: () => this.#doubt() });
+      if (!signal.aborted) this.#learn(items);
+    } catch (error) {
+      if (signal.aborted) return;
+      if (problemOf(error).code === "deleted") this.#learn([]);
+      else this.#doubt(); // the next round tries again
+    }
+  }
+
+  /** @param {Lease[]} live */
+  #learn(live) {
+    const own = live.find(({ id }) => id === this.#held?.id);
+    this.#others = live.filter((lease) => lease !== own);
+    this.#confirmed = Boolean(own);
+    if (this.#held && own) this.#held.expires_at = own.expires_at;
+    else if (this.#held) [this.#held, this.#ended] = [undefined, true];
     this.#draw();
   }
 
-  async #take() {
-    /** @type {Lease & {token: string, order: Order}} */
-    const { order, ...lease } = await this.editor.client.send("POST", `${this.editor.path}/leases`, { body: { mode: "write" } });
-    this.#held = lease;
-    this.#others = [];
+  #doubt() {
+    this.#confirmed = false;
     this.#draw();
-    if (!this.editor.edited && order.etag !== this.editor.order.etag) this.editor.show(order);
+  }
+
+  /** Takes or releases a lease, and then reads what is so. @param {() => Promise<void>} work */
+  async #change(work) {
+    this.#changing = true;
+    this.#ended = false;
+    this.#reading.abort();
+    this.#doubt();
+    try {
+      await work();
+    } finally {
+      this.#changing = false;
+      this.#refresh();
+    }
+  }
+
+  #take() {
+    const { editor } = this;
+    return this.#change(async () => {
+      // It carries no If-Match, so that a lease can be taken from a form that is out of date.
+      const answer = await editor.send(`the request for a lease on order ${editor.order.id}`,
+        { method: "POST", path: `${editor.path}/leases`, body: { mode: "write" } });
+      /** @type {Lease & {token: string, order: Order}} */
+      const { order, ...lease } = answer.body;
+      this.#held = lease;
+      this.#others = [];
+      this.#draw();
+      if (!editor.edited && order.etag !== editor.order.etag) editor.show(order);
+    });
   }
 
   /** @param {Lease} lease */
   async #renew({ id }) {
-    this.#held = await this.editor.client.send("POST", `/leases/${id}/renew`, { lease: this.token });
-    this.#draw();
+    await this.editor.send(`the renewal of the lease on order ${this.editor.order.id}`, { method: "POST", path: `/leases/${id}/renew`, lease: this.token });
+    this.#refresh();
   }
 
   /** @param {Lease} lease */
-  async #release({ id }) {
-    await this.editor.client.send("DELETE", `/leases/${id}`, { keepalive: true });
-    this.#others = this.#others.filter((lease) => lease.id !== id);
-    if (id === this.#held?.id) this.#held = undefined;
-    this.#draw();
+  #release({ id }) {
+    return this.#change(async () => {
+      await this.editor.send(`the release of the lease on order ${this.editor.order.id}`, { method: "DELETE", path: `/leases/${id}`, keepalive: true });
+      this.#others = this.#others.filter((lease) => lease.id !== id);
+      if (id === this.#held?.id) this.#held = undefined;
+      this.#draw();
+    });
   }
 
   forget() {
     this.#held = undefined;
+    this.#ended = false;
     this.#draw();
   }
 
   #draw() {
     const held = this.#held;
-    const state = JSON.stringify([held, this.#others]);
+    const state = JSON.stringify([held, held && this.#confirmed, this.#ended, this.#others]);
     if (state === this.#shown) return; // or a screen reader would repeat it at each poll
     this.#shown = state;
     this.button.textContent = held ? "Release lease" : "Take lease";
     fill(this.notices,
-      held && notice("info", `You hold the lease until ${clock(held.expires_at)}. Nobody else can save.`,
+      this.#ended && notice("bad", leaseEnded, button("Dismiss", () => this.forget())),
+      held && !this.#confirmed && notice("info", "Checking your lease with the server…"),
+      held && this.#confirmed && notice("info", `You hold the lease until ${clock(held.expires_at)}. Nobody else can save.`,
         button("Renew", () => this.editor.attempt(() => this.#renew(held)))),
       ...this.#others.map((lease) => this.#describe(lease)));
   }
@@ -93,7 +151,7 @@ export class LeaseControl {
   #describe(lease) {
     const { caller, writes } = this.editor.client;
     const own = lease.holder === caller.actor;
-    const end = () => confirm(`End the lease that ${lease.holder} holds?`) && this.editor.attempt(() => this.#release(lease));
+    const end = () => !this.editor.busy && confirm(`End the lease that ${lease.holder} holds?`) && this.editor.attempt(() => this.#release(lease));
     return notice("warn", `${lease.holder} holds a lease${own ? " in another tab or program" : ""} until ${clock(lease.expires_at)}. Saving must wait.`,
       writes && (own || caller.role === "admin") && button("End it", end));
   }

@@ -26,13 +26,15 @@ export function paymentsPanel(editor) {
 
   async function record() {
     const body = Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, field.value]));
+    const what = `the ${body.kind} of ${formatMoney(fields.amount.value, editor.order.currency)} on order ${editor.order.id}`;
     try {
-      editor.show(await editor.write("POST", "/payments", body));
+      const answer = await editor.write(what, "POST", "/payments", body);
       entry.reset();
-      editor.say("good", "Payment recorded.");
+      await editor.showWritten(answer, "Payment recorded.", `Payment recorded in version ${answer.body.version}.`);
     } catch (error) {
+      const { code, current } = problemOf(error);
+      if (code === "outcome_unknown") entry.reset(); // or one more press might record it twice
       // A payment is decided on a balance, so it is never merged.
-      const { current } = problemOf(error);
       if (!current) throw error;
       editor.show(current);
       editor.say("warn", `${current.modified_by} changed the order first, so the payment was not recorded. Check the balance, then record it again.`);

@@ -67,6 +67,11 @@ export function textField(label, value, control = h("input")) {
   return new Field(label, control, (text) => (text === shown ? value : text));
 }
 
+/** An ISO code, which may be typed in either case and is read in capitals. @param {string} label @param {string} value */
+export function codeField(label, value) {
+  return new Field(label, h("input", { value, class: "capitals" }), (text) => text.trim().toUpperCase());
+}
+
 /** @template T @param {string} label @param {string} text @param {(text: string) => T} parse */
 export function numberField(label, text, parse) {
   return new Field(label, h("input", { class: "number", inputmode: "decimal", value: text }), parse);

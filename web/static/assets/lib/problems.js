@@ -2,6 +2,8 @@
 import { Refusal } from "./client.js";
 import { button, clock, fill, muted, notice } from "./dom.js";
 
+export const leaseEnded = "Your lease has ended. Any unsaved edits are still here: save again, or take a new lease.";
+
 /** @param {unknown} error @returns {Problem} */
 export function problemOf(error) {
   return error instanceof Refusal ? error.problem : { code: "internal", detail: String(error) };
@@ -13,11 +15,9 @@ export function explain({ code, detail, holder, expires_at = "" }) {
     case "locked":
       return `${holder} holds a lease on this order until ${clock(expires_at)}.`;
     case "lease_lost":
-      return "Your lease has ended. Your edits are still here: save again, or take a new lease.";
+      return leaseEnded;
     case "unauthenticated":
       return "The server does not accept this key. It may have been revoked.";
-    case "idempotency_key_reused":
-      return "An earlier attempt, whose answer was lost, was saved after all. Look at its result before you send this one again.";
     case "rule_violation":
       return / -?\d+[ ,.:]/.test(detail) ? `${detail} Amounts here are in minor units, such as cents.` : detail;
     default:

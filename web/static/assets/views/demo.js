@@ -1,6 +1,7 @@
 // Two real editors side by side, each with a key of its own.
 /** @import { View } from "../types.js" */
 /** @import { Client, Exchange } from "../lib/client.js" */
+import { attemptWrite } from "../lib/attempts.js";
 import { button, card, fill, h, muted, table } from "../lib/dom.js";
 import { loadInto } from "../lib/problems.js";
 import { orderView } from "./order.js";
@@ -11,11 +12,12 @@ const sample = {
 };
 const notes = [["Call before delivery", "Leave at the door"], ["Deliver on Monday", "Hold for collection"]];
 
-/** @param {Client} client @returns {View} */
-export function demoStartView(client) {
+/** @param {Client} client @param {AbortSignal} signal @returns {View} */
+export function demoStartView(client, signal) {
   const progress = h("div");
   const start = () => progress.ariaBusy || loadInto(progress, async () => {
-    location.hash = `#/two-editors/${(await client.send("POST", "/orders", { body: sample })).id}`;
+    const { body } = await attemptWrite(client, { method: "POST", path: "/orders", body: sample }, { what: "the sample order", target: "/orders" }, signal);
+    location.hash = `#/two-editors/${body.id}`;
   });
   return {
     element: h("div", { class: "card welcome" }, h("h1", {}, "Two editors, one order"),

@@ -6,7 +6,7 @@ import { checkAll, Field, numberField, textField } from "../lib/field.js";
 import { formatMoney, parseDecimal } from "../lib/money.js";
 import { loadInto } from "../lib/problems.js";
 
-const pageSize = "25";
+const pageSize = 25;
 
 /** @param {Record<string, string>} parameters */
 const query = (parameters) => new URLSearchParams(Object.entries(parameters).filter(([, value]) => value));
@@ -23,8 +23,9 @@ export function listView(client, address) {
 
   loadInto(results, async () => {
     /** @type {Page<Summary>} */
-    const { items, next_cursor } = await client.send("GET", `/orders?${query({ ...filters, cursor, sort: "desc", limit: pageSize })}`);
-    const [title, hint] = filtered ? ["No orders match", "A reference must match in full."] : ["No orders yet", "Orders appear here, newest first."];
+    const { items, next_cursor } = await client.list("/orders", { ...filters, cursor, sort: "desc" }, pageSize);
+    const [title, hint] = cursor ? ["No older orders", "This is the end of the list."]
+      : filtered ? ["No orders match", "A reference must match in full."] : ["No orders yet", "Orders appear here, newest first."];
     fill(results,
       items.length > 0 ? orderTable(items) : h("div", { class: "empty" }, h("h2", {}, title), muted(hint)),
       (cursor || next_cursor) && h("nav", { class: "actions pager", "aria-label": "Pages" },

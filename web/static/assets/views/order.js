@@ -1,7 +1,8 @@
-/** @import { Draft, Order, View } from "../types.js" */
+/** @import { Draft, View } from "../types.js" */
 /** @import { Client } from "../lib/client.js" */
 import { Editor } from "../editor/editor.js";
 import { OrderForm } from "../editor/form.js";
+import { attemptWrite } from "../lib/attempts.js";
 import { fill, form, h, notice } from "../lib/dom.js";
 import { checkAll, markAll } from "../lib/field.js";
 import { explain, loadInto, problemOf } from "../lib/problems.js";
@@ -11,7 +12,7 @@ export function orderView(client, id, signal) {
   /** @type {View & {editor?: Editor}} */
   const view = { element: h("div"), unsaved: () => view.editor?.unsaved() ?? false };
   loadInto(view.element, async () => {
-    view.editor = new Editor(client, await client.send("GET", `/orders/${id}`, { signal }), signal);
+    view.editor = new Editor(client, await client.read(`/orders/${id}`, { signal }), signal);
     fill(view.element, view.editor.element);
   });
   return view;
@@ -23,24 +24,28 @@ const blank = {
   shipping_address: null, billing_address: null, lines: [], discount: 0, shipping: 0, tax_rate_ppm: 0,
 };
 
-/** @param {Client} client @returns {View} */
-export function newOrderView(client) {
+/** @param {Client} client @param {AbortSignal} signal @returns {View} */
+export function newOrderView(client, signal) {
   const fields = new OrderForm(blank, true);
   const outcome = h("div", { role: "alert", class: "notices" });
   let edited = fields.recalculate();
+  let mayExist = false;
 
   async function create() {
     const byPath = fields.byPath();
     if (element.inert || !checkAll([...byPath.values()])) return;
+    if (mayExist && !confirm("Your earlier attempt may have created this order. Have you checked that it did not?")) return;
     element.inert = true;
+    fill(outcome);
     try {
-      /** @type {Order} */
-      const order = await client.send("POST", "/orders", { body: fields.read() });
+      const request = { method: "POST", path: "/orders", body: fields.read() };
+      const { body: order } = await attemptWrite(client, request, { what: "the new order", target: "/orders" }, signal);
       edited = false;
       location.replace(`#/orders/${order.id}`);
     } catch (error) {
       element.inert = false;
       const problem = problemOf(error);
+      mayExist ||= problem.code === "outcome_unknown";
       fill(outcome, notice("bad", problem.errors ? markAll(problem.errors, byPath) : explain(problem)));
     }
   }
