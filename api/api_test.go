@@ -51,3 +51,16 @@ func TestWhatWasReadCanBeSentBack(t *testing.T) {
 		}
 	}
 }
+
+// swagger-typescript-api reads no body from a response that is a $ref.
+func TestSuccessesAreWrittenOutInTheirOperations(t *testing.T) {
+	for path, item := range load(t).Paths.Map() {
+		for method, operation := range item.Operations() {
+			for status, response := range operation.Responses.Map() {
+				if status[0] == '2' && response.Ref != "" {
+					t.Errorf("the %s of %s %s refers to %s", status, method, path, response.Ref)
+				}
+			}
+		}
+	}
+}

@@ -3033,21 +3033,12 @@ components:
         if_match: {type: string, description: The aggregate's ETag before the transaction.}
         lease_token: {type: string}
         body: {$ref: '#/components/schemas/WriteBody'}
+    # The bodies of the routes overlap, and ogen refuses a union that it cannot tell apart.
+    # sdk.overlay.yaml lists them for the generators that can.
     WriteBody:
       description: The body that the write's route takes.
-      # These shapes overlap, so ogen cannot tell them apart. It takes the JSON as it is.
-      x-ogen-type: encoding/json.RawMessage
-      anyOf:
-        - $ref: '#/components/schemas/OrderCreate'
-        - $ref: '#/components/schemas/OrderReplace'
-        - $ref: '#/components/schemas/OrderPatch'
-        - $ref: '#/components/schemas/LineCreate'
-        - $ref: '#/components/schemas/LinePatch'
-        - $ref: '#/components/schemas/Adjustment'
-        - $ref: '#/components/schemas/PaymentCreate'
-        - $ref: '#/components/schemas/CustomerCreate'
-        - $ref: '#/components/schemas/CustomerReplace'
-        - $ref: '#/components/schemas/CustomerPatch'
+      type: object
+      additionalProperties: true
     TransactionOutcome:
       description: The results of a transaction.
       type: object

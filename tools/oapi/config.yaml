@@ -5,6 +5,8 @@ generate:
 compatibility:
   always-prefix-enum-values: true
 output-options:
+  overlay:
+    path: api/sdk.overlay.yaml
   # Without this, a member that the caller left alone is sent as null, which erases it.
   nullable-type: true
   name-normalizer: ToCamelCaseWithInitialisms

@@ -1,0 +1,22 @@
+overlay: 1.0.0
+info:
+  title: Types for the SDKs that not every generator can read
+  version: 1.0.0
+actions:
+  - target: $.components.schemas.WriteBody.type
+    remove: true
+  - target: $.components.schemas.WriteBody.additionalProperties
+    remove: true
+  - target: $.components.schemas.WriteBody
+    update:
+      anyOf:
+        - $ref: '#/components/schemas/OrderCreate'
+        - $ref: '#/components/schemas/OrderReplace'
+        - $ref: '#/components/schemas/OrderPatch'
+        - $ref: '#/components/schemas/LineCreate'
+        - $ref: '#/components/schemas/LinePatch'
+        - $ref: '#/components/schemas/Adjustment'
+        - $ref: '#/components/schemas/PaymentCreate'
+        - $ref: '#/components/schemas/CustomerCreate'
+        - $ref: '#/components/schemas/CustomerReplace'
+        - $ref: '#/components/schemas/CustomerPatch'
