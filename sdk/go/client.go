@@ -1,6 +1,9 @@
 // Package orderlock reads, edits and saves Orderlock's orders and customers
 // without losing anyone's change.
 //
+// [Collection.Update] applies a function to the current version, and runs it again
+// if someone else writes first.
+//
 // What you read keeps the ETag that it came with, and a save quotes that tag.
 // If someone else wrote first, the save returns a [ConflictError], which can
 // merge the edit. Package api holds the generated types and every route.
@@ -28,6 +31,8 @@ type Config struct {
 	Transport http.RoundTripper
 	// Attempts is how often a request is sent at most: 5 unless given.
 	Attempts int
+	// UpdateAttempts is how often Update runs its function at most: 100 unless given.
+	UpdateAttempts int
 	// Timeout bounds each attempt: one minute unless given.
 	Timeout time.Duration
 	// MaxDelay bounds each pause between attempts: 5 seconds unless given.
@@ -50,6 +55,7 @@ func New(config Config) (*Client, error) {
 		return nil, fmt.Errorf("orderlock: the URL %q must begin with http:// or https:// and a host", config.URL)
 	}
 	config.Attempts = cmp.Or(config.Attempts, 5)
+	config.UpdateAttempts = cmp.Or(config.UpdateAttempts, 100)
 	config.Timeout = cmp.Or(config.Timeout, time.Minute)
 	config.MaxDelay = cmp.Or(config.MaxDelay, 5*time.Second)
 	generated, err := api.NewClient(config.URL, api.WithHTTPClient(&sender{config, &http.Client{
@@ -62,8 +68,8 @@ func New(config Config) (*Client, error) {
 		return nil, err
 	}
 	return &Client{
-		Orders:    Orders{Collection[api.Order, api.OrderCreate, api.OrderPatch]{route{api: generated, path: "orders"}}},
-		Customers: Customers{route{api: generated, path: "customers"}},
+		Orders:    Orders{Collection[api.Order, api.OrderCreate, api.OrderPatch]{route{api: generated, config: &config, path: "orders"}}},
+		Customers: Customers{route{api: generated, config: &config, path: "customers"}},
 		API:       generated,
 		timeout:   config.Timeout,
 	}, nil

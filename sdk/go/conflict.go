@@ -8,8 +8,8 @@ import (
 	"github.com/orderlock/orderlock/sdk/go/api"
 )
 
-// ErrNoEdit is the answer to merging a payment or a deletion.
-var ErrNoEdit = errors.New("orderlock: a payment or a deletion cannot be merged; decide again on Current")
+// ErrNoEdit is the answer to merging a payment, a deletion or an Update.
+var ErrNoEdit = errors.New("orderlock: a payment, a deletion or an update cannot be merged; decide again on Current")
 
 // ConflictError means that someone else wrote first, and nothing was saved. It
 // wraps the [*Error], whose code is version_conflict or merge_conflict.

@@ -31,19 +31,6 @@ func Code(err error) api.ProblemCode {
 	return ""
 }
 
-// UnknownOutcomeError means that a write may or may not have been applied. To
-// settle it, make the same call again with the option Key(e.Key).
-type UnknownOutcomeError struct {
-	Key string
-	Err error
-}
-
-func (e *UnknownOutcomeError) Error() string {
-	return fmt.Sprintf("orderlock: the write with key %s may have been applied: %v", e.Key, e.Err)
-}
-
-func (e *UnknownOutcomeError) Unwrap() error { return e.Err }
-
 func newError(response *http.Response, body []byte) *Error {
 	var refusal Error
 	if json.Unmarshal(body, &refusal.Problem) != nil || refusal.Code == "" {

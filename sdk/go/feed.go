@@ -18,8 +18,9 @@ func (c *Client) Cursor(ctx context.Context) (string, error) {
 }
 
 // Follow yields the feed a page at a time, and waits for more. Store a page's
-// NextCursor once its items are handled. It ends after yielding an error, such
-// as ctx's or cursor_expired.
+// NextCursor once its items are handled. A page may hold fewer items than the
+// limit although more follow. It ends after yielding an error, such as ctx's or
+// cursor_expired.
 func (c *Client) Follow(ctx context.Context, from api.ListChangesParams) iter.Seq2[api.FeedPage, error] {
 	return func(yield func(api.FeedPage, error) bool) {
 		query := from

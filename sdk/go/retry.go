@@ -4,10 +4,14 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	mathrand "math/rand/v2"
 	"net/http"
+	"net/http/httptrace"
+	"sync/atomic"
 	"time"
 
 	"github.com/orderlock/orderlock/sdk/go/api"
@@ -27,49 +31,67 @@ func (s *sender) Do(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	inDoubt := false // whether an attempt so far may have been applied
+	inDoubt := false // whether an attempt so far may have been applied, or may still be
 	for attempt := 1; ; attempt++ {
-		response, err := s.once(request, body)
+		response, resent, err := s.attempt(request, body)
 		if err == nil {
 			return response, nil
 		}
-		inDoubt = unanswered(err) || inDoubt && !settles(err)
-		if attempt < s.config.Attempts && passing(err, inDoubt) {
-			if err = s.pause(request.Context(), attempt, err); err == nil {
+		inDoubt = (inDoubt || resent || mayHaveApplied(err)) && !rulesOutEveryAttempt(err, request)
+		if attempt < s.config.Attempts && shouldResend(err, inDoubt) {
+			if err = sleep(request.Context(), s.delay(attempt, err)); err == nil {
 				continue
 			}
 		}
-		if key := request.Header.Get("Idempotency-Key"); inDoubt && key != "" {
-			return nil, &UnknownOutcomeError{Key: key, Err: err}
+		if inDoubt && isWrite(request) {
+			return nil, &UnknownOutcomeError{Key: request.Header.Get("Idempotency-Key"), Err: err}
 		}
 		return nil, err
 	}
 }
 
-// prepare sets the headers that all attempts share, and returns the body.
+func isWrite(request *http.Request) bool {
+	return request.Method != http.MethodGet && request.Method != http.MethodHead
+}
+
+// prepare sets the headers that all attempts share, and returns the body. If it
+// fails, nothing has been sent.
 func (s *sender) prepare(request *http.Request) ([]byte, error) {
 	request.Header.Set("Authorization", "Bearer "+s.config.Token)
 	if s.config.OnBehalfOf != "" && request.Header.Get("On-Behalf-Of") == "" {
 		request.Header.Set("On-Behalf-Of", s.config.OnBehalfOf)
 	}
-	writes := request.Method != http.MethodGet && request.Method != http.MethodHead
-	if writes && request.Header.Get("Idempotency-Key") == "" {
+	if isWrite(request) && request.Header.Get("Idempotency-Key") == "" {
 		request.Header.Set("Idempotency-Key", rand.Text())
 	}
 	if request.Body == nil {
-		return nil, nil
+		return nil, request.Context().Err()
 	}
 	defer request.Body.Close()
-	return io.ReadAll(request.Body)
+	body, err := io.ReadAll(request.Body)
+	if err != nil {
+		return nil, err
+	}
+	return body, request.Context().Err()
 }
 
-// once reads the whole answer, so that one which is cut short counts as lost.
-func (s *sender) once(request *http.Request, body []byte) (*http.Response, error) {
-	attempt := request.Clone(request.Context())
+// attempt hands the request to the transport once, and reports whether that
+// sent it more than once. net/http does so by itself when a reused connection
+// breaks or an HTTP/2 stream is reset, and returns only the last answer.
+func (s *sender) attempt(request *http.Request, body []byte) (_ *http.Response, resent bool, _ error) {
+	var sends atomic.Int32
+	trace := &httptrace.ClientTrace{WroteHeaders: func() { sends.Add(1) }}
+	traced := request.Clone(httptrace.WithClientTrace(request.Context(), trace))
 	if body != nil {
-		attempt.Body = io.NopCloser(bytes.NewReader(body))
+		traced.Body = io.NopCloser(bytes.NewReader(body))
 	}
-	response, err := s.client.Do(attempt)
+	response, err := s.fetch(traced)
+	return response, sends.Load() > 1, err
+}
+
+// fetch reads the whole answer, so that one which is cut short counts as lost.
+func (s *sender) fetch(request *http.Request) (*http.Response, error) {
+	response, err := s.client.Do(request)
 	if err != nil {
 		return nil, err
 	}
@@ -81,46 +103,44 @@ func (s *sender) once(request *http.Request, body []byte) (*http.Response, error
 	if response.StatusCode >= http.StatusMultipleChoices && response.StatusCode != http.StatusNotModified {
 		return nil, newError(response, answer)
 	}
+	// A proxy can pass on half of a body as if it were whole.
+	if isWrite(request) && response.StatusCode != http.StatusNoContent && !json.Valid(answer) {
+		return nil, fmt.Errorf("orderlock: the body of a %d is cut short or is not JSON", response.StatusCode)
+	}
 	response.Body = io.NopCloser(bytes.NewReader(answer))
 	return response, nil
 }
 
-// pause backs off with jitter, so that callers who failed together do not return together.
-func (s *sender) pause(ctx context.Context, attempt int, cause error) error {
+// shouldResend reports whether the failure may pass. After a lost attempt, the
+// lock behind a "busy" may be that attempt's own.
+func shouldResend(err error, inDoubt bool) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	if !ok {
+		return true
+	}
+	switch refusal.Status {
+	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return true
+	default:
+		return refusal.Code == api.ProblemCodeSerializationFailure || inDoubt && refusal.Code == api.ProblemCodeBusy
+	}
+}
+
+// delay backs off with jitter, so that callers who failed together do not return together.
+func (s *sender) delay(attempt int, cause error) time.Duration {
 	delay := firstDelay << min(attempt-1, 16)
 	delay = delay/2 + mathrand.N(delay/2)
 	if refusal, ok := errors.AsType[*Error](cause); ok {
 		delay = max(delay, refusal.RetryAfter)
 	}
+	return min(delay, s.config.MaxDelay)
+}
+
+func sleep(ctx context.Context, delay time.Duration) error {
 	select {
-	case <-time.After(min(delay, s.config.MaxDelay)):
+	case <-time.After(delay):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
-	}
-}
-
-// unanswered reports a failure of the network, a gateway or the database.
-func unanswered(err error) bool {
-	refusal, ok := errors.AsType[*Error](err)
-	return !ok || refusal.Status >= http.StatusBadGateway && refusal.Status <= http.StatusGatewayTimeout
-}
-
-// passing reports whether to send again. After a lost attempt, the lock behind
-// a "busy" may be that attempt's own.
-func passing(err error, inDoubt bool) bool {
-	code := Code(err)
-	return unanswered(err) || code == api.ProblemCodeSerializationFailure || inDoubt && code == api.ProblemCodeBusy
-}
-
-// settles reports whether the server refused after it had looked for the key,
-// which shows that no earlier attempt was applied.
-func settles(err error) bool {
-	switch Code(err) {
-	case "", api.ProblemCodeUnauthenticated, api.ProblemCodeForbidden, api.ProblemCodeRequestTimeout,
-		api.ProblemCodeBusy, api.ProblemCodeSerializationFailure, api.ProblemCodeInternal:
-		return false
-	default:
-		return true
 	}
 }

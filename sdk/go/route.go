@@ -13,6 +13,7 @@ import (
 // route leads to the orders or to the customers, which share their protocol.
 type route struct {
 	api        *api.Client
+	config     *Config
 	path       string
 	leaseToken string
 }

@@ -3,6 +3,7 @@ package sdk_test
 import (
 	"context"
 	"errors"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,6 +14,15 @@ import (
 	orderlock "github.com/orderlock/orderlock/sdk/go"
 	"github.com/orderlock/orderlock/sdk/go/api"
 )
+
+func discountTenPercent(ctx context.Context, client *orderlock.Client, id int64) (*orderlock.Order, error) {
+	return client.Orders.Update(ctx, id, func(order api.Order) (api.OrderPatch, error) {
+		if order.Status != api.OrderStatusDraft {
+			return api.OrderPatch{}, errors.New("only a draft gets the discount")
+		}
+		return api.OrderPatch{Discount: orderlock.Set(order.Totals.Subtotal / 10)}, nil
+	})
+}
 
 func saveNote(ctx context.Context, order *orderlock.Order, ask func([]api.Conflict) api.Resolutions) (*orderlock.Order, error) {
 	saved, err := order.Save(ctx, api.OrderPatch{
@@ -51,6 +61,19 @@ func TestManualsExamplesWork(t *testing.T) {
 	equal(t, confirm(t.Context(), d.URL, d.Token("clerk-a", "writer"), d.order.Value.ID), nil)
 	order := d.current(t).Value
 	equal(t, []any{order.Note, order.Status}, []any{"leave at door", api.OrderStatusConfirmed})
+}
+
+func TestManualsDiscountFollowsAQuantityThatFalls(t *testing.T) {
+	d := newDesk(t)
+	id, line := d.order.Value.ID, d.order.Value.Lines[0].ID
+	must(d.b.Orders.Adjust(t.Context(), id, line, 8))
+	d.wire.faults = []fault{passed, func(save *http.Request) (*http.Response, error) {
+		must(d.b.Orders.Adjust(t.Context(), id, line, -9))
+		return passed(save)
+	}}
+	order := must(discountTenPercent(t.Context(), d.a, id)).Value
+	equal(t, []int64{order.Lines[0].Quantity, order.Discount, order.Totals.Total}, []int64{1, 125, 1125})
+	equal(t, []string{d.wire.sent[1].body, d.wire.sent[2].body}, []string{`{"discount":1250}`, `{"discount":125}`})
 }
 
 func TestManualShowsOnlyCodeThatIsTested(t *testing.T) {

@@ -18,6 +18,7 @@ func TestPassingFailuresAreResentUnchangedAndAppliedOnce(t *testing.T) {
 	for name, faults := range map[string][]fault{
 		"a dropped response":        {dropped},
 		"a body cut short":          {cutShort},
+		"half of a body":            {halved},
 		"503":                       {refused(503, "unavailable")},
 		"a gateway's 502":           {refused(502, "")},
 		"a serialization failure":   {refused(412, "serialization_failure")},

@@ -1,6 +1,7 @@
 package sdk_test
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
@@ -56,6 +57,26 @@ func cutShort(request *http.Request) (*http.Response, error) {
 	response.Body = io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF))
 	return response, nil
 }
+
+// halved lets the server commit, and passes on half of its body as if that were all.
+func halved(request *http.Request) (*http.Response, error) {
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	response.Body = io.NopCloser(bytes.NewReader(body[:len(body)/2]))
+	return response, err
+}
+
+// passed does no harm, so that a later request meets the next fault.
+func passed(request *http.Request) (*http.Response, error) {
+	return http.DefaultTransport.RoundTrip(request)
+}
+
+// undelivered loses the request, which to its sender looks like a lost answer.
+func undelivered(*http.Request) (*http.Response, error) { return nil, io.ErrUnexpectedEOF }
 
 // refused answers in the server's place.
 func refused(status int, code api.ProblemCode) fault {

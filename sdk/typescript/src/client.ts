@@ -16,7 +16,8 @@ export class Orderlock {
   readonly api: Api;
   readonly #waitSeconds: number;
 
-  constructor({ url, token, onBehalfOf, fetch = globalThis.fetch, attempts = 5, timeoutMs = 60_000, maxDelayMs = 5000 }: Config) {
+  constructor({ url, token, onBehalfOf, fetch = globalThis.fetch, ...limits }: Config) {
+    const { attempts = 5, updateAttempts = 100, timeoutMs = 60_000, maxDelayMs = 5000 } = limits;
     const policy = { fetch, attempts, timeoutMs, maxDelayMs };
     this.api = createClient<paths>({
       baseUrl: url,
@@ -24,8 +25,9 @@ export class Orderlock {
       bodySerializer: serialize,
       fetch: (request) => send(request, policy),
     });
-    this.orders = new Orders({ routes: orderRoutes(this.api) });
-    this.customers = new Collection({ routes: customerRoutes(this.api) });
+    const updates = { updateAttempts, maxDelayMs };
+    this.orders = new Orders({ routes: orderRoutes(this.api), updates });
+    this.customers = new Collection({ routes: customerRoutes(this.api), updates });
     this.#waitSeconds = Math.max(1, Math.min(pollSeconds, Math.floor(timeoutMs / 2000)));
   }
 
@@ -36,7 +38,8 @@ export class Orderlock {
 
   /**
    * Yields the feed a page at a time, and waits for more. Store a page's `next_cursor` once its
-   * items are handled. It ends by throwing, such as the signal's reason or `cursor_expired`.
+   * items are handled. A page may hold fewer items than the limit although more follow. It ends by
+   * throwing, such as the signal's reason or `cursor_expired`.
    */
   async *follow({ after, signal, ...filter }: FollowOptions = {}): AsyncGenerator<Schemas["FeedPage"], void> {
     // A repeat of a waiting "now" would skip what happened between the attempts.

@@ -1,6 +1,7 @@
 import { Lease } from "./lease.js";
 import { type Call, data, init } from "./routes.js";
-import type { Kind, Kinds, Options, Schemas } from "./types.js";
+import type { Edit, Kind, Kinds, Options, Schemas } from "./types.js";
+import { update } from "./update.js";
 import { Loaded, type Scope, Version } from "./version.js";
 
 /** The orders or the customers. */
@@ -14,6 +15,19 @@ export class Collection<K extends Kind> {
   /** Reads the current version. */
   async get(id: number, options: Options = {}): Promise<Loaded<K>> {
     return new Loaded(this.scope, await this.scope.routes.get(id, this.call(options)));
+  }
+
+  /**
+   * Reads an aggregate, and saves the patch that `edit` computes from it. If someone else wrote
+   * first, it calls `edit` again on their version, so `edit` should do nothing but compute.
+   *
+   * At most one patch is applied. After `updateAttempts` conflicts, it throws the last
+   * `ConflictError`. After an `UnknownOutcomeError`, call it again with that error's key: it applies
+   * the update if the first call did not, and otherwise returns the first answer or throws an
+   * `AlreadyAppliedError`.
+   */
+  async update(id: number, edit: Edit<K>, options: Options = {}): Promise<Loaded<K>> {
+    return update(await this.get(id, { signal: options.signal }), edit, options, this.scope.updates);
   }
 
   /**
@@ -32,7 +46,7 @@ export class Collection<K extends Kind> {
     const { routes } = this.scope;
     const granted = await routes.lease(id, body, options);
     const values: Record<K, Kinds[K]["value"]> = granted;
-    return [new Lease(routes.api, granted), new Loaded({ routes, leaseToken: granted.token }, values[routes.kind])];
+    return [new Lease(routes.api, granted), new Loaded({ ...this.scope, leaseToken: granted.token }, values[routes.kind])];
   }
 
   /** Returns a view whose requests present a lease's token. */

@@ -16,7 +16,10 @@ export class OrderlockError extends Error {
   }
 }
 
-/** A write may or may not have been applied. To settle it, make the same call again with this `key`. */
+/**
+ * A write may or may not have been applied. To settle it, make the same call again with this `key`.
+ * `cause` is how the last attempt ended, which says nothing about the earlier ones.
+ */
 export class UnknownOutcomeError extends Error {
   override name = "UnknownOutcomeError";
 
@@ -25,6 +28,15 @@ export class UnknownOutcomeError extends Error {
     cause: unknown,
   ) {
     super(`The write with key ${key} may have been applied.`, { cause });
+  }
+}
+
+/** The `key` of an `update` belongs to a write that has been applied. */
+export class AlreadyAppliedError extends Error {
+  override name = "AlreadyAppliedError";
+
+  constructor() {
+    super("A write with this key has already been applied.");
   }
 }
 

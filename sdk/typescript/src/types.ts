@@ -14,6 +14,9 @@ export interface Kinds {
 }
 export type Kind = keyof Kinds;
 
+/** Computes a patch from the current version. It may run several times, and ends the update by throwing. */
+export type Edit<K extends Kind> = (current: Kinds[K]["value"]) => Kinds[K]["patch"] | Promise<Kinds[K]["patch"]>;
+
 export interface Config {
   url: string;
   token: string;
@@ -23,6 +26,8 @@ export interface Config {
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /** How often a request is sent at most: 5 unless given. */
   attempts?: number;
+  /** How often `update` runs its function at most: 100 unless given. */
+  updateAttempts?: number;
   /** Bounds each attempt: one minute unless given. */
   timeoutMs?: number;
   /** Bounds each pause between attempts: 5 seconds unless given. */

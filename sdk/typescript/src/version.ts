@@ -1,12 +1,13 @@
 import { OrderlockError } from "./errors.js";
 import { serialize } from "./json.js";
 import { at, type Call, data, type Routes } from "./routes.js";
-import type { Kind, Kinds, Options, Problem, Schemas } from "./types.js";
+import type { Config, Kind, Kinds, Options, Problem, Schemas } from "./types.js";
 
-/** Where requests go, and under which lease. */
+/** Where requests go, under which lease, and how long an update keeps trying. */
 export interface Scope<K extends Kind> {
   routes: Routes<K>;
   leaseToken?: string;
+  updates: Required<Pick<Config, "updateAttempts" | "maxDelayMs">>;
 }
 
 type Redo<K extends Kind> = (options: Options, choice?: Choice) => Promise<Loaded<K>>;
@@ -100,6 +101,7 @@ export class Loaded<K extends Kind> extends Version<K> {
 /** Someone else wrote first, and nothing was saved. `code` is `version_conflict` or `merge_conflict`. */
 export class ConflictError<K extends Kind = Kind> extends OrderlockError {
   override name = "ConflictError";
+  declare readonly problem: Problem;
   /** Who made the last write. */
   readonly modifiedBy: string;
   /** What others did since your version. */
@@ -115,7 +117,7 @@ export class ConflictError<K extends Kind = Kind> extends OrderlockError {
     problem: Problem,
     /** As it is now. Compute a new edit from it: saving the old one there would overwrite the other change unseen. */
     readonly current: Loaded<K>,
-    redo: Redo<K> = () => Promise.reject(new Error("A payment or a deletion cannot be merged. Decide again on `current`.")),
+    redo: Redo<K> = () => Promise.reject(new Error("A payment, a deletion or an update cannot be merged. Decide again on `current`.")),
   ) {
     super(problem.status, problem);
     this.modifiedBy = current.value.modified_by;

@@ -37,6 +37,16 @@ export const cutShort: Fault = async (url, init) => {
   return new Response(new ReadableStream({ pull: () => Promise.reject(new TypeError("terminated")) }));
 };
 
+/** Lets the server commit, and passes on half of its body as if that were all. */
+export const halved: Fault = async (url, init) => {
+  const response = await fetch(url, init);
+  const body = await response.text();
+  return new Response(body.slice(0, body.length / 2), { status: response.status });
+};
+
+/** Loses the request, which to its sender looks like a lost answer. */
+export const undelivered: Fault = () => Promise.reject(new TypeError("fetch failed"));
+
 /** Answers in the server's place. */
 export function refused(status: number, code?: string): Fault {
   const headers = { "Content-Type": code ? "application/problem+json" : "text/html" };

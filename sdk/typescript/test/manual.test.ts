@@ -4,6 +4,13 @@ import { test } from "node:test";
 import { type Loaded, Orderlock, type Schemas } from "@orderlock/sdk";
 import { newDesk, server } from "./desk.js";
 
+function discountTenPercent(client: Orderlock, id: number) {
+  return client.orders.update(id, (order) => {
+    if (order.status !== "draft") throw new Error("Only a draft gets the discount.");
+    return { discount: Math.floor(order.totals.subtotal / 10) };
+  });
+}
+
 async function saveNote(order: Loaded<"order">, ask: (conflicts: Schemas["Conflict"][]) => Schemas["Resolutions"]) {
   try {
     return await order.save({ note: "leave at door", billing_address: null });
@@ -32,4 +39,16 @@ test("the manual's examples work", async () => {
   await confirm(server.url, server.tokens.clerkA, order.id);
   const { value } = await current();
   assert.deepEqual([value.note, value.status], ["leave at door", "confirmed"]);
+});
+
+test("the manual's discount follows a quantity that falls", async () => {
+  const { a, b, order, line, sent, faults } = await newDesk();
+  await b.orders.adjust(order.id, line, 8);
+  faults.push(fetch, async (url, init) => {
+    await b.orders.adjust(order.id, line, -9);
+    return fetch(url, init);
+  });
+  const { value } = await discountTenPercent(a, order.id);
+  assert.deepEqual([value.lines[0]?.quantity, value.discount, value.totals.total], [1, 125, 1125]);
+  assert.deepEqual(sent.map(({ body }) => body), [null, '{"discount":1250}', '{"discount":125}']);
 });

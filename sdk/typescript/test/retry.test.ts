@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { UnknownOutcomeError } from "@orderlock/sdk";
-import { cutShort, dropped, failure, type Fault, newDesk, refused } from "./desk.js";
+import { cutShort, dropped, failure, type Fault, halved, newDesk, refused } from "./desk.js";
 
 const passing: Record<string, Fault[]> = {
   "a dropped response": [dropped],
   "a body cut short": [cutShort],
+  "half of a body": [halved],
   "a 503": [refused(503, "unavailable")],
   "a gateway's 502": [refused(502)],
   "a serialization failure": [refused(412, "serialization_failure")],
@@ -24,11 +25,11 @@ for (const [name, planned] of Object.entries(passing)) {
 
 test("other refusals are not resent", async () => {
   const { order, sent, faults } = await newDesk();
-  for (const [status, code] of [[302], [423, "busy"], [500, "internal"]] as const) {
+  for (const [status, code] of [[302], [423, "busy"]] as const) {
     faults.push(refused(status, code));
     await assert.rejects(order.save({ note: "x" }), { status, code });
   }
-  assert.equal(sent.length, 3);
+  assert.equal(sent.length, 2);
 });
 
 test("an unknown outcome is settled by its key", async () => {
@@ -68,4 +69,15 @@ test("a follower misses nothing across a lost answer", async () => {
     { name: "AbortError" },
   );
   assert.deepEqual(versions, [1, 2, 3]);
+});
+
+test("a follower goes on after a page that ends early", async () => {
+  const { a, order, faults } = await newDesk();
+  await (await order.save({ note: "second" })).save({ note: "third" });
+  faults.push(...Array<Fault>(3).fill((url, init) => fetch(url.replace("limit=500", "limit=1"), init)));
+  const pages: number[][] = [];
+  for await (const { items } of a.follow({ order_id: order.id, limit: 500 })) {
+    if (pages.push(items.map((item) => item.version)) === 3) break;
+  }
+  assert.deepEqual(pages, [[1], [2], [3]]);
 });
