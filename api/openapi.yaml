@@ -666,7 +666,6 @@ paths:
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
-        '409': {$ref: '#/components/responses/Refused'}
         '412': {$ref: '#/components/responses/PreconditionFailed'}
         '422': {$ref: '#/components/responses/Invalid'}
         '500': {$ref: '#/components/responses/Internal'}
@@ -703,7 +702,6 @@ paths:
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
-        '409': {$ref: '#/components/responses/Refused'}
         '410': {$ref: '#/components/responses/Gone'}
         '412': {$ref: '#/components/responses/PreconditionFailed'}
         '500': {$ref: '#/components/responses/Internal'}
@@ -1164,7 +1162,6 @@ paths:
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
-        '409': {$ref: '#/components/responses/Refused'}
         '412': {$ref: '#/components/responses/PreconditionFailed'}
         '422': {$ref: '#/components/responses/Invalid'}
         '500': {$ref: '#/components/responses/Internal'}
@@ -1201,7 +1198,6 @@ paths:
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '404': {$ref: '#/components/responses/NotFound'}
-        '409': {$ref: '#/components/responses/Refused'}
         '410': {$ref: '#/components/responses/Gone'}
         '412': {$ref: '#/components/responses/PreconditionFailed'}
         '500': {$ref: '#/components/responses/Internal'}
@@ -1977,6 +1973,7 @@ components:
       schema: {type: string}
     AcceptPatch:
       description: The media types that a PATCH takes.
+      required: true
       schema: {type: string}
     Authenticate:
       description: The `Bearer` challenge.

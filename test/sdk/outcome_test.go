@@ -18,14 +18,15 @@ import (
 	"github.com/orderlock/orderlock/sdk/go/api"
 )
 
-func wantUnknown(t *testing.T, err error) *orderlock.UnknownOutcomeError {
+// wantUnknown returns the key with which the write can be repeated.
+func wantUnknown(t *testing.T, err error) (key string) {
 	t.Helper()
 	unknown := as[*orderlock.UnknownOutcomeError](t, err)
 	if refusal, ok := errors.AsType[*orderlock.Error](err); ok && refusal.Status < 500 {
 		t.Fatalf("%v also passes for the refusal %v", err, refusal)
 	}
 	equal(t, strings.Contains(err.Error(), "Nothing was written"), false)
-	return unknown
+	return unknown.Key
 }
 
 // The proxy holds the first copy of a write back and breaks its connection. The
@@ -55,8 +56,9 @@ func TestRefusalOfTheTransportsOwnResendIsAnUnknownOutcome(t *testing.T) {
 			lease, _, err := d.b.Orders.Lease(t.Context(), order.Value.ID, api.LeaseRequest{})
 			equal(t, err, nil)
 
-			unknown := wantUnknown(t, write(t.Context(), order))
-			equal(t, orderlock.Code(unknown.Err), api.ProblemCodeLocked)
+			err = write(t.Context(), order)
+			wantUnknown(t, err)
+			equal(t, orderlock.Code(as[*orderlock.UnknownOutcomeError](t, err).Err), api.ProblemCodeLocked)
 			equal(t, writes.Load(), 2)
 
 			equal(t, lease.Release(t.Context()), nil)

@@ -99,8 +99,8 @@ func TestUpdateOfUnknownOutcomeIsSettledByItsKey(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t)
 			d.wire.faults = append([]fault{passed}, slices.Repeat([]fault{c.loss}, 5)...)
-			unknown := wantUnknown(t, errorOf(d.a.Orders.Update(t.Context(), d.order.Value.ID, raiseShipping)))
-			equal(t, errorOf(d.a.Orders.Update(t.Context(), d.order.Value.ID, raiseShipping, orderlock.Key(unknown.Key))), c.want)
+			key := wantUnknown(t, errorOf(d.a.Orders.Update(t.Context(), d.order.Value.ID, raiseShipping)))
+			equal(t, errorOf(d.a.Orders.Update(t.Context(), d.order.Value.ID, raiseShipping, orderlock.Key(key))), c.want)
 			equal(t, d.current(t).Value.Shipping, 1)
 		})
 	}
