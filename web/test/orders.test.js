@@ -57,7 +57,7 @@ test("a country is taken in either case, and a refused one is marked", async (t)
   const page = await open(t, `/#/orders/${order.id}`);
   await page.getByText("Shipping address").click();
   const country = field(page, "Country").first();
-  await country.fill("usa");
+  await country.fill("uk");
   await press(page, "Save");
   assert.ok(await errorAt(country)); // from the server's 422
   await country.fill(" us");
