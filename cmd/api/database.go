@@ -30,6 +30,13 @@ func (g *globals) withDatabase(ctx context.Context, use func(*postgres.DB) error
 	if err := db.Migrate(ctx, url); err != nil {
 		return err
 	}
+	flushes, err := pool.Lookups.FlushesToDisk(ctx)
+	if err != nil {
+		return err
+	}
+	if !flushes {
+		g.log.Warn("PostgreSQL runs with fsync off, so a crash of its machine can lose acknowledged writes")
+	}
 	return use(pool)
 }
 
@@ -51,6 +58,6 @@ func (dbURLCommand) Run(ctx context.Context, g *globals) (err error) {
 			return err
 		}
 	}
-	fmt.Println(url)
+	fmt.Println(db.LibpqURL(url))
 	return nil
 }

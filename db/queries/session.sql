@@ -1,6 +1,7 @@
 -- name: ConfigureQuery :exec
 -- As below, for one query outside a transaction.
 SELECT set_config('plan_cache_mode', @plan_cache_mode::text, true),
+    CASE WHEN current_setting('synchronous_commit') NOT IN ('on', 'remote_apply') THEN set_config('synchronous_commit', 'on', true) END,
     set_config('enable_seqscan', 'off', true),
     set_config('enable_bitmapscan', 'off', true),
     set_config('jit', 'off', true);
@@ -13,9 +14,30 @@ SELECT set_config('orderlock.writer', 'server', true),
     set_config('lock_timeout', @lock_timeout::text, true),
     -- A server that vanishes in mid-transaction must not keep its locks.
     set_config('idle_in_transaction_session_timeout', '15s', true),
+    -- An acknowledged write must outlive a crash, and a failover to a synchronous standby.
+    CASE WHEN current_setting('synchronous_commit') NOT IN ('on', 'remote_apply') THEN set_config('synchronous_commit', 'on', true) END,
+    -- transaction_timeout would end the session, perhaps with COMMIT on its way, and so
+    -- hide the outcome. Its limit goes on each statement, where it only rolls back.
+    CASE WHEN current_setting('transaction_timeout', true) <> '0' THEN
+        set_config('statement_timeout', (1000 * extract(epoch FROM least(
+            current_setting('transaction_timeout', true)::interval,
+            nullif(current_setting('statement_timeout'), '0')::interval)))::bigint::text, true)
+        || set_config('transaction_timeout', '0', true)
+    END,
     set_config('plan_cache_mode', 'force_generic_plan', true),
     set_config('enable_seqscan', 'off', true),
     set_config('enable_bitmapscan', 'off', true),
     set_config('enable_hashjoin', 'off', true),
     set_config('enable_mergejoin', 'off', true),
     set_config('jit', 'off', true);
+
+-- name: OverrideDefaults :exec
+-- Replaces defaults that the database or the role may have been given: for the
+-- session, or behind a pooler for one transaction.
+SELECT set_config('search_path', @search_path::text, @is_local::boolean),
+    set_config('default_transaction_isolation', 'read committed', @is_local::boolean),
+    set_config('idle_session_timeout', '0', @is_local::boolean),
+    set_config('bytea_output', 'hex', @is_local::boolean);
+
+-- name: FlushesToDisk :one
+SELECT current_setting('fsync')::boolean;

@@ -11,6 +11,7 @@ import (
 
 const configureQuery = `-- name: ConfigureQuery :exec
 SELECT set_config('plan_cache_mode', $1::text, true),
+    CASE WHEN current_setting('synchronous_commit') NOT IN ('on', 'remote_apply') THEN set_config('synchronous_commit', 'on', true) END,
     set_config('enable_seqscan', 'off', true),
     set_config('enable_bitmapscan', 'off', true),
     set_config('jit', 'off', true)
@@ -27,6 +28,16 @@ SELECT set_config('orderlock.writer', 'server', true),
     set_config('lock_timeout', $1::text, true),
     -- A server that vanishes in mid-transaction must not keep its locks.
     set_config('idle_in_transaction_session_timeout', '15s', true),
+    -- An acknowledged write must outlive a crash, and a failover to a synchronous standby.
+    CASE WHEN current_setting('synchronous_commit') NOT IN ('on', 'remote_apply') THEN set_config('synchronous_commit', 'on', true) END,
+    -- transaction_timeout would end the session, perhaps with COMMIT on its way, and so
+    -- hide the outcome. Its limit goes on each statement, where it only rolls back.
+    CASE WHEN current_setting('transaction_timeout', true) <> '0' THEN
+        set_config('statement_timeout', (1000 * extract(epoch FROM least(
+            current_setting('transaction_timeout', true)::interval,
+            nullif(current_setting('statement_timeout'), '0')::interval)))::bigint::text, true)
+        || set_config('transaction_timeout', '0', true)
+    END,
     set_config('plan_cache_mode', 'force_generic_plan', true),
     set_config('enable_seqscan', 'off', true),
     set_config('enable_bitmapscan', 'off', true),
@@ -40,5 +51,30 @@ SELECT set_config('orderlock.writer', 'server', true),
 // a plan that suited an empty table would otherwise outlive its emptiness.
 func (q *Queries) ConfigureTransaction(ctx context.Context, lockTimeout string) error {
 	_, err := q.db.Exec(ctx, configureTransaction, lockTimeout)
+	return err
+}
+
+const flushesToDisk = `-- name: FlushesToDisk :one
+SELECT current_setting('fsync')::boolean
+`
+
+func (q *Queries) FlushesToDisk(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, flushesToDisk)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const overrideDefaults = `-- name: OverrideDefaults :exec
+SELECT set_config('search_path', $1::text, $2::boolean),
+    set_config('default_transaction_isolation', 'read committed', $2::boolean),
+    set_config('idle_session_timeout', '0', $2::boolean),
+    set_config('bytea_output', 'hex', $2::boolean)
+`
+
+// Replaces defaults that the database or the role may have been given: for the
+// session, or behind a pooler for one transaction.
+func (q *Queries) OverrideDefaults(ctx context.Context, searchPath string, isLocal bool) error {
+	_, err := q.db.Exec(ctx, overrideDefaults, searchPath, isLocal)
 	return err
 }

@@ -29,6 +29,7 @@ const (
 // Classes of SQLSTATE, which are a code's first two characters.
 const (
 	connectionException   = "08"
+	syntaxOrAccess        = "42"
 	insufficientResources = "53"
 	operatorIntervention  = "57"
 	systemError           = "58"
@@ -131,6 +132,9 @@ func disconnected(err error) bool {
 func (d *DB) observe(err error) error {
 	if err != nil && !interrupted(err) && (disconnected(err) || SQLState(err) == ReadOnlyTransaction) {
 		d.pool.Reset()
+	}
+	if _, describing := errors.AsType[pgx.ErrPreprocessingBatch](err); describing && inClass(err, syntaxOrAccess) {
+		d.sessions.shadowed.Store(d.sessions.pooled.Load())
 	}
 	return err
 }

@@ -6,14 +6,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-
-	"github.com/orderlock/orderlock/internal/dbsqlc"
-)
-
-// The values of plan_cache_mode.
-const (
-	keepPlans    = "force_generic_plan"
-	planEachTime = "force_custom_plan"
 )
 
 // pipeline implements sqlc's DBTX. It holds back statements that return no
@@ -23,8 +15,8 @@ type pipeline struct {
 	db     *DB
 	send   func(context.Context, *pgx.Batch) pgx.BatchResults
 	queued pgx.Batch
-	// done, if set, is called when the query's rows have been read.
-	done func()
+	// done, if set, is called when the query's rows have been read, and has the last word on its error.
+	done func(error) error
 }
 
 func (p *pipeline) Exec(_ context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
@@ -53,11 +45,11 @@ func (p *pipeline) Query(ctx context.Context, sql string, args ...any) (pgx.Rows
 }
 
 func (p *pipeline) finish(results pgx.BatchResults, err error) error {
-	err = cmp.Or(err, results.Close())
+	err = p.db.observe(cmp.Or(err, results.Close()))
 	if p.done != nil {
-		p.done()
+		return p.done(err)
 	}
-	return p.db.observe(err)
+	return err
 }
 
 func (p *pipeline) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
@@ -103,32 +95,4 @@ func (r firstRow) Scan(dst ...any) error {
 		return failed
 	}
 	return err
-}
-
-// autocommit implements sqlc's DBTX outside a transaction. Each query goes out
-// together with its settings, and PostgreSQL runs the two as one transaction.
-type autocommit struct {
-	db    *DB
-	plans string
-}
-
-func (a autocommit) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
-	rows, err := a.Query(ctx, sql, args...)
-	if err != nil {
-		return pgconn.CommandTag{}, err
-	}
-	err = rows.Err()
-	return rows.CommandTag(), err
-}
-
-func (a autocommit) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-	p := &pipeline{db: a.db, send: a.db.pool.SendBatch, done: cancel}
-	_ = dbsqlc.New(p).ConfigureQuery(ctx, a.plans) // only queued
-	return p.Query(ctx, sql, args...)
-}
-
-func (a autocommit) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
-	rows, err := a.Query(ctx, sql, args...)
-	return firstRow{rows, err}
 }

@@ -36,7 +36,8 @@ const (
 
 // DB is a pool of connections to one database.
 type DB struct {
-	pool *pgxpool.Pool
+	pool     *pgxpool.Pool
+	sessions *sessions
 	// Lookups runs queries by key, whose plans are kept. Searches runs those
 	// with optional filters, which are planned for their arguments each time.
 	Lookups, Searches *dbsqlc.Queries
@@ -57,14 +58,12 @@ func Open(url string) (*DB, error) {
 	config.PingTimeout = pingTimeout
 	// By itself pgx would keep a connection after a PANIC, or a FATAL in another language.
 	config.ConnConfig.OnPgError = func(_ *pgconn.PgConn, failure *pgconn.PgError) bool { return !fatal(failure) }
-	if !strings.Contains(url, "default_query_exec_mode") {
-		adaptToPooler(config)
-	}
+	sessions := newSessions(config, strings.Contains(url, "default_query_exec_mode"))
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	if err != nil {
 		return nil, err
 	}
-	d := &DB{pool: pool}
+	d := &DB{pool: pool, sessions: sessions}
 	d.Lookups, d.Searches = dbsqlc.New(autocommit{d, keepPlans}), dbsqlc.New(autocommit{d, planEachTime})
 	return d, nil
 }
@@ -79,14 +78,19 @@ func (d *DB) Stat() *pgxpool.Stat { return d.pool.Stat() }
 // that this build needs.
 func (d *DB) Ready(ctx context.Context) error {
 	var version int64
-	var standby bool
+	var standby, readOnly bool
 	// goose's table is not in the schema that sqlc reads.
-	row := d.pool.QueryRow(ctx, "SELECT max(version_id), pg_is_in_recovery() FROM goose_db_version")
-	if err := row.Scan(&version, &standby); err != nil {
+	row := autocommit{d, keepPlans}.QueryRow(ctx,
+		"SELECT max(version_id), pg_is_in_recovery(), current_setting('transaction_read_only')::boolean FROM goose_db_version")
+	if err := row.Scan(&version, &standby, &readOnly); err != nil {
 		return err
 	}
 	if standby {
 		return errors.New("the database is a standby")
+	}
+	if readOnly {
+		d.pool.Reset() // Only a new connection can see that this has changed.
+		return errors.New("the database is read-only: default_transaction_read_only is on")
 	}
 	if version < db.SchemaVersion() {
 		return fmt.Errorf("the schema is at version %d, not %d", version, db.SchemaVersion())

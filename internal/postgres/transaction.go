@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/orderlock/orderlock/internal/dbsqlc"
 )
@@ -22,7 +23,7 @@ type TxOptions struct {
 	LockTimeout time.Duration
 }
 
-var begin = map[Isolation]string{
+var beginStatements = map[Isolation]string{
 	"":             "BEGIN ISOLATION LEVEL READ COMMITTED",
 	ReadCommitted:  "BEGIN ISOLATION LEVEL READ COMMITTED",
 	RepeatableRead: "BEGIN ISOLATION LEVEL REPEATABLE READ",
@@ -40,12 +41,30 @@ func (d *DB) InTx(ctx context.Context, options TxOptions, work func(*dbsqlc.Quer
 	}
 	defer conn.Release()
 
-	tx := &pipeline{db: d, send: conn.SendBatch}
-	tx.queued.Queue(begin[options.Isolation])
-	q := dbsqlc.New(tx)
-	_ = q.ConfigureTransaction(ctx, lockTimeoutSetting(options.LockTimeout)) // only queued
-	err = work(q)
+	tx, err := d.begin(ctx, conn, options.Isolation)
+	if err == nil {
+		q := dbsqlc.New(tx)
+		_ = q.ConfigureTransaction(ctx, lockTimeoutSetting(options.LockTimeout)) // only queued
+		err = work(q)
+	}
+	return d.end(ctx, conn, tx, err)
+}
 
+// begin starts a transaction. As a rule it only queues the statements for that.
+func (d *DB) begin(ctx context.Context, conn *pgxpool.Conn, isolation Isolation) (*pipeline, error) {
+	tx := &pipeline{db: d, send: conn.SendBatch}
+	tx.queued.Queue(beginStatements[isolation])
+	d.sessions.overrideBehindPooler(ctx, tx)
+	if !d.sessions.shadowed.Load() {
+		return tx, nil
+	}
+	first := tx.queued
+	tx.queued = pgx.Batch{}
+	return tx, d.observe(conn.SendBatch(ctx, &first).Close())
+}
+
+// end commits a transaction, or rolls it back if its work has failed with err.
+func (d *DB) end(ctx context.Context, conn *pgxpool.Conn, tx *pipeline, err error) error {
 	// A caller that hangs up must not cut a commit short, and so hide its outcome.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
 	defer cancel()

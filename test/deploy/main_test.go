@@ -35,6 +35,15 @@ func sample(t *testing.T, name string, oldNew ...string) string {
 	return strings.NewReplacer(oldNew...).Replace(string(text))
 }
 
+func pg18Home(t *testing.T) string {
+	t.Helper()
+	home := os.Getenv("PG18_HOME")
+	if home == "" {
+		t.Fatal("set PG18_HOME to an installation of PostgreSQL 18, as `make test-deploy` does")
+	}
+	return home
+}
+
 func run(t *testing.T, dir, program string, args ...string) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), program, args...)

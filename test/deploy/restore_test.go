@@ -17,10 +17,7 @@ import (
 // The operations page takes one dump, and restores it twice.
 func TestTheManualsBackupRestoresEverything(t *testing.T) {
 	t.Parallel()
-	pg18 := os.Getenv("PG18_HOME")
-	if pg18 == "" {
-		t.Fatal("set PG18_HOME to an installation of PostgreSQL 18, as `make test-deploy` does")
-	}
+	pg18 := pg18Home(t)
 	c := pgcluster.New(t)
 	original := apitest.On(t, c.URL()).Serve()
 	before := fill(original)
