@@ -21,15 +21,21 @@ func TestTheManualsBackupRestoresEverything(t *testing.T) {
 	c := pgcluster.New(t)
 	original := apitest.On(t, c.URL()).Serve()
 	before := fill(original)
+	// The first restore finds this role, and the second does not.
+	original.Exec("CREATE ROLE importer; GRANT UPDATE ON orders TO importer")
 
 	emptyURL, newDir := ordinaryDatabase(t, c), filepath.Join(pgcluster.Dir(t), "new")
 	testdb.Supervisor(t)
-	apitest.RunPageWith(t, "docs/operations.md", original.URL, "DATABASE_URL="+c.Primary().URL(),
+	apitest.RunPageWith(t, "docs/operations.md", original.URL, "DATABASE_URL="+c.Primary().URL()+"&pool_max_conns=10&search_path=public",
 		"EMPTY_URL="+emptyURL, "NEW_DIR="+newDir, "NEW_PG="+pg18, "PATH="+c.Bin()+":"+os.Getenv("PATH"))
 	lostTag := note(original.As("clerk-a"), before.path, before.tag, "after the backup").Want(200).ETag()
 
 	t.Run("into a database of an ordinary role", func(t *testing.T) {
-		before.check(t, apitest.On(t, emptyURL).Serve(), lostTag)
+		s := apitest.On(t, emptyURL).Serve()
+		before.check(t, s, lostTag)
+		if !apitest.Scalar[bool](s.Env, "SELECT has_table_privilege('importer', 'orders', 'UPDATE')") {
+			t.Error("the script's role has lost its right")
+		}
 	})
 	t.Run("into a private database on PostgreSQL 18", func(t *testing.T) {
 		owner := apitest.New(t).Serve(apitest.DatabaseURL(""), apitest.Flags("--data-dir", newDir), apitest.Setenv("ORDERLOCK_PG_HOME", pg18))
@@ -92,6 +98,9 @@ func fill(s *apitest.Server) state {
 
 func (st state) check(t *testing.T, s *apitest.Server, lostTag string) {
 	t.Helper()
+	if apitest.Scalar[bool](s.Env, "SELECT EXISTS (SELECT FROM pg_proc WHERE prosecdef AND has_function_privilege('public', oid, 'EXECUTE'))") {
+		t.Error("the restore has opened a SECURITY DEFINER function to everyone")
+	}
 	a := s.Bearer(st.token)
 	for path, answer := range st.answers {
 		a.Get(path).Want(200).Has("", answer)
