@@ -13,7 +13,7 @@ import (
 
 // Two of PostgreSQL's replies, whole: a type, a length and a payload.
 const (
-	commitComplete = "C\x00\x00\x00\x0bCOMMIT\x00"
+	CommitComplete = "C\x00\x00\x00\x0bCOMMIT\x00"
 	readyAndIdle   = "Z\x00\x00\x00\x05I"
 )
 
@@ -114,7 +114,7 @@ func (l *link) forwardReplies() {
 		if err != nil {
 			return
 		}
-		if t := l.marked.Load(); string(message) == commitComplete && l.proxy.spring(t) {
+		if t := l.marked.Load(); string(message) == CommitComplete && l.proxy.spring(t) {
 			_, _ = l.client.Write(t.reply) // the connection closes either way
 			return
 		}

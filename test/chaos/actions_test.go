@@ -24,11 +24,20 @@ func (c *client) on(o *order, op *operation, p part, r request) *answer {
 	return a
 }
 
+var newOrderBody = fmt.Sprintf(`{"currency":"USD","tax_rate_ppm":%d,"lines":[{"id":%q,"sku":"A","quantity":%d,"unit_price":%d}]}`,
+	taxRatePPM, firstLine, newOrder.quantity, unitPrice)
+
+const unkeyedCreate = "unkeyed create"
+
+// createUnkeyed makes the one write that neither a key nor a tag would stop a
+// server from applying twice. Nobody works on its order.
+func (c *client) createUnkeyed(*order) {
+	c.perform(c.begin(unkeyedCreate), request{method: "POST", path: "/orders", body: newOrderBody})
+}
+
 func (c *client) create(desk *atomic.Pointer[order]) {
 	op := c.begin("create")
-	a := c.perform(op, request{method: "POST", path: "/orders", key: op.actor, body: fmt.Sprintf(
-		`{"currency":"USD","tax_rate_ppm":%d,"lines":[{"id":%q,"sku":"A","quantity":%d,"unit_price":%d}]}`,
-		taxRatePPM, firstLine, newOrder.quantity, unitPrice)})
+	a := c.perform(op, request{method: "POST", path: "/orders", key: op.actor, body: newOrderBody})
 	if a.outcome == succeeded {
 		o := &order{id: a.ID}
 		op.parts = []part{{order: o.id, edit: &edit{}, saw: o.shown(&a.document)}}

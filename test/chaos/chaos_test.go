@@ -15,7 +15,7 @@ import (
 
 var (
 	operations = flag.Int("ops", 10_000, "run at least this many operations")
-	faults     = flag.Int("faults", 10, "inject this many faults; the first 8 include every kind")
+	faults     = flag.Int("faults", 10, "inject this many faults; the first 9 include every kind")
 	clients    = flag.Int("clients", 48, "run this many clients at once")
 	seed       = flag.Uint64("seed", 1, "seed the faults and the clients' choices")
 )

@@ -71,6 +71,7 @@ func (e *evidence) applied(o *operation) bool { return o.writes() && len(e.made[
 
 func (e *evidence) check() {
 	e.checkWrites()
+	e.checkUnkeyedCreates()
 	e.checkSightings()
 	e.checkLinearizable()
 	e.checkSerializable()
@@ -83,10 +84,12 @@ func (e *evidence) check() {
 func (e *evidence) checkWrites() {
 	writers := map[string]bool{}
 	for _, o := range e.operations {
+		if o.writes() || o.kind == unkeyedCreate {
+			writers[o.actor] = true
+		}
 		if !o.writes() {
 			continue
 		}
-		writers[o.actor] = true
 		var wanted, present int
 		for _, p := range o.parts {
 			if p.edit != nil {
@@ -110,6 +113,24 @@ func (e *evidence) checkWrites() {
 	for actor := range e.made {
 		if !writers[actor] {
 			e.found("refused", "%s made a revision, and sent no write", actor)
+		}
+	}
+}
+
+// checkUnkeyedCreates counts each one's orders: one if it succeeded, none if it
+// was refused, and at most one if its client never learned.
+func (e *evidence) checkUnkeyedCreates() {
+	for _, o := range e.operations {
+		if o.kind != unkeyedCreate {
+			continue
+		}
+		switch made := len(e.made[o.actor]); {
+		case made > 1:
+			e.found("doubled", "%v made %d orders", o, made)
+		case made == 0 && o.outcome == succeeded:
+			e.found("lost", "%v made no order", o)
+		case made == 1 && o.outcome != succeeded && o.outcome != unknown:
+			e.found("refused", "%v made an order", o)
 		}
 	}
 }

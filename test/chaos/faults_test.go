@@ -34,6 +34,13 @@ var (
 		r.cut()
 	}}
 
+	// PostgreSQL commits, and the server is told of an error.
+	failCommits = fault{"FATAL after COMMIT", func(s *site, i int, lasting time.Duration) {
+		s.relays[i].failCommits.Store(true)
+		defer s.relays[i].failCommits.Store(false)
+		time.Sleep(lasting)
+	}}
+
 	// The server's transactions keep their locks meanwhile, and then go on.
 	stall = fault{"connections stalled", func(s *site, i int, lasting time.Duration) {
 		s.relays[i].requests.Lock()
@@ -64,11 +71,11 @@ var (
 // failover, and goes on with shuffled decks in which the slow kinds are rare.
 func schedule(r *rand.Rand, n int) []fault {
 	var faults []fault
-	deck := []fault{kill, cut, loseReplies, stall, longStall, crash, failOver, failOver}
+	deck := []fault{kill, cut, loseReplies, failCommits, stall, longStall, crash, failOver, failOver}
 	for len(faults) < n {
 		r.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
 		faults = append(faults, deck...)
-		deck = append(slices.Repeat([]fault{kill, cut, loseReplies, stall}, 5), longStall, crash, crash, failOver)
+		deck = append(slices.Repeat([]fault{kill, cut, loseReplies, failCommits, stall}, 5), longStall, crash, crash, failOver)
 	}
 	return faults[:n]
 }

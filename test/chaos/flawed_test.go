@@ -26,6 +26,13 @@ var flaws = []struct {
 	{"transactions skip their reads", "decide.go", "checkRead", "return nil", (*evidence).checkSerializable, "serializable", nil},
 	{"writes ignore leases", "lease_check.go", "permit", "return nil", (*evidence).checkLeases, "leases", nil},
 	{"keys are forgotten", "idempotency.go", "add", "return", (*evidence).checkWrites, "doubled", slices.Repeat([]fault{loseReplies}, 12)},
+	{
+		"shared commits run again after any error", "commit.go", "saveTogether",
+		`if s.db.InTx(ctx, postgres.TxOptions{}, func(q *dbsqlc.Queries) error { return save(ctx, q, plans, false) }) != nil {
+			return errMissed
+		}; return nil`,
+		(*evidence).checkUnkeyedCreates, "doubled", slices.Repeat([]fault{failCommits}, 12),
+	},
 }
 
 // A suite that cannot fail proves nothing.

@@ -17,7 +17,7 @@ const (
 	stale      // 412 version_conflict
 	collided   // 409 merge_conflict
 	unlawful   // 409 rule_violation
-	turnedAway // by a lease or a lock, which says nothing about the order's contents
+	turnedAway // by a lease, a lock or an outage, which says nothing about the order's contents
 )
 
 // operation is one request with all its retries.

@@ -3,22 +3,27 @@
 package chaos_test
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"net"
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/orderlock/orderlock/internal/apitest"
 )
 
 // relay is one server's network to PostgreSQL. Like a virtual IP address, it
 // leads to whichever node is the primary. Unlike apitest.Proxy it passes bytes
-// on without reading them, which a million operations need.
+// on without parsing them, which a million operations need.
 type relay struct {
 	address string
 	primary func() string
 	// Whoever holds one of these for writing stalls that direction.
 	requests, replies sync.RWMutex
+	// While failCommits is set, each reply to COMMIT is replaced by a fatal error.
+	failCommits atomic.Bool
 	// cuts is closed to end the connections made so far.
 	cuts atomic.Pointer[chan struct{}]
 }
@@ -57,7 +62,7 @@ func (r *relay) serve(server net.Conn) {
 		ended <- struct{}{}
 	}
 	go forward(database, server, &r.requests)
-	go forward(server, database, &r.replies)
+	go forward(commitFailer{server, &r.failCommits}, database, &r.replies)
 	select {
 	case <-cut:
 	case <-ended:
@@ -80,4 +85,20 @@ func (g gated) Write(p []byte) (int, error) {
 	default:
 		return g.to.Write(p)
 	}
+}
+
+// commitFailer acts as a pooler that loses its backend after it has passed COMMIT on.
+type commitFailer struct {
+	to    io.Writer
+	armed *atomic.Bool
+}
+
+func (f commitFailer) Write(p []byte) (int, error) {
+	if f.armed.Load() {
+		if before, _, found := bytes.Cut(p, []byte(apitest.CommitComplete)); found {
+			_, _ = f.to.Write(append(before, apitest.ErrorReply("FATAL", "XX000")...)) // the connection closes either way
+			return 0, net.ErrClosed
+		}
+	}
+	return f.to.Write(p)
 }

@@ -29,12 +29,12 @@ func report(t *testing.T, p plan, e *evidence) {
 			byKind[kind] = counts
 		}
 		switch {
-		case !o.writes():
+		case !o.writes() && o.kind != unkeyedCreate:
 		case o.outcome == succeeded:
 			if acknowledged++; o.replayed {
 				replayed++
 			}
-		case o.outcome == unknown && e.applied(o):
+		case o.outcome == unknown && len(e.made[o.actor]) > 0:
 			unknownApplied++
 		case o.outcome == unknown:
 			unknownDropped++

@@ -30,6 +30,7 @@ type request struct {
 type answer struct {
 	document
 	Code    string    `json:"code"`
+	Detail  string    `json:"detail"`
 	Path    string    `json:"path"`
 	Current *document `json:"current"`
 	Results []struct {
@@ -111,6 +112,10 @@ func (c *client) perform(o *operation, r request) *answer {
 	// too, but a lease can end and a balance can grow before it arrives.
 	if inDoubt && (o.outcome == turnedAway || o.outcome == unlawful) {
 		o.outcome = unknown
+	}
+	// A 503 that promises this of a request's only attempt is held to it.
+	if r.key == "" && r.method != "GET" && a.Code == "unavailable" && strings.Contains(a.Detail, "Nothing was written") {
+		o.outcome = turnedAway
 	}
 	c.record(o)
 	if a.outcome == unknown {

@@ -54,7 +54,8 @@ var mix = []struct {
 	percent int
 	act     func(*client, *order)
 }{
-	{46, (*client).read},
+	{42, (*client).read},
+	{4, (*client).createUnkeyed},
 	{16, (*client).overwrite},
 	{8, (*client).merge},
 	{12, (*client).adjust},
