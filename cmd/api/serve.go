@@ -2,8 +2,12 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"net"
+	"os"
+	"os/signal"
 	"runtime"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -28,6 +32,15 @@ func (c *serveCommand) Run(ctx context.Context, g *globals) error {
 	// are never touched, it runs less often on a small heap, and unlike with a
 	// higher GOGC a large heap grows by no more than this.
 	defer runtime.KeepAlive(make([]byte, 16<<20))
+
+	// A server outlives the reader of its log. Unless SIGPIPE is handled, Go ends
+	// the process when standard error is a closed pipe.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	var err error
+	if c.CORSOrigins, err = api.ParseOrigins(c.CORSOrigins); err != nil {
+		return fmt.Errorf("--cors-origins: %w", err)
+	}
 
 	// Before the database starts, so that a port in use is found at once.
 	listener, err := listen(ctx, c.Addr)

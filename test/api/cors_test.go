@@ -19,7 +19,7 @@ func TestAnAllowedOriginCanReadAConflict(t *testing.T) {
 
 	conflict := a.Patch(order.Location(), M{"note": "y"}, at(order), apitest.Header("Origin", shop)).Want(412)
 	exposed := strings.ToLower(conflict.Header.Get("Access-Control-Expose-Headers"))
-	for _, name := range []string{"etag", "location", "retry-after"} {
+	for _, name := range []string{"etag", "location", "retry-after", "accept-patch"} {
 		if !strings.Contains(exposed, name) || conflict.Header.Get("Access-Control-Allow-Origin") != shop {
 			t.Errorf("a script cannot read %s: %v", name, conflict.Header)
 		}
@@ -28,6 +28,30 @@ func TestAnAllowedOriginCanReadAConflict(t *testing.T) {
 		if got := preflight(t, s, origin); got != want {
 			t.Errorf("a preflight from %s allows %q, want %q", origin, got, want)
 		}
+	}
+}
+
+func TestOriginsWorkAsPeopleTypeThem(t *testing.T) {
+	t.Parallel()
+	s := apitest.Start(t, apitest.Setenv("ORDERLOCK_CORS_ORIGINS", "https://shop.example/, HTTPS://Till.Example:443 ,http://localhost:3000/,"))
+	for _, origin := range []string{shop, "https://till.example", "http://localhost:3000"} {
+		if got := preflight(t, s, origin); got != origin {
+			t.Errorf("a preflight from %s allows %q", origin, got)
+		}
+	}
+	for _, origin := range []string{"http://shop.example", "https://till.example:8443", "http://localhost"} {
+		if got := preflight(t, s, origin); got != "" {
+			t.Errorf("the origin %q is allowed", got)
+		}
+	}
+}
+
+func TestAnOriginThatCannotMatchIsRefusedAtStart(t *testing.T) {
+	t.Parallel()
+	output, err := apitest.Command(t, "serve", "--addr", "127.0.0.1:0", "--database-url", apitest.New(t).DatabaseURL,
+		"--cors-origins", shop+",https://till.example/app").CombinedOutput()
+	if err == nil || !strings.Contains(string(output), `--cors-origins: "https://till.example/app"`) {
+		t.Errorf("the server ended with %v: %s", err, output)
 	}
 }
 
