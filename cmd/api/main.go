@@ -47,7 +47,7 @@ func run(parsed *kong.Context, g *globals) error {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
-	lines := newLogBuffer(os.Stderr)
+	lines := &logBuffer{out: os.Stderr}
 	defer lines.flush()
 	g.log = slog.New(slog.NewJSONHandler(lines, &slog.HandlerOptions{Level: g.LogLevel}))
 	parsed.BindTo(ctx, (*context.Context)(nil))
