@@ -19,6 +19,8 @@ const (
 	// A request may be on its way on a connection that still looks idle. It
 	// gets this long to arrive before such connections are closed.
 	lastCall = 200 * time.Millisecond
+	// How long a client may take to send a request's header.
+	headerTimeout = 10 * time.Second
 	// Longer than any request may wait for a lock and then work.
 	shutdownTimeout = 60 * time.Second
 )
@@ -28,7 +30,7 @@ func listen(ctx context.Context, addr string) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	return netutil.LimitListener(listener, maxConnections), nil
+	return trackedListener{netutil.LimitListener(listener, maxConnections)}, nil
 }
 
 // withTLS returns a listener that speaks TLS, and so HTTP/2 as well.
@@ -42,9 +44,11 @@ func withTLS(listener net.Listener, certFile, keyFile string) (net.Listener, err
 
 // serve answers requests until ctx ends, and then finishes those that it has accepted.
 func serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
+	var conns connections
 	server := &http.Server{
 		Handler:           handler,
-		ReadHeaderTimeout: 10 * time.Second,
+		ConnState:         conns.setState,
+		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       30 * time.Second,
 		WriteTimeout:      90 * time.Second,
 		IdleTimeout:       120 * time.Second,
@@ -57,8 +61,21 @@ func serve(ctx context.Context, listener net.Listener, handler http.Handler, log
 		return err
 	}
 	log.Info("shutting down", "addr", listener.Addr().String())
-	time.Sleep(lastCall)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
 	defer cancel()
+	awaitRequests(&conns, log)
 	return server.Shutdown(ctx)
+}
+
+// awaitRequests waits until no request is still arriving. Shutdown finishes
+// those that have reached their handler, but drops any whose header ends later.
+func awaitRequests(conns *connections, log *slog.Logger) {
+	deadline := time.Now().Add(headerTimeout)
+	time.Sleep(lastCall)
+	if busy := conns.busy(); busy > 0 {
+		log.Info("waiting for requests", "connections", busy)
+	}
+	for conns.busy() > 0 && time.Now().Before(deadline) {
+		time.Sleep(10 * time.Millisecond)
+	}
 }

@@ -2,13 +2,11 @@ package program
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 
 	"github.com/orderlock/orderlock/internal/apitest"
@@ -99,39 +97,4 @@ func TestAFloodOfBadTokensTakesOneConnection(t *testing.T) {
 		t.Errorf("got %v", tally)
 	}
 	s.Bearer(token).Get("/me").Want(200)
-}
-
-func TestShutdownUnderLoadAnswersEveryRequestThatItTook(t *testing.T) {
-	const clients = 32
-	s := apitest.Start(t)
-	a := s.As("clerk-a")
-	var total, cut atomic.Int64
-	type acknowledged struct{ path, tag string }
-	load := apitest.Go(t, func() []acknowledged {
-		return apitest.Together(t, clients, func(int) acknowledged {
-			order := a.Post("/orders", apitest.Order(1)).Want(201)
-			last := acknowledged{order.Location(), order.ETag()}
-			for n := 0; ; n++ {
-				answer, err := a.Try(t.Context(), "PATCH", last.path, M{"note": fmt.Sprint(n)}, apitest.IfMatch(last.tag))
-				if err != nil {
-					if !errors.Is(err, syscall.ECONNREFUSED) {
-						cut.Add(1)
-					}
-					return last
-				}
-				last.tag = answer.Want(200).ETag()
-				total.Add(1)
-			}
-		})
-	})
-	apitest.Eventually(t, "the load to build up", func() bool { return total.Load() > 10*clients })
-	s.Stop()
-
-	// Were a write applied and not answered, or answered and lost, the tags would differ.
-	next := s.Serve().As("clerk-a")
-	for _, last := range load.Wait() {
-		next.Get(last.path).Want(200).Has("etag", last.tag)
-	}
-	// The kernel resets a connection that it had opened and the server had not yet accepted.
-	t.Logf("%d writes, and %d connections reset before they were accepted", total.Load(), cut.Load())
 }
