@@ -21,6 +21,12 @@ func (d directory) lockFile() string   { return d.cluster() + ".lock" }
 // work holds what lasts for one run only, the server's log included.
 func (d directory) work() string { return d.cluster() + ".work" }
 
+// draftCluster is where a new cluster is built.
+func (d directory) draftCluster() string { return filepath.Join(d.work(), "cluster") }
+
+// downloadMarker exists while PostgreSQL is being downloaded.
+func (d directory) downloadMarker() string { return filepath.Join(d.work(), "downloading") }
+
 func createDirectory(path string) (directory, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {

@@ -23,9 +23,6 @@ import (
 const (
 	pollInterval = 50 * time.Millisecond
 	retryDelay   = time.Second
-	// startTimeout leaves room for a download, or for replaying a full
-	// write-ahead log after a crash.
-	startTimeout = 10 * time.Minute
 	stopTimeout  = 30 * time.Second
 )
 
@@ -33,6 +30,7 @@ const (
 type DB struct {
 	dir    directory
 	log    *slog.Logger
+	tick   func(time.Duration) <-chan time.Time // time.Tick, except in tests
 	lock   *flock.Flock
 	access access
 	server *postgres.EmbeddedPostgres // nil unless this process runs it
@@ -55,12 +53,16 @@ func DefaultDir() string {
 // it. From then until Close it keeps a server running at URL. ctx bounds only
 // the opening.
 func Open(ctx context.Context, dir string, log *slog.Logger) (*DB, error) {
+	return open(ctx, dir, log, time.Tick)
+}
+
+func open(ctx context.Context, dir string, log *slog.Logger, tick func(time.Duration) <-chan time.Time) (*DB, error) {
 	d, err := createDirectory(dir)
 	if err != nil {
 		return nil, fmt.Errorf("data directory %s: %w", dir, err)
 	}
-	db := &DB{dir: d, log: log, lock: flock.New(d.lockFile())}
-	if err := db.attachOrStart(ctx); err != nil {
+	db := &DB{dir: d, log: log, tick: tick, lock: flock.New(d.lockFile())}
+	if err := db.watchStart(ctx, db.attachOrStart); err != nil {
 		return nil, fmt.Errorf("private PostgreSQL in %s: %w", d, errors.Join(err, db.release()))
 	}
 
@@ -94,8 +96,6 @@ func RunningURL(ctx context.Context, dir string) (string, error) {
 // attachOrStart tries both in turn, because the lock's holder may be on its
 // way up or on its way down.
 func (db *DB) attachOrStart(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
 	for {
 		locked, err := db.lock.TryLock()
 		if err != nil {
@@ -128,7 +128,7 @@ func (db *DB) keepRunning(ctx context.Context) {
 		}
 		_, err := db.lock.TryLockContext(ctx, pollInterval)
 		if err == nil {
-			db.server, _, err = start(ctx, db.dir, db.access.Port, db.log)
+			err = db.watchStart(ctx, db.restart)
 		}
 		if ctx.Err() != nil {
 			return
@@ -138,6 +138,11 @@ func (db *DB) keepRunning(ctx context.Context) {
 			pause(ctx, retryDelay)
 		}
 	}
+}
+
+func (db *DB) restart(ctx context.Context) (err error) {
+	db.server, _, err = start(ctx, db.dir, db.access.Port, db.log)
+	return err
 }
 
 // release lets go of the lock last, so that the next owner finds nothing running.

@@ -1,22 +1,36 @@
 package privatedb
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	postgres "github.com/fergusstrange/embedded-postgres/v2"
 )
 
-var parameters = map[string]string{
-	"fsync":           "on",
-	"shared_buffers":  "256MB",
-	"max_wal_size":    "4GB",
-	"max_connections": "300",
+// noTimeout turns off the library's limit on a start, since watchStart sets one.
+const noTimeout = math.MaxInt64
+
+// parameters returns the server's settings on the given operating system.
+func parameters(goos string) map[string]string {
+	settings := map[string]string{
+		"fsync":           "on",
+		"shared_buffers":  "256MB",
+		"max_wal_size":    "4GB",
+		"max_connections": "300",
+	}
+	if goos == "darwin" {
+		// On macOS every other method leaves a commit in the drive's cache.
+		settings["wal_sync_method"] = "fsync_writethrough"
+	}
+	return settings
 }
 
 // start runs the server on port or, if that is 0, on the port it last had
@@ -52,7 +66,7 @@ func start(ctx context.Context, d directory, port uint32, log *slog.Logger) (*po
 // configuration that runs that cluster.
 func prepare(ctx context.Context, d directory, log *slog.Logger) (postgres.Config, error) {
 	config := postgres.DefaultConfig().Username(name).Database(name).Port(0).
-		StartParameters(parameters).StartTimeout(startTimeout).StopTimeout(stopTimeout).
+		StartParameters(parameters(runtime.GOOS)).StartTimeout(noTimeout).StopTimeout(stopTimeout).
 		Supervisor(bundledSupervisor())
 	major, err := d.clusterMajor()
 	if err != nil {
@@ -65,7 +79,7 @@ func prepare(ctx context.Context, d directory, log *slog.Logger) (postgres.Confi
 	if install.home == "" {
 		log.InfoContext(ctx, "no installed PostgreSQL fits; using a download", "version", install.major)
 	}
-	config = config.Version(releases[install.major]).Provider(install.provider(postgres.DownloadProvider{}))
+	config = config.Version(releases[install.major]).Provider(markDownload(d, install))
 
 	if err := os.RemoveAll(d.work()); err != nil {
 		return config, err
@@ -84,11 +98,27 @@ func prepare(ctx context.Context, d directory, log *slog.Logger) (postgres.Confi
 	return config, err
 }
 
+// markDownload returns the installation's provider. While that downloads, a
+// marker tells every process that waits for this start to be patient.
+func markDownload(d directory, install installation) postgres.BinaryProvider {
+	provider := install.provider(postgres.DownloadProvider{})
+	if install.home != "" {
+		return provider
+	}
+	return postgres.ProviderFunc(func(ctx context.Context, r postgres.BinaryRequest) (*postgres.Installation, error) {
+		if err := os.WriteFile(d.downloadMarker(), nil, 0o600); err != nil {
+			return nil, err
+		}
+		fetched, err := provider.Acquire(ctx, r)
+		return fetched, errors.Join(err, os.Remove(d.downloadMarker()))
+	})
+}
+
 // createCluster builds the cluster in the work folder, so that a first start
 // that is cut short leaves nothing half-made for the next one to trip over.
 func createCluster(ctx context.Context, config postgres.Config, d directory) error {
 	a := access{Password: rand.Text()}
-	draft := filepath.Join(d.work(), "cluster")
+	draft := d.draftCluster()
 	server, err := launch(ctx, config.Password(a.Password), d, draft)
 	if err != nil {
 		return err
@@ -107,7 +137,7 @@ func launch(ctx context.Context, config postgres.Config, d directory, cluster st
 	server := postgres.NewDatabase(config.Storage(postgres.Storage{WorkDir: d.work(), DataDir: cluster}))
 	err := server.StartContext(lifetime)
 	if !detach() {
-		return nil, errors.Join(ctx.Err(), server.Close())
+		return nil, errors.Join(cmp.Or(err, ctx.Err()), server.Close())
 	}
 	if err != nil && bundledSupervisor() == "" && os.Getenv("EP_SUPERVISOR") == "" {
 		err = fmt.Errorf("%w (%s is not beside this program, so it has to be downloaded; `make install` installs both)", err, supervisorName)
