@@ -20,11 +20,12 @@ RELEASE  = orderlock-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 CACHE     ?= $(if $(filter 0,$(shell id -u)),/var/cache,$(HOME)/.cache)/orderlock
 PG18_HOME ?= $(CACHE)/postgresql-18
 
-.PHONY: build run test test-web test-deploy test-pg18 chaos bench lint generate check-generated install dist
+.PHONY: build run test test-race test-web test-deploy test-pg18 chaos bench lint generate check-generated install dist
 
+# Under the race detector, the supervisor is too slow to report that PostgreSQL is ready.
 build:
 	go build -ldflags "-X main.version=$(VERSION)" -o "$(BIN)/orderlock" ./cmd/api
-	go build -o "$(BIN)/orderlock-supervisor" $(SUPERVISOR)
+	go build -race=false -o "$(BIN)/orderlock-supervisor" $(SUPERVISOR)
 
 run: build
 	bin/orderlock serve
@@ -32,6 +33,11 @@ run: build
 test:
 	go test ./...
 	go -C test/sdk test ./...
+
+# The tests build the server with the race detector too, and fail if it reports. Needs a C compiler.
+RACE_TESTS ?= ./cmd/... ./internal/coalesce ./internal/orders ./test/...
+test-race:
+	go test -race $(RACE_TESTS)
 
 # Needs Node and Chromium as well.
 test-web: build $(TS)/$(INSTALLED) web/$(INSTALLED)

@@ -15,6 +15,7 @@ package apitest
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"log"
 	"os"
@@ -58,7 +59,7 @@ func build(dir string) error {
 		return err
 	}
 	root, program = filepath.Dir(strings.TrimSpace(string(gomod))), filepath.Join(dir, "orderlock")
-	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", program, "./cmd/api")
+	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", fmt.Sprint("-race=", raceDetectorOn()), "-o", program, "./cmd/api")
 	cmd.Dir, cmd.Stderr = root, os.Stderr
 	return cmd.Run()
 }
@@ -78,7 +79,7 @@ var watchSources = sync.OnceValue(func() error {
 func Root() string { return root }
 
 // Command prepares a run of the binary, free of the developer's own settings.
-// It is killed if it outlives the test.
+// It is killed if it outlives the test, and a data race in it fails the test.
 func Command(t testing.TB, args ...string) *exec.Cmd {
 	t.Helper()
 	must(t, watchSources())
@@ -88,6 +89,7 @@ func Command(t testing.TB, args ...string) *exec.Cmd {
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
 		return strings.HasPrefix(setting, "ORDERLOCK_") || strings.HasPrefix(setting, "DATABASE_URL=")
 	})
+	cmd.Env = append(cmd.Env, failOnRace(t))
 	return cmd
 }
 

@@ -99,7 +99,9 @@ var supervisor = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	path := filepath.Join(dir, "orderlock-supervisor")
-	build := exec.CommandContext(context.Background(), "go", "build", "-o", path, supervisorPackage)
+	// The race detector delays every exit by a second, which is all the time that
+	// the library gives the supervisor to check that PostgreSQL is ready.
+	build := exec.CommandContext(context.Background(), "go", "build", "-race=false", "-o", path, supervisorPackage)
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build the supervisor: %w\n%s", err, output)
 	}
