@@ -8,6 +8,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errorlint
     - exhaustive
@@ -29,6 +30,21 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    depguard:
+      rules:
+        # TestGeneralPackagesNameNoKind looks at their words as well.
+        general-packages:
+          files:
+            - "**/internal/**"
+            - "!**/internal/orders/**"
+            - "!**/internal/customers/**"
+            - "!**/internal/http/orderlock.go"
+            - "!$test"
+          deny:
+            - pkg: github.com/orderlock/orderlock/internal/orders
+              desc: general packages serve every kind of aggregate
+            - pkg: github.com/orderlock/orderlock/internal/customers
+              desc: general packages serve every kind of aggregate
     exhaustive:
       default-signifies-exhaustive: true
     gocognit:

@@ -9,6 +9,7 @@ LINT       := go tool -modfile=tools/lint/go.mod -n golangci-lint
 SUPERVISOR := github.com/fergusstrange/embedded-postgres/v2/cmd/embedded-postgres
 
 GO_MODULES := . sdk/go test/sdk bench
+TAGS       := chaos,deploy,generators,record
 GO_CLIENT  := sdk/go/api/api.gen.go
 TS         := sdk/typescript
 INSTALLED  := node_modules/.package-lock.json
@@ -35,7 +36,7 @@ test:
 	go -C test/sdk test ./...
 
 # The tests build the server with the race detector too, and fail if it reports. Needs a C compiler.
-RACE_TESTS ?= ./cmd/... ./internal/coalesce ./internal/orders ./test/...
+RACE_TESTS ?= ./cmd/... ./internal/coalesce ./internal/commit ./internal/keylock ./internal/store ./test/...
 test-race:
 	go test -race $(RACE_TESTS)
 
@@ -43,12 +44,13 @@ test-race:
 test-web: build $(TS)/$(INSTALLED) web/$(INSTALLED)
 	cd $(TS) && npm run lint:spec && npm run check && npm test
 	cd web && npm run check && npm test
+	go -C test/sdk test -tags generators -count=1 -run Ogen .
 
 # Needs nginx, PgBouncer and git as well. Debian keeps the first two off a user's PATH.
 test-deploy: $(PG18_HOME)/bin/postgres
-	PATH="$$PATH:/usr/sbin" PG18_HOME=$(PG18_HOME) go test -tags deploy -count=1 ./test/deploy ./internal/pgcluster
+	PATH="$$PATH:/usr/sbin" PG18_HOME=$(PG18_HOME) go test -tags deploy -count=1 ./test/deploy ./internal/testing/pgcluster
 
-PG18_TESTS ?= ./test/api ./test/feed
+PG18_TESTS ?= ./test/api ./test/extended ./test/feed ./test/upgrade
 test-pg18: $(PG18_HOME)/bin/postgres
 	TEST_DATABASE_URL= ORDERLOCK_PG_HOME=$(PG18_HOME) go test -count=1 $(PG18_TESTS)
 
@@ -59,7 +61,8 @@ $(PG18_HOME)/bin/postgres:
 chaos:
 	go test -tags chaos -count=1 -timeout 60m ./test/chaos -v $(CHAOS)
 
-# BENCH is peers, routes, scale or overload, after any flags: make bench BENCH='-rounds 3 scale'
+# BENCH is peers, routes, scale, overload or baseline, after any flags: make bench BENCH='-rounds 3 scale'
+# baseline needs another build to compare with: make bench BENCH='-baseline /path/to/orderlock baseline'
 BENCH ?= -chart ../docs/images/peers.svg peers
 bench: build
 	go -C bench run . $(BENCH)
@@ -67,7 +70,7 @@ bench: build
 # With -n, go tool prints the linter's path, which serves in the other modules too.
 lint:
 	linter=$$($(LINT)) && for module in $(GO_MODULES); do \
-	  (cd $$module && go vet -tags chaos,deploy ./... && "$$linter" run --build-tags chaos,deploy --allow-serial-runners) || exit; \
+	  (cd $$module && go vet -tags $(TAGS) ./... && "$$linter" run --build-tags $(TAGS) --allow-serial-runners) || exit; \
 	done
 
 generate: $(TS)/$(INSTALLED)

@@ -1,24 +1,45 @@
 version: "2"
 sql:
+  # What every kind of aggregate shares.
   - engine: postgresql
     schema: db/migrations
-    queries: db/queries
+    queries:
+      - db/queries/api_keys.sql
+      - db/queries/feed.sql
+      - db/queries/idempotency.sql
+      - db/queries/leases.sql
+      - db/queries/revisions.sql
+      - db/queries/session.sql
     gen:
       go:
         package: dbsqlc
         out: internal/dbsqlc
-        sql_package: pgx/v5
-        emit_pointers_for_null_types: true
-        omit_unused_structs: true
         query_parameter_limit: 3
-        rename:
-          ids: IDs
-          order_ids: OrderIDs
-          customer_ids: CustomerIDs
-          ttl_seconds: TTLSeconds
-        overrides:
-          - { db_type: timestamptz, go_type: time.Time }
-          - { db_type: pg_catalog.timestamptz, go_type: time.Time }
-          - { db_type: timestamptz, nullable: true, go_type: { import: time, type: Time, pointer: true } }
-          - { db_type: uuid, go_type: { type: "[16]byte" } }
-          - { db_type: aggregate_kind, go_type: string }
+        <<: &options
+          sql_package: pgx/v5
+          emit_pointers_for_null_types: true
+          omit_unused_structs: true
+          rename: { ids: IDs, ttl_seconds: TTLSeconds }
+          overrides:
+            - { db_type: timestamptz, go_type: time.Time }
+            - { db_type: pg_catalog.timestamptz, go_type: time.Time }
+            - { db_type: timestamptz, nullable: true, go_type: { import: time, type: Time, pointer: true } }
+            - { db_type: aggregate_kind, go_type: string }
+
+  # Each kind has a package of its own. With up to five plain arguments, its
+  # methods have the types that store.Queries asks for.
+  - engine: postgresql
+    schema: db/migrations
+    queries: [db/queries/orders.sql, db/queries/statements.sql]
+    gen:
+      go: { package: ordersql, out: internal/orders/ordersql, query_parameter_limit: 5, <<: *options }
+  - engine: postgresql
+    schema: db/migrations
+    queries: db/queries/customers.sql
+    gen:
+      go: { package: customersql, out: internal/customers/customersql, query_parameter_limit: 5, <<: *options }
+  - engine: postgresql
+    schema: [db/migrations, examples/tickets/migrations]
+    queries: examples/tickets/queries.sql
+    gen:
+      go: { package: ticketsql, out: examples/tickets/ticketsql, query_parameter_limit: 5, <<: *options }

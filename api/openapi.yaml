@@ -1671,6 +1671,10 @@ paths:
           in: query
           description: Only this order's changes.
           schema: {type: integer, format: int64, minimum: 1}
+        - name: customer_id
+          in: query
+          description: Only this customer's own changes, and not those of its orders. Not together with `order_id`.
+          schema: {type: integer, format: int64, minimum: 1}
         - $ref: '#/components/parameters/Limit'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
@@ -1939,7 +1943,7 @@ components:
       in: header
       description: |
         The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-        It may not name another API key (403), or begin with `sql:` in any letter case.
+        It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
       schema: {type: string}
 
   headers:

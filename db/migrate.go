@@ -1,15 +1,18 @@
 // Package db holds the schema, as goose migrations, and the queries from which
-// sqlc generates internal/dbsqlc.
+// sqlc generates Go.
 package db
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 )
@@ -26,25 +29,67 @@ func SchemaVersion() int64 {
 
 // Migrate brings the database at url up to date, and writes nothing to one that
 // is. Any number of processes may call it at once: one migrates while the others wait.
-func Migrate(ctx context.Context, url string) error {
-	config, err := ParseURL(url)
+func Migrate(ctx context.Context, url string, log *slog.Logger) error {
+	config, err := maintenanceConfig(url, func(progress string) { log.InfoContext(ctx, "migrating", "progress", progress) })
 	if err != nil {
 		return err
 	}
-	// Unnamed statements keep no state on the connection, so they work through PgBouncer.
-	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeExec
-	installation, version, err := inspect(ctx, config.ConnConfig)
+	installation, version, err := inspect(ctx, config)
 	if err != nil || version >= SchemaVersion() {
-		return err
+		return cmp.Or(err, CheckVersion(version))
 	}
-	if err := applyAfter(ctx, config.ConnConfig, installation, version); err != nil {
+	if version > 0 {
+		log.InfoContext(ctx, "migrating", "from", version, "to", SchemaVersion())
+	}
+	files, _ := fs.Sub(migrations, "migrations") // fails only on a malformed name
+	if err := applyAfter(ctx, config, installation, files, version); err != nil {
 		return fmt.Errorf("migrate: %w", err)
 	}
-	if _, version, err = inspect(ctx, config.ConnConfig); err == nil && version < SchemaVersion() {
+	if _, version, err = inspect(ctx, config); err == nil && version < SchemaVersion() {
 		return fmt.Errorf("the table goose_db_version in the schema %s is another program's;"+
 			" give Orderlock a schema of its own with search_path", installation.Schema)
 	}
 	return err
+}
+
+// MigrateWith is Migrate for a service with kinds of its own. Their migrations follow
+// these, and are recorded in a table of their own.
+func MigrateWith(ctx context.Context, url string, log *slog.Logger, own fs.FS, versionTable string) error {
+	config, err := maintenanceConfig(url, func(progress string) { log.InfoContext(ctx, "migrating", "progress", progress) })
+	if err = cmp.Or(err, Migrate(ctx, url, log)); err != nil {
+		return err
+	}
+	installation, _, err := inspect(ctx, config)
+	if err != nil {
+		return err
+	}
+	return applyAfter(ctx, config, installation, own, 0, goose.WithTableName(versionTable))
+}
+
+// CheckVersion refuses a schema that is newer than this build's. Its tables may
+// hold what this build would misread or overwrite.
+func CheckVersion(version int64) error {
+	if version > SchemaVersion() {
+		return fmt.Errorf("the database's schema is at version %d, and this build knows only version %d; run a newer build", version, SchemaVersion())
+	}
+	return nil
+}
+
+// maintenanceConfig is for a connection that does long work, and reports it with RAISE INFO.
+func maintenanceConfig(url string, report func(progress string)) (*pgx.ConnConfig, error) {
+	pool, err := ParseURL(url)
+	if err != nil {
+		return nil, err
+	}
+	config := pool.ConnConfig
+	// Unnamed statements keep no state on the connection, so they work through PgBouncer.
+	config.DefaultQueryExecMode = pgx.QueryExecModeExec
+	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) {
+		if notice.SeverityUnlocalized == "INFO" {
+			report(notice.Message)
+		}
+	}
+	return config, nil
 }
 
 // inspect finds the tables, and the number of the last migration that they have had.
@@ -63,20 +108,16 @@ func inspect(ctx context.Context, config *pgx.ConnConfig) (installation Installa
 
 // applyAfter runs the migrations that follow a version. It names each, because
 // goose's Up would look for its table outside a migrationTx, and so in the wrong schema.
-func applyAfter(ctx context.Context, config *pgx.ConnConfig, installation Installation, version int64) error {
+func applyAfter(ctx context.Context, config *pgx.ConnConfig, installation Installation, files fs.FS, version int64, options ...goose.ProviderOption) error {
 	conn := stdlib.OpenDB(*config)
 	defer conn.Close()
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
 	// WithIsolateDDL keeps goose from beginning transactions of its own.
 	tx := &migrationTx{searchPath: installation.SearchPath}
-	provider, err := goose.NewProvider(goose.DialectPostgres, conn, files, goose.WithSessionLocker(tx), goose.WithIsolateDDL(true))
+	provider, err := goose.NewProvider(goose.DialectPostgres, conn, files, append(options, goose.WithSessionLocker(tx), goose.WithIsolateDDL(true))...)
 	if err != nil {
 		return err
 	}
-	for next := version + 1; next <= SchemaVersion(); next++ {
+	for next := version + 1; next <= int64(len(provider.ListSources())); next++ {
 		if _, err := provider.ApplyVersion(ctx, next, true); err != nil && !errors.Is(err, goose.ErrAlreadyApplied) {
 			return err
 		}

@@ -27,7 +27,7 @@ func (g *globals) withDatabase(ctx context.Context, use func(*postgres.DB) error
 		return err
 	}
 	defer pool.Close()
-	if err := db.Migrate(ctx, url); err != nil {
+	if err := db.Migrate(ctx, url, g.log); err != nil {
 		return err
 	}
 	flushes, err := pool.Lookups.FlushesToDisk(ctx)
@@ -46,6 +46,18 @@ func (migrateCommand) Run(ctx context.Context, g *globals) error {
 	return g.withDatabase(ctx, func(*postgres.DB) error {
 		g.log.Info("the schema is current", "version", db.SchemaVersion())
 		return nil
+	})
+}
+
+type reconcileCommand struct{}
+
+func (reconcileCommand) Run(ctx context.Context, g *globals) error {
+	return g.withDatabase(ctx, func(pool *postgres.DB) error {
+		recorded, err := db.Reconcile(ctx, pool.URL, g.log)
+		if err == nil {
+			fmt.Printf("Recorded %d change(s) that the triggers did not see.\n", recorded)
+		}
+		return err
 	})
 }
 

@@ -28,10 +28,11 @@ type commands struct {
 	globals
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Serve   serveCommand   `cmd:"" help:"Migrate the database and serve the API."`
-	Migrate migrateCommand `cmd:"" help:"Migrate the database and exit."`
-	DBURL   dbURLCommand   `cmd:"" name:"db-url" help:"Print the database's URL, for psql and pg_dump."`
-	Keys    keysCommand    `cmd:"" help:"Manage API keys."`
+	Serve     serveCommand     `cmd:"" help:"Migrate the database and serve the API."`
+	Migrate   migrateCommand   `cmd:"" help:"Migrate the database and exit."`
+	Reconcile reconcileCommand `cmd:"" help:"Record, as new versions, the changes that were made with the triggers disabled."`
+	DBURL     dbURLCommand     `cmd:"" name:"db-url" help:"Print the database's URL, for psql and pg_dump."`
+	Keys      keysCommand      `cmd:"" help:"Manage API keys."`
 }
 
 func main() {

@@ -12,8 +12,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/orderlock/orderlock/internal/auth"
+	"github.com/orderlock/orderlock/internal/customers"
+	"github.com/orderlock/orderlock/internal/engine"
 	api "github.com/orderlock/orderlock/internal/http"
-	"github.com/orderlock/orderlock/internal/metrics"
 	"github.com/orderlock/orderlock/internal/orders"
 	"github.com/orderlock/orderlock/internal/postgres"
 )
@@ -68,13 +69,9 @@ func (c *serveCommand) Run(ctx context.Context, g *globals) error {
 
 func (c *serveCommand) run(ctx context.Context, g *globals, db *postgres.DB, listener net.Listener) error {
 	running, ctx := errgroup.WithContext(ctx)
-	counts := metrics.New()
-	counts.WatchPool(db.Stat)
-	service := orders.New(db, c.Isolation, counts, g.log)
-	handler := api.New(api.Config{
-		Service: service, Auth: auth.NewAuthenticator(db), Ready: db.Ready, Stopping: ctx.Done(),
-		Origins: c.CORSOrigins, Metrics: counts, Log: g.log,
-	})
+	e := engine.New(db, c.Isolation, g.log, customers.Table, orders.Table)
+	orders.ComputeStatements(e)
+	handler := api.New(api.Config{Engine: e, Auth: auth.NewAuthenticator(db), Stopping: ctx.Done(), Origins: c.CORSOrigins})
 
 	if c.MetricsAddr != "" {
 		scrapes, err := listen(ctx, c.MetricsAddr)
@@ -82,10 +79,10 @@ func (c *serveCommand) run(ctx context.Context, g *globals, db *postgres.DB, lis
 			return err
 		}
 		g.log.Info("serving metrics", "addr", scrapes.Addr().String())
-		running.Go(func() error { return serve(ctx, scrapes, counts.Handler(), g.log) })
+		running.Go(func() error { return serve(ctx, scrapes, e.Metrics.Handler(), g.log) })
 	}
 	running.Go(func() error {
-		service.Run(ctx)
+		e.Run(ctx)
 		return nil
 	})
 	g.log.Info("listening", "addr", listener.Addr().String(), "isolation", c.Isolation, "version", version)

@@ -1,66 +1,80 @@
--- The second aggregate. See orders.sql for why these queries look as they do.
+-- The customer's tables. orders.sql says why these queries look as they do.
+
+-- name: UpdateCustomer :many
+UPDATE customers
+SET version = version + 1,
+    (tag, modified_by, modified_via, modified_at, name, email, tax_rate_ppm, metadata) = (
+        SELECT tag, modified_by, modified_via, modified_at, name, email, tax_rate_ppm, metadata
+        FROM jsonb_populate_record(customers, edited.changes))
+FROM (SELECT sqlc.arg(changes)::text::jsonb AS changes) AS edited
+WHERE customers.id = @id AND customers.version = @version AND customers.tag = @tag
+  AND (@leases_checked::boolean OR customers.leased_until <= clock_timestamp())
+RETURNING customers.id;
 
 -- name: UpdateCustomers :many
-UPDATE customers SET
-    version = customers.version + 1,
-    tag = new_tag(),
-    modified_by = new.actor,
-    modified_via = new.via,
-    modified_at = statement_timestamp(),
-    name = new.name,
-    email = new.email,
-    tax_rate_ppm = new.tax_rate_ppm,
-    metadata = new.metadata::jsonb
+UPDATE customers
+SET version = customers.version + 1,
+    (tag, modified_by, modified_via, modified_at, name, email, tax_rate_ppm, metadata) = (
+        SELECT tag, modified_by, modified_via, modified_at, name, email, tax_rate_ppm, metadata
+        FROM jsonb_populate_record(customers, edited.changes::jsonb))
 FROM (
     SELECT unnest(@ids::bigint[]) AS id, unnest(@versions::bigint[]) AS version, unnest(@tags::text[]) AS tag,
-        unnest(@actors::text[]) AS actor, unnest(@vias::text[]) AS via,
-        unnest(@names::text[]) AS name, unnest(@emails::text[]) AS email,
-        unnest(@tax_rates::bigint[]) AS tax_rate_ppm, unnest(@metadata::text[]) AS metadata
-) AS new
-WHERE customers.version = new.version AND customers.tag = new.tag
+        unnest(@changes::text[]) AS changes
+) AS edited
+WHERE customers.version = edited.version AND customers.tag = edited.tag
   AND (@leases_checked::boolean OR customers.leased_until <= clock_timestamp())
-  AND customers.id = (SELECT c.id FROM customers c WHERE c.id = new.id FOR NO KEY UPDATE SKIP LOCKED)
-RETURNING customers.id, customers.version, customers.tag, customers.modified_at;
-
--- name: DeleteCustomers :many
-DELETE FROM customers
-USING (SELECT unnest(@ids::bigint[]) AS id, unnest(@versions::bigint[]) AS version, unnest(@tags::text[]) AS tag) AS old
-WHERE customers.id = old.id AND customers.version = old.version AND customers.tag = old.tag
-RETURNING customers.id, (customers.version + 1)::bigint AS version, new_tag()::text AS tag, statement_timestamp()::timestamptz AS modified_at;
+  AND customers.id = (SELECT c.id FROM customers c WHERE c.id = edited.id FOR NO KEY UPDATE SKIP LOCKED)
+RETURNING customers.id;
 
 -- name: InsertCustomers :many
-INSERT INTO customers (created_by, modified_by, modified_via, name, email, tax_rate_ppm, metadata)
-SELECT unnest(@actors::text[]), unnest(@actors::text[]), unnest(@vias::text[]), unnest(@names::text[]),
-    unnest(@emails::text[]), unnest(@tax_rates::bigint[]), unnest(@metadata::text[])::jsonb
-RETURNING id, version, tag, modified_at;
+INSERT INTO customers (tag, created_by, created_at, modified_by, modified_via, modified_at, name, email, tax_rate_ppm, metadata)
+SELECT tag, modified_by, modified_at, modified_by, modified_via, modified_at, name, email, tax_rate_ppm, metadata
+FROM json_to_recordset(sqlc.arg(objects)::text::json) AS new(tag text, modified_by text, modified_via text, modified_at timestamptz,
+    name text, email text, tax_rate_ppm bigint, metadata jsonb)
+RETURNING id;
+
+-- name: DeleteCustomers :many
+DELETE FROM customers WHERE id = ANY (@ids::bigint[]) RETURNING id;
+
+-- name: LoadCustomers :many
+SELECT record_send(ROW(
+    id, version, tag, CASE WHEN leased_until > clock_timestamp() THEN live_leases('customer', id) END,
+    created_by, created_at, modified_by, modified_via, modified_at,
+    name, email, tax_rate_ppm, metadata,
+    ARRAY(SELECT ROW(a.id, a.name, a.line1, a.line2, a.city, a.region, a.postal_code, a.country)
+        FROM customer_addresses a WHERE a.customer_id = customers.id ORDER BY a.position, a.id)
+))::bytea
+FROM customers WHERE id = ANY (@ids::bigint[]);
+
+-- name: ConfirmCustomers :many
+SELECT record_send(ROW(id, version, tag, CASE WHEN leased_until > clock_timestamp() THEN live_leases('customer', id) END))::bytea
+FROM customers WHERE id = ANY (@ids::bigint[]);
 
 -- name: LockCustomers :exec
 SELECT FROM customers WHERE id = ANY (@ids::bigint[]) ORDER BY id FOR NO KEY UPDATE;
 
 -- name: MarkCustomersLeased :exec
-UPDATE customers SET leased_until = coalesce(
-    (SELECT max(expires_at) FROM leases WHERE kind = 'customer' AND resource_id = customers.id), '-infinity')
-WHERE id = ANY (@ids::bigint[]);
+UPDATE customers SET leased_until = last_lease_ends('customer', id) WHERE id = ANY (@ids::bigint[]);
 
 -- name: ListCustomers :many
-SELECT id, version FROM customers
+SELECT ARRAY[id, version]::bigint[] FROM customers
 WHERE id > @above AND id < @below
 ORDER BY CASE WHEN @descending::boolean THEN id END DESC, id
 LIMIT @row_limit::bigint;
 
--- name: FindCustomers :many
-SELECT id FROM customers WHERE id = ANY (@ids::bigint[]);
+-- name: InsertAddresses :exec
+INSERT INTO customer_addresses (customer_id, id, name, line1, line2, city, region, postal_code, country)
+SELECT parent, id, name, line1, line2, city, region, postal_code, country
+FROM json_to_recordset(sqlc.arg(objects)::text::json)
+    AS new(parent bigint, id uuid, name text, line1 text, line2 text, city text, region text, postal_code text, country text);
+
+-- name: UpdateAddresses :exec
+UPDATE customer_addresses
+SET (position, name, line1, line2, city, region, postal_code, country) = (
+    SELECT position, name, line1, line2, city, region, postal_code, country FROM jsonb_populate_record(customer_addresses, edited.changes))
+FROM json_to_recordset(sqlc.arg(objects)::text::json) AS edited(parent bigint, id uuid, changes jsonb)
+WHERE customer_addresses.customer_id = edited.parent AND customer_addresses.id = edited.id;
 
 -- name: DeleteAddresses :exec
-DELETE FROM customer_addresses a
-USING (SELECT unnest(@customer_ids::bigint[]) AS customer_id, unnest(@ids::uuid[]) AS id) AS old
-WHERE a.customer_id = old.customer_id AND a.id = old.id;
-
--- name: UpsertAddresses :exec
-INSERT INTO customer_addresses (customer_id, id, name, line1, line2, city, region, postal_code, country)
-SELECT unnest(@customer_ids::bigint[]), unnest(@ids::uuid[]), unnest(@names::text[]),
-    unnest(@first_lines::text[]), unnest(@second_lines::text[]), unnest(@cities::text[]),
-    unnest(@regions::text[]), unnest(@postal_codes::text[]), unnest(@countries::text[])
-ON CONFLICT (customer_id, id) DO UPDATE
-SET name = excluded.name, line1 = excluded.line1, line2 = excluded.line2, city = excluded.city,
-    region = excluded.region, postal_code = excluded.postal_code, country = excluded.country;
+DELETE FROM customer_addresses USING json_to_recordset(sqlc.arg(objects)::text::json) AS old(parent bigint, id uuid)
+WHERE customer_addresses.customer_id = old.parent AND customer_addresses.id = old.id;

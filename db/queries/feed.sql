@@ -40,17 +40,17 @@ FROM (
 WHERE coalesce(bytes_before, 0) < @byte_limit::bigint
 ORDER BY position, slot;
 
--- name: ListOrderChanges :many
--- From the order's own history, so the cost does not grow with other orders' changes.
+-- name: ListAggregateChanges :many
+-- From one aggregate's own history, so the cost does not grow with others' changes.
 SELECT position, feed_tag, slot::bigint AS slot, kind::text, id, version, tag, action, modified_by, modified_via, modified_at, paths
 FROM (
     SELECT f.position, f.tag AS feed_tag, r.slot, r.kind, r.id, r.version, r.tag, r.action, r.modified_by, r.modified_via, r.modified_at, r.paths,
         sum(octet_length(r.paths)) OVER (ORDER BY r.version ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
     FROM revisions r, LATERAL (SELECT position, tag FROM feed WHERE feed.entry = r.entry LIMIT 1) AS f
-    WHERE r.id = @order_id AND r.kind = 'order' AND f.position <= @head::bigint
+    WHERE r.id = @id AND r.kind = sqlc.arg(kind)::text::aggregate_kind AND f.position <= @head::bigint
       AND r.version > coalesce((
         SELECT seen.version FROM revisions seen
-        WHERE seen.id = @order_id AND seen.kind = 'order'
+        WHERE seen.id = @id AND seen.kind = sqlc.arg(kind)::text::aggregate_kind
           AND ((SELECT position FROM feed WHERE feed.entry = seen.entry), seen.slot) <= (@position::bigint, @slot::bigint)
         ORDER BY seen.version DESC LIMIT 1), 0)
     ORDER BY r.version

@@ -10,7 +10,7 @@ SELECT set_config('plan_cache_mode', @plan_cache_mode::text, true),
 -- Settings last for the transaction alone, so that a pooler may share the
 -- connection. Queries by key are planned once, and only as index lookups:
 -- a plan that suited an empty table would otherwise outlive its emptiness.
-SELECT set_config('orderlock.writer', 'server', true),
+SELECT set_config('orderlock.writer', 'api', true),
     set_config('lock_timeout', @lock_timeout::text, true),
     -- A server that vanishes in mid-transaction must not keep its locks.
     set_config('idle_in_transaction_session_timeout', '15s', true),
@@ -41,3 +41,23 @@ SELECT set_config('search_path', @search_path::text, @is_local::boolean),
 
 -- name: FlushesToDisk :one
 SELECT current_setting('fsync')::boolean;
+
+-- name: LockRange :exec
+-- The advisory lock that stands for a range of rows, also those not yet inserted. It ends with the transaction.
+SELECT pg_advisory_xact_lock(hashtextextended('orderlock/' || @name::text, 0));
+
+-- name: InspectSchema :one
+SELECT schema_version()::bigint AS version, has_owners_triggers()::boolean AS has_owners_triggers;
+
+-- name: KeepTriggersAlwaysOn :exec
+SELECT keep_triggers_always_on();
+
+-- name: CheckAssumptions :exec
+SELECT check_assumptions(@known_version::bigint, @expects_triggers::boolean);
+
+-- name: AnnounceHeld :exec
+-- The migration that defines the triggers explains these settings.
+SELECT set_config('orderlock.held', @held::text, true), set_config('orderlock.reads_back', @reads_back::text, true);
+
+-- name: FireDeferredTriggers :exec
+SET CONSTRAINTS ALL IMMEDIATE;

@@ -1,8 +1,3 @@
--- name: LockCustomerOrders :exec
--- The range lock: it stands for all of a customer's orders, also those not yet
--- inserted, and ends with the transaction.
-SELECT pg_advisory_xact_lock(hashtextextended('orderlock/customer-orders/' || sqlc.arg(customer_id)::bigint, 0));
-
 -- name: InsertStatement :one
 INSERT INTO statements (customer_id, requested_by) VALUES (@customer_id, @requested_by) RETURNING *;
 
@@ -19,3 +14,7 @@ SELECT id FROM statements WHERE customer_id = @customer_id AND completed_at IS N
 -- name: CompleteStatements :exec
 UPDATE statements SET completed_at = statement_timestamp(), order_count = @order_count, totals = sqlc.arg(totals)::text::json
 WHERE id = ANY (@ids::bigint[]);
+
+-- name: ListBillableOrders :many
+SELECT ARRAY[id, version]::bigint[] FROM orders
+WHERE customer_id = @customer_id::bigint AND status IN ('confirmed', 'shipped', 'completed') ORDER BY id;

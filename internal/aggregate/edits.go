@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/orderlock/orderlock/internal/form"
+	"github.com/orderlock/orderlock/internal/jsonbody"
 	"github.com/orderlock/orderlock/internal/problem"
 )
 
@@ -24,7 +24,7 @@ type Edit func(draft Aggregate, by Author) error
 
 // On returns the result of the edit, and leaves old as it is.
 func (e Edit) On(old Aggregate, by Author) (Aggregate, error) {
-	draft := old.Clone()
+	draft := Clone(old)
 	if err := e(draft, by); err != nil {
 		return nil, err
 	}
@@ -33,101 +33,80 @@ func (e Edit) On(old Aggregate, by Author) (Aggregate, error) {
 }
 
 // Create fills an empty aggregate from body.
-func Create(body form.Body) Edit { return readWhole(body, creating) }
+func Create(body jsonbody.Body) Edit { return editFrom(body, creating, (*Input).readRoot) }
 
 // Replace sets every writable member from body.
-func Replace(body form.Body) Edit { return readWhole(body, replacing) }
+func Replace(body jsonbody.Body) Edit { return editFrom(body, replacing, (*Input).readRoot) }
 
 // Patch applies body as a merge patch.
-func Patch(body form.Body) Edit { return readWhole(body, patching) }
+func Patch(body jsonbody.Body) Edit { return editFrom(body, patching, (*Input).readRoot) }
 
-func readWhole(body form.Body, mode mode) Edit {
-	return func(draft Aggregate, by Author) error { return readBody(body, mode, draft, by, draft.read) }
-}
-
-func readBody(body form.Body, mode mode, draft Aggregate, by Author, read func(*input)) error {
-	edited, _ := draft.Books()
-	return form.Read(body, func(r *form.Reader) {
-		read(&input{Reader: r, mode: mode, author: by, ids: idSource{edited: *edited, author: by}})
-	})
-}
-
-// AddLine appends a line to an order.
-func AddLine(body form.Body) Edit {
+func editFrom(body jsonbody.Body, mode mode, read func(in *Input, draft Aggregate)) Edit {
 	return func(draft Aggregate, by Author) error {
-		o := draft.(*Order)
-		var line Line
-		if err := readBody(body, creating, o, by, func(in *input) { line = identifyAdded(in.newLine(), o.Lines, &in.ids) }); err != nil {
+		return jsonbody.Read(body, func(r *jsonbody.Reader) {
+			read(&Input{Reader: r, mode: mode, author: by, edited: Clone(draft)}, draft)
+		})
+	}
+}
+
+// Add implements List.
+func (l *Rows[T, R]) Add(body jsonbody.Body) Edit {
+	return func(draft Aggregate, by Author) error {
+		old := rowIndex[R]{rows: *l.at(draft)}
+		taken := func(id uuid.UUID) bool { return old.find(id, 0) >= 0 }
+		row := l.newRow()
+		if err := editFrom(body, creating, func(in *Input, _ Aggregate) {
+			l.readRow(in, &row, l.members.required)
+			if l.checkRow(in, &row, nil); row.RowID() == uuid.Nil {
+				setID(&row, in.newID(l.content(&row), taken))
+			}
+		})(draft, by); err != nil {
 			return err
 		}
-		if indexOf(o.Lines, line.ID) >= 0 {
-			return problem.New(problem.Duplicate, "The order already has a line with the id %s.", line.ID)
+		if taken(row.RowID()) {
+			return problem.New(problem.Duplicate, "The %s already has a %s with the id %s.", draft.Kind().Name, l.options.RowName, row.RowID())
 		}
-		o.Lines = append(o.Lines, line)
+		*l.at(draft) = append(slices.Clip(old.rows), row)
 		return nil
 	}
 }
 
-// PatchLine applies body as a merge patch to one line.
-func PatchLine(id uuid.UUID, body form.Body) Edit {
-	return onLine(id, func(o *Order, i int) error {
-		return readBody(body, patching, o, Author{}, func(in *input) {
-			if in.line(&o.Lines[i]); o.Lines[i].ID != id {
+// Patch implements List.
+func (l *Rows[T, R]) Patch(id uuid.UUID, body jsonbody.Body) Edit {
+	return l.Edit(id, func(row *R, draft Aggregate, by Author) error {
+		old := *row
+		return editFrom(body, patching, func(in *Input, _ Aggregate) {
+			if l.readRow(in, row, nil); (*row).RowID() != id {
 				in.FailBelow("/id", "cannot change from %s", id)
 			}
-		})
+			l.checkRow(in, row, &old)
+		})(draft, by)
 	})
 }
 
-// RemoveLine takes a line off an order.
-func RemoveLine(id uuid.UUID) Edit {
-	return onLine(id, func(o *Order, i int) error {
-		o.Lines = slices.Delete(o.Lines, i, i+1)
-		return nil
+// Remove implements List.
+func (l *Rows[T, R]) Remove(id uuid.UUID) Edit {
+	return l.onRow(id, func(rows []R, i int, _ Aggregate, _ Author) ([]R, error) { return slices.Delete(rows, i, i+1), nil })
+}
+
+// Edit returns an edit of the row with this id.
+func (l *Rows[T, R]) Edit(id uuid.UUID, edit func(row *R, draft Aggregate, by Author) error) Edit {
+	return l.onRow(id, func(rows []R, i int, draft Aggregate, by Author) ([]R, error) {
+		err := edit(&rows[i], draft, by)
+		deriveRow(&rows[i])
+		return rows, err
 	})
 }
 
-// AdjustLine adds the body's delta to a line's quantity, whatever that is.
-func AdjustLine(id uuid.UUID, body form.Body) Edit {
-	return onLine(id, func(o *Order, i int) error {
-		var delta int64
-		if err := form.Read(body, func(r *form.Reader) {
-			r.Object(func(name string) {
-				if name == "delta" {
-					r.Int(&delta, -MaxAmount, MaxAmount)
-				} else {
-					r.Unknown()
-				}
-			}, "delta")
-		}); err != nil {
-			return err
-		}
-		quantity := o.Lines[i].Quantity + delta
-		if quantity < 1 || quantity > MaxAmount {
-			return problem.At("/delta", "would make the quantity %d, which must be from 1 to %d", quantity, MaxAmount)
-		}
-		o.Lines[i].Quantity = quantity
-		return nil
-	})
-}
-
-func onLine(id uuid.UUID, edit func(o *Order, index int) error) Edit {
-	return func(draft Aggregate, _ Author) error {
-		o := draft.(*Order)
-		i := indexOf(o.Lines, id)
+// onRow gives edit a copy of the list, and the place in it of the row with this id.
+func (l *Rows[T, R]) onRow(id uuid.UUID, edit func(rows []R, index int, draft Aggregate, by Author) ([]R, error)) Edit {
+	return func(draft Aggregate, by Author) (err error) {
+		rows := l.at(draft)
+		i := slices.IndexFunc(*rows, func(row R) bool { return row.RowID() == id })
 		if i < 0 {
-			return problem.New(problem.NotFound, "Order %d has no line %s.", o.ID, id)
+			return problem.New(problem.NotFound, "%s has no %s %s.", KeyOf(draft).Title(), l.options.RowName, id)
 		}
-		return edit(o, i)
-	}
-}
-
-// AddPayment appends a payment to an order.
-func AddPayment(body form.Body) Edit {
-	return func(draft Aggregate, by Author) error {
-		o := draft.(*Order)
-		return readBody(body, creating, o, by, func(in *input) {
-			o.Payments = append(o.Payments, identifyAdded(in.newPayment(), o.Payments, &in.ids))
-		})
+		*rows, err = edit(slices.Clone(*rows), i, draft, by)
+		return err
 	}
 }

@@ -1,13 +1,17 @@
 package aggregate
 
 import (
+	"bytes"
+	"maps"
 	"math"
 	"slices"
+	"strconv"
 
-	"github.com/google/uuid"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/orderlock/orderlock/internal/etag"
-	"github.com/orderlock/orderlock/internal/form"
+	"github.com/orderlock/orderlock/internal/jsonbody"
 )
 
 type mode int
@@ -18,50 +22,69 @@ const (
 	patching
 )
 
-// input reads the parts that orders and customers have in common.
-type input struct {
-	*form.Reader
+// Input is a body that is being applied to an aggregate, in two passes. The first
+// reads the values. The second checks those that are new, which is known only once
+// each row has been matched to a stored one.
+type Input struct {
+	*jsonbody.Reader
 	mode   mode
 	author Author
-	ids    idSource
-	// countries are those that the edited version holds, which need no check.
-	countries []string
+	// edited is the version that the body is applied to.
+	edited Aggregate
+	// path is the place of the second pass.
+	path []string
+	// idsTried counts the ids that have been tried for new rows, by their content.
+	idsTried map[string]int
 }
 
-// required names the members that a body must have. A replacement must spell
-// out the children if there are any, so that leaving them out never deletes them.
-func (in *input) required(always, children string, count int) []string {
-	switch {
-	case in.mode == patching:
-		return nil
-	case count > 0:
-		return []string{always, children}
-	default:
-		return []string{always}
+func (in *Input) enter(step string) { in.path = append(in.path, step) }
+func (in *Input) leave()            { in.path = in.path[:len(in.path)-1] }
+
+// Fault records a failure of the value that is being checked.
+func (in *Input) Fault(format string, args ...any) {
+	var pointer jsontext.Pointer
+	for _, step := range in.path {
+		pointer = pointer.AppendToken(step)
+	}
+	in.FailAt(string(pointer), format, args...)
+}
+
+// readRoot applies the whole body to draft.
+func (in *Input) readRoot(draft Aggregate) {
+	kind := draft.Kind()
+	var required []string
+	var old any
+	if in.mode != patching {
+		required = kind.members.required
+	}
+	if in.mode != creating {
+		old = in.edited
+	}
+	if in.mode == replacing {
+		// A PUT must spell out the rows that there are, so that leaving them out never deletes them.
+		for _, list := range kind.Lists {
+			if list.len(draft) > 0 && !list.Declared().Has(Kept) {
+				required = append(slices.Clip(required), list.Declared().Name)
+			}
+		}
+		kind.members.empty(draft)
+	}
+	stated := kind.members.read(in, draft, required, in.readMeta)
+	kind.members.check(in, draft, old)
+	if len(stated) > 0 {
+		draft.Derive()
+		in.verify(stated, draft)
 	}
 }
 
-// createdAt reads the time of creation, which is the server's to set. An importer
-// who sends one must learn that it would not be kept.
-func (in *input) createdAt() {
-	switch {
-	case in.mode != creating:
-		in.Skip()
-	case !in.Null():
-		in.Refuse("is set by the server; leave it out")
-	}
-}
-
-// bookkeeping reads the members that a GET shows and no caller sets. The write
-// path has compared version and etag with the current ones already.
-func (in *input) bookkeeping(name string, id int64) {
+// readMeta reads the members that a GET shows and no caller sets. The write path
+// has compared version and etag with the current ones already.
+func (in *Input) readMeta(name string) {
 	switch name {
 	case "id":
+		id := in.edited.meta().ID
 		given := id
-		if !in.Null() {
-			in.Int(&given, 0, math.MaxInt64)
-		}
-		if given != id && in.mode == creating {
+		if in.OptionalInt(&given, 0, math.MaxInt64); given != id && in.mode == creating {
 			in.Fail("is chosen by the server; leave it out")
 		} else if given != id {
 			in.Fail("cannot change from %d", id)
@@ -81,92 +104,52 @@ func (in *input) bookkeeping(name string, id int64) {
 	}
 }
 
-func (in *input) metadata(dst *map[string]string) {
-	if in.Null() {
-		*dst = nil
+// createdAt reads the time of creation, which is the server's to set. An importer
+// who sends one must learn that it would not be kept.
+func (in *Input) createdAt() {
+	switch {
+	case in.mode != creating:
+		in.Skip()
+	case !in.Null():
+		in.Refuse("is set by the server; leave it out")
+	}
+}
+
+// statement is what a create says that a derived member comes to.
+type statement struct {
+	member Member
+	value  jsontext.Value
+}
+
+// verify checks statements about owner, which is the object that was read last.
+func (in *Input) verify(stated []statement, owner any) {
+	if in.Failed() {
 		return
 	}
-	if *dst == nil {
-		*dst = map[string]string{}
+	for _, s := range stated {
+		in.verifyValue("/"+s.member.Declared().Name, s.value, s.member.appendJSON(nil, owner))
 	}
-	in.Object(func(key string) {
-		var value string
-		switch fault := form.TextFault(key, maxMetadataKey); {
-		case in.Null():
-			delete(*dst, key)
-		case key == "":
-			in.Refuse("must have a key that is not empty")
-		case fault != "":
-			in.Refuse("is under a key that %s", fault)
-		case in.Text(&value, maxMetadataValue):
-			(*dst)[key] = value
+}
+
+// verifyValue refuses each part of stated that differs from computed. Parts may be left out.
+func (in *Input) verifyValue(pointer string, stated, computed jsontext.Value) {
+	var statedMembers, computedMembers map[string]jsontext.Value
+	var statedItems, computedItems []jsontext.Value
+	switch {
+	case stated.Kind() == 'n':
+	case computed == nil:
+		in.FailBelow(pointer, "is not a known member")
+	case json.Unmarshal(stated, &statedMembers) == nil && json.Unmarshal(computed, &computedMembers) == nil:
+		for _, name := range slices.Sorted(maps.Keys(statedMembers)) {
+			in.verifyValue(string(jsontext.Pointer(pointer).AppendToken(name)), statedMembers[name], computedMembers[name])
 		}
-	})
-}
-
-func (in *input) address(dst **Address) {
-	if in.Null() {
-		*dst = nil
-		return
-	}
-	var a Address
-	if *dst != nil {
-		a = **dst
-	}
-	in.Object(func(name string) { in.addressMember(&a, name) })
-	*dst = &a
-}
-
-func (in *input) addressMember(a *Address, name string) {
-	switch name {
-	case "name":
-		in.Text(&a.Name, MaxText)
-	case "line1":
-		in.Text(&a.Line1, MaxText)
-	case "line2":
-		in.Text(&a.Line2, MaxText)
-	case "city":
-		in.Text(&a.City, MaxText)
-	case "region":
-		in.Text(&a.Region, MaxText)
-	case "postal_code":
-		in.Text(&a.PostalCode, MaxText)
-	case "country":
-		if in.Text(&a.Country, MaxText) && a.Country != "" && !slices.Contains(in.countries, a.Country) && !isCountry(a.Country) {
-			in.Fail("must be an ISO 3166-1 country code in capitals, such as US or GB")
+	case json.Unmarshal(stated, &statedItems) == nil && json.Unmarshal(computed, &computedItems) == nil && len(statedItems) == len(computedItems):
+		for i, item := range statedItems {
+			in.verifyValue(pointer+"/"+strconv.Itoa(i), item, computedItems[i])
 		}
 	default:
-		in.Unknown()
-	}
-}
-
-func (in *input) rowID(dst *uuid.UUID) {
-	var text string
-	if !in.Text(&text, MaxText) || text == "" {
-		return
-	}
-	if id, err := uuid.Parse(text); err != nil || id == uuid.Nil {
-		in.Fail("must be a UUID that is not all zeros")
-	} else {
-		*dst = id
-	}
-}
-
-// readRows reads a list of children, which replaces the old list.
-func readRows[R listedRow[R]](in *input, old []R, limit int, read func() R) []R {
-	if len(old) == 0 && in.Null() {
-		return nil
-	}
-	var rows []R
-	seen := map[uuid.UUID]int{}
-	in.Array(limit, func(i int) {
-		row := read()
-		if first, repeated := seen[row.RowID()]; repeated && row.RowID() != uuid.Nil {
-			in.FailBelow("/id", "repeats the id of item %d", first)
+		if whole, fraction, _ := bytes.Cut(stated, []byte(".")); !bytes.Equal(whole, computed) || len(bytes.Trim(fraction, "0")) > 0 {
+			in.FailBelow(pointer, "is %.200s, but the other members make it %.200s", stated, computed)
 		}
-		seen[row.RowID()] = i
-		rows = append(rows, row)
-	})
-	identifyRows(rows, old, &in.ids)
-	return rows
+	}
 }

@@ -2,110 +2,132 @@ package aggregate
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/google/uuid"
 )
 
-// listedRow is a row that a body may list without its id.
-type listedRow[R any] interface {
-	Row
-	withID(id uuid.UUID) R
-	// content is the row without its id and the members that the server sets.
-	content() R
-	// product tells a row that was edited from a new one. It is "" if nothing does.
-	product() string
-}
-
-// identifyRows gives an id to each row that was sent without one. Such a row is
-// the row of old that the list does not name and that it equals, or failing that
-// the next one for the same product. Only then is it new.
-func identifyRows[R listedRow[R]](rows, old []R, ids *idSource) {
-	taken := make(map[uuid.UUID]bool, len(rows))
-	for _, row := range rows {
-		taken[row.RowID()] = true
-	}
-	if !taken[uuid.Nil] {
+// matchRows finds the stored rows that were sent without their ids. Such a row is
+// the one of old that the list does not name and that it equals, or failing that
+// the next one with its identity.
+func (l *Rows[T, R]) matchRows(rows, old []R) {
+	if len(old) == 0 || !slices.ContainsFunc(rows, lacksID) {
 		return
 	}
-	matchRows(rows, old, taken, func(row R) (R, bool) { return row.content(), true })
-	matchRows(rows, old, taken, func(row R) (string, bool) { return row.product(), row.product() != "" })
-
-	for _, row := range old {
-		taken[row.RowID()] = true
-	}
-	for i, row := range rows {
-		if row.RowID() == uuid.Nil {
-			rows[i] = row.withID(ids.next(row.content(), func(id uuid.UUID) bool { return taken[id] }))
-		}
+	taken := idsOf(rows)
+	matchBy(l.content, rows, old, taken)
+	if l.options.Identity != nil {
+		matchBy(l.options.Identity, rows, old, taken)
 	}
 }
 
-// matchRows gives each row without an id that of the first old row which has the
-// same key and is not taken yet.
-func matchRows[R listedRow[R], K comparable](rows, old []R, taken map[uuid.UUID]bool, key func(R) (K, bool)) {
-	free := map[K][]uuid.UUID{}
-	for _, row := range old {
-		if k, ok := key(row); ok && !taken[row.RowID()] {
+// matchBy gives each row without an id that of the first old row which has the same
+// key and is not taken yet. The key "" matches nothing.
+func matchBy[R Child](key func(*R) string, rows, old []R, taken map[uuid.UUID]bool) {
+	free := map[string][]uuid.UUID{}
+	for i, row := range old {
+		if !taken[row.RowID()] {
+			k := key(&old[i])
 			free[k] = append(free[k], row.RowID())
 		}
 	}
+	delete(free, "")
 	for i, row := range rows {
-		if k, _ := key(row); row.RowID() == uuid.Nil && len(free[k]) > 0 {
-			rows[i], taken[free[k][0]] = row.withID(free[k][0]), true
-			free[k] = free[k][1:]
+		if !lacksID(row) {
+			continue
+		}
+		if k := key(&rows[i]); len(free[k]) > 0 {
+			setID(&rows[i], free[k][0])
+			taken[free[k][0]], free[k] = true, free[k][1:]
 		}
 	}
 }
 
-// identifyAdded gives an id to a row that is added to old, if it was sent without one.
-func identifyAdded[R listedRow[R]](row R, old []R, ids *idSource) R {
-	if row.RowID() != uuid.Nil {
-		return row
+// identifyNewRows gives an id to each row that still has none.
+func (l *Rows[T, R]) identifyNewRows(in *Input, rows, old []R) {
+	var taken map[uuid.UUID]bool
+	for i, row := range rows {
+		switch {
+		case !lacksID(row):
+		case in.edited.meta().ID == 0:
+			setID(&rows[i], uuid.New()) // a new aggregate has no version that could be edited twice
+		default:
+			if taken == nil {
+				taken = idsOf(slices.Concat(rows, old))
+			}
+			setID(&rows[i], in.newID(l.content(&rows[i]), func(id uuid.UUID) bool { return taken[id] }))
+		}
 	}
-	index := rowIndex[R]{rows: old}
-	return row.withID(ids.next(row.content(), func(id uuid.UUID) bool {
-		_, taken := index.find(id, 0)
-		return taken
-	}))
 }
 
-// idSource makes the ids of new rows. An id follows from the version that was
-// edited, the author and the row's content, so a request that is sent again
-// names the same row: a conflict on it can be resolved, and a merge adds it once.
-type idSource struct {
-	edited Identity
-	author Author
-	// used counts the ids that have been tried for each content.
-	used map[any]int
-}
-
-func (s *idSource) next(content any, taken func(uuid.UUID) bool) uuid.UUID {
-	if s.edited.ID == 0 {
-		return uuid.New() // a new aggregate has no version that could be edited twice
-	}
-	if s.used == nil {
-		s.used = map[any]int{}
+// newID makes the id of a new row. It follows from the version that was edited, the
+// author and the row's content, so a request that is sent again names the same row:
+// a conflict on it can be resolved, and a merge adds it once.
+func (in *Input) newID(content string, taken func(uuid.UUID) bool) uuid.UUID {
+	if in.idsTried == nil {
+		in.idsTried = map[string]int{}
 	}
 	for {
-		s.used[content]++
-		name := fmt.Appendf(nil, "%d %s %q %q %d %#v", s.edited.ID, s.edited.ETag, s.author.Actor, s.author.Via, s.used[content], content)
+		in.idsTried[content]++
+		name := fmt.Appendf(nil, "%s %s %q %q %d %s",
+			KeyOf(in.edited), in.edited.meta().Tag, in.author.Actor, in.author.Via, in.idsTried[content], content)
 		if id := uuid.NewSHA1(uuid.Nil, name); !taken(id) {
 			return id
 		}
 	}
 }
 
-func (l Line) withID(id uuid.UUID) Line { l.ID = id; return l }
-func (l Line) content() Line            { l.ID, l.Total = uuid.Nil, 0; return l }
-func (l Line) product() string          { return l.SKU }
-
-func (p Payment) withID(id uuid.UUID) Payment { p.ID = id; return p }
-func (p Payment) product() string             { return "" }
-
-func (p Payment) content() Payment {
-	return Payment{Kind: p.Kind, Amount: p.Amount, Method: p.Method, Reference: p.Reference}
+// content returns what a body says of a row, apart from its id. It leaves out Kept
+// members, whose defaults may depend on when the row is added.
+func (l *Rows[T, R]) content(row *R) string {
+	var buf []byte
+	for _, m := range l.members.stored {
+		if !m.Declared().Has(Kept) {
+			buf = appendMember(buf, m, row)
+		}
+	}
+	return string(buf)
 }
 
-func (a CustomerAddress) withID(id uuid.UUID) CustomerAddress { a.ID = id; return a }
-func (a CustomerAddress) content() CustomerAddress            { return CustomerAddress{Address: a.Address} }
-func (a CustomerAddress) product() string                     { return "" }
+func lacksID[R Child](row R) bool { return row.RowID() == uuid.Nil }
+
+func idsOf[R Child](rows []R) map[uuid.UUID]bool {
+	ids := make(map[uuid.UUID]bool, len(rows))
+	for _, row := range rows {
+		ids[row.RowID()] = true
+	}
+	return ids
+}
+
+// rowIndex finds rows by id. Two versions mostly keep their rows in the same
+// places, so it tries a guess before it builds a map.
+type rowIndex[R Child] struct {
+	rows   []R
+	places map[uuid.UUID]int
+}
+
+// find returns the place of the row with this id, or -1.
+func (x *rowIndex[R]) find(id uuid.UUID, guess int) int {
+	if guess < len(x.rows) && x.rows[guess].RowID() == id {
+		return guess
+	}
+	if x.places == nil {
+		x.places = make(map[uuid.UUID]int, len(x.rows))
+		for i, row := range x.rows {
+			x.places[row.RowID()] = i
+		}
+	}
+	if i, ok := x.places[id]; ok {
+		return i
+	}
+	return -1
+}
+
+// put replaces the row with this id, or appends it. Each id is put only once.
+func (x *rowIndex[R]) put(row R, guess int) {
+	if i := x.find(row.RowID(), guess); i >= 0 {
+		x.rows[i] = row
+	} else {
+		x.rows = append(x.rows, row)
+	}
+}

@@ -1,178 +1,277 @@
 package aggregate
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
+
+	"github.com/orderlock/orderlock/internal/jsonbody"
+	"github.com/orderlock/orderlock/internal/problem"
 )
 
-// Row is a child of an aggregate. Rows are told apart by id, never by place,
-// so that an edit still finds its row after others were added or removed.
-type Row interface {
+// Row is embedded in the struct of a child row. Rows are told apart by id, never by
+// place, so that an edit still finds its row after others were added or removed.
+type Row struct {
+	ID uuid.UUID
+}
+
+// RowID returns the row's id.
+func (r Row) RowID() uuid.UUID { return r.ID }
+
+func (r *Row) row() *Row { return r }
+
+// Child is a struct that embeds Row. If its pointer has a method Derive, that
+// fills in the members which follow from the row's others.
+type Child interface {
 	comparable
 	RowID() uuid.UUID
 }
 
-func indexOf[R Row](rows []R, id uuid.UUID) int {
-	return slices.IndexFunc(rows, func(r R) bool { return r.RowID() == id })
-}
+func setID[R Child](row *R, id uuid.UUID) { any(row).(interface{ row() *Row }).row().ID = id }
 
-// rowIndex finds rows by id. Two versions mostly keep their rows in the same
-// places, so it tries a guess before it builds a map.
-type rowIndex[R Row] struct {
-	rows   []R
-	places map[uuid.UUID]int
-}
-
-func (x *rowIndex[R]) find(id uuid.UUID, guess int) (int, bool) {
-	if guess < len(x.rows) && x.rows[guess].RowID() == id {
-		return guess, true
+func deriveRow[R Child](row *R) {
+	if d, ok := any(row).(interface{ Derive() }); ok {
+		d.Derive()
 	}
-	if x.places == nil {
-		x.places = make(map[uuid.UUID]int, len(x.rows))
-		for i, row := range x.rows {
-			x.places[row.RowID()] = i
+}
+
+// List is a member that holds child rows, whatever their type.
+type List interface {
+	Member
+	// RowName is what one row is called, such as "comment".
+	RowName() string
+	// RowMembers returns the declarations of a row's members.
+	RowMembers() []Member
+	// Add appends the row in body, Patch applies body to one row as a merge patch,
+	// and Remove takes one out.
+	Add(body jsonbody.Body) Edit
+	Patch(id uuid.UUID, body jsonbody.Body) Edit
+	Remove(id uuid.UUID) Edit
+
+	len(owner any) int
+	checkLength(owner, old any) error
+	// shared reports whether two versions have the very same rows.
+	shared(a, b any) bool
+	delta(from, to any) ListDelta
+	put(owner any, rows jsontext.Value, removed []uuid.UUID) error
+}
+
+// ListOptions describe a list of rows of the type R.
+type ListOptions[R Child] struct {
+	// RowName is what one row is called, such as "comment".
+	RowName string
+	Limit   int
+	// Traits are the list's, and those of a change that adds or removes a row.
+	Traits Traits
+	// Identity, if set, returns what a row stands for, or "". A row without an id is
+	// then the stored one with the same identity, and two that are added conflict.
+	Identity func(*R) string
+}
+
+// Rows is a List of T's, whose rows are of the type R.
+type Rows[T any, R Child] struct {
+	Declaration
+	in      func(*T) *[]R
+	options ListOptions[R]
+	members record
+}
+
+// Children declares a member of T that holds child rows, and the members of a row.
+func Children[T any, R Child](name string, at func(*T) *[]R, options ListOptions[R], members ...Member) *Rows[T, R] {
+	if options.Traits.Has(ByRouteOnly) {
+		options.Traits |= Kept | Routed
+	}
+	return &Rows[T, R]{Declaration{name, options.Traits}, at, options, newRecord(members)}
+}
+
+// RowName implements List.
+func (l *Rows[T, R]) RowName() string { return l.options.RowName }
+
+// RowMembers implements List.
+func (l *Rows[T, R]) RowMembers() []Member { return l.members.all }
+
+func (l *Rows[T, R]) at(owner any) *[]R    { return l.in(owner.(*T)) }
+func (l *Rows[T, R]) len(owner any) int    { return len(*l.at(owner)) }
+func (l *Rows[T, R]) setDefault(owner any) { *l.at(owner) = nil }
+
+func (l *Rows[T, R]) newRow() (row R) {
+	l.members.setDefaults(&row)
+	return row
+}
+
+func (l *Rows[T, R]) shared(a, b any) bool {
+	first, second := *l.at(a), *l.at(b)
+	return len(first) == len(second) && (len(first) == 0 || &first[0] == &second[0])
+}
+
+func (l *Rows[T, R]) same(a, b any) bool { return l.shared(a, b) || slices.Equal(*l.at(a), *l.at(b)) }
+
+func (l *Rows[T, R]) checkLength(owner, old any) error {
+	if l.len(owner) > max(l.len(old), l.options.Limit) {
+		return problem.At("/"+l.Name, "would pass the limit of %d %s", l.options.Limit, l.Name)
+	}
+	return nil
+}
+
+// CheckStep refuses an edit that may not follow before: one that takes a list past,
+// or further past, its limit, or that breaks the kind's own rules.
+func CheckStep(a, before Aggregate) error {
+	for _, list := range a.Kind().Lists {
+		if err := list.checkLength(a, before); err != nil {
+			return err
 		}
 	}
-	i, ok := x.places[id]
-	return i, ok
+	return a.CheckStep(before)
 }
 
-// put replaces the row with this id, or appends it. Each id is put only once.
-func (x *rowIndex[R]) put(row R, guess int) {
-	if i, ok := x.find(row.RowID(), guess); ok {
-		x.rows[i] = row
-	} else {
-		x.rows = append(x.rows, row)
-	}
-}
-
-// rowComparison is the state of one call of compareRows.
-type rowComparison[R Row] struct {
-	visit   Visitor
-	member  string
-	fields  func(visit Visitor, from, to R, dst *R)
-	result  rowIndex[R]
-	carried bool
-}
-
-// compareRows visits the rows that were removed, edited and added, and then
-// their order. Without fields, a row is one value.
-func compareRows[R Row](visit Visitor, member string, from, to []R, dst *[]R, fields func(Visitor, R, R, *R)) {
-	if slices.Equal(from, to) {
+// read takes a list of rows, which replaces the list that was there.
+func (l *Rows[T, R]) read(in *Input, owner any) {
+	old := *l.at(in.edited)
+	if len(old) == 0 && in.Null() {
 		return
 	}
-	old, fresh := rowIndex[R]{rows: from}, rowIndex[R]{rows: to}
-	rc := rowComparison[R]{visit: visit, member: member, fields: fields, result: rowIndex[R]{rows: *dst}}
+	sentBack := l.Has(ByRouteOnly) && in.mode != creating
+	var rows []R
+	seen := map[uuid.UUID]int{}
+	in.Array(max(l.options.Limit, len(old)), func(i int) {
+		if rows = append(rows, l.newRow()); sentBack && i < len(old) {
+			rows[i] = old[i]
+			l.members.empty(&rows[i])
+		}
+		l.readRow(in, &rows[i], l.members.required)
+		id := rows[i].RowID()
+		if first, repeated := seen[id]; repeated && id != uuid.Nil {
+			in.FailBelow("/id", "repeats the id of item %d", first)
+		}
+		seen[id] = i
+	})
+	*l.at(owner) = rows
+}
 
-	removed := map[uuid.UUID]bool{}
-	for i, row := range from {
-		if _, kept := fresh.find(row.RowID(), i); !kept && rc.offer(row, Change{From: row}) {
-			removed[row.RowID()] = true
+func (l *Rows[T, R]) readRow(in *Input, row *R, required []string) {
+	stated := l.members.read(in, row, required, func(name string) {
+		var text string
+		if name != "id" {
+			in.Unknown()
+		} else if !in.Text(&text, MaxText) || text == "" {
+			return
+		} else if id, err := uuid.Parse(text); err != nil || id == uuid.Nil {
+			in.Fail("must be a UUID that is not all zeros")
+		} else {
+			setID(row, id)
 		}
-	}
-	for i, row := range to {
-		switch j, existed := old.find(row.RowID(), i); {
-		case !existed:
-			rc.whole(nil, row, i)
-		case from[j] == row:
-		case fields == nil:
-			rc.whole(from[j], row, i)
-		default:
-			rc.byField(from[j], row, i)
-		}
-	}
-	if rc.carried {
-		*dst = slices.DeleteFunc(rc.result.rows, func(r R) bool { return removed[r.RowID()] })
-	}
-	if reordered(&old, to) && visit(Change{Path: "/" + member + "/order", Member: member, From: rowIDs(from), To: rowIDs(to)}) {
-		sortLike(*dst, &fresh)
+	})
+	if len(stated) > 0 && !in.Failed() {
+		derived := *row
+		deriveRow(&derived)
+		in.verify(stated, &derived)
 	}
 }
 
-// offer shows the visitor a change to a row, whose path so far is within the row.
-func (rc *rowComparison[R]) offer(row R, c Change) bool {
-	c.Member, c.Row = rc.member, "/"+rc.member+"/"+row.RowID().String()
-	c.Path = c.Row + c.Path
-	carry := rc.visit(c)
-	rc.carried = rc.carried || carry
-	return carry
-}
-
-func (rc *rowComparison[R]) whole(from any, to R, place int) {
-	if rc.offer(to, Change{From: from, To: to}) {
-		rc.result.put(to, place)
+func (l *Rows[T, R]) check(in *Input, owner, _ any) {
+	if l.shared(owner, in.edited) {
+		return
 	}
-}
-
-// byField carries single fields. Carrying one onto a row that is gone brings the row back.
-func (rc *rowComparison[R]) byField(from, to R, place int) {
-	target, edited := from, false
-	if i, ok := rc.result.find(to.RowID(), place); ok {
-		target = rc.result.rows[i]
-	}
-	rc.fields(func(c Change) bool {
-		c.Field, c.Edited = c.Member, to
-		carry := rc.offer(to, c)
-		edited = edited || carry
-		return carry
-	}, from, to, &target)
-	if edited {
-		rc.result.put(target, place)
-	}
-}
-
-// reordered reports whether to is anything but the remaining old rows in their
-// old order, followed by the new ones.
-func reordered[R Row](old *rowIndex[R], to []R) bool {
-	last := -1
-	for i, row := range to {
-		place, existed := old.find(row.RowID(), i)
-		if !existed {
-			place = len(old.rows)
+	rows, old := *l.at(owner), rowIndex[R]{rows: *l.at(in.edited)}
+	l.matchRows(rows, old.rows)
+	for i := range rows {
+		in.enter(strconv.Itoa(i))
+		if j := old.find(rows[i].RowID(), i); j >= 0 {
+			l.checkRow(in, &rows[i], &old.rows[j])
+		} else {
+			l.checkRow(in, &rows[i], nil)
 		}
-		if place < last {
-			return true
-		}
-		last = place
+		in.leave()
 	}
-	return false
+	l.identifyNewRows(in, rows, old.rows)
+
+	if l.Has(ByRouteOnly) && in.mode != creating {
+		if !slices.EqualFunc(rows, old.rows, func(a, b R) bool { return a.RowID() == b.RowID() && l.members.same(&a, &b) }) {
+			in.Fault("cannot be changed here; leave them out, and add one with POST %s/{id}/%s", in.edited.Kind().Path(), l.Name)
+		}
+		*l.at(owner) = old.rows
+	}
 }
 
-// sortLike puts rows in the model's order, and those that it lacks at the end.
-func sortLike[R Row](rows []R, model *rowIndex[R]) {
-	place := func(r R) int {
-		if i, ok := model.find(r.RowID(), 0); ok {
-			return i
-		}
-		return len(model.rows)
+// checkRow completes a row that has been read. old is the stored row that it is, or nil.
+func (l *Rows[T, R]) checkRow(in *Input, row, old *R) {
+	if old == nil {
+		l.members.check(in, row, nil)
+	} else {
+		l.members.check(in, row, old)
 	}
-	slices.SortStableFunc(rows, func(a, b R) int { return cmp.Compare(place(a), place(b)) })
+	deriveRow(row)
 }
 
-func rowIDs[R Row](rows []R) []uuid.UUID {
-	ids := make([]uuid.UUID, len(rows))
-	for i, row := range rows {
-		ids[i] = row.RowID()
+func (l *Rows[T, R]) appendJSON(buf []byte, owner any) []byte {
+	rows := *l.at(owner)
+	buf = append(buf, '[')
+	for i := range rows {
+		if i > 0 {
+			buf = append(buf, ',')
+		}
+		buf = l.appendRow(buf, &rows[i])
 	}
-	return ids
+	return append(buf, ']')
 }
 
-// RowWrites returns the least that storage must do to turn one list of rows
-// into another, given that an inserted row goes last: the rows to delete, and
-// then those to update or insert.
-func RowWrites[R Row](from, to []R) (remove []uuid.UUID, put []R) {
-	next := 0 // the first row of to that has no place yet
-	for _, row := range from {
-		if next == len(to) || to[next].RowID() != row.RowID() {
-			remove = append(remove, row.RowID())
-			continue
-		}
-		if to[next] != row {
-			put = append(put, to[next])
-		}
-		next++
+func (l *Rows[T, R]) appendRow(buf []byte, row *R) []byte {
+	return closeObject(appendMembers(AppendID(appendName(buf, "id"), (*row).RowID()), l.members.all, row), len(buf))
+}
+
+// AppendID appends a row's id as a JSON string.
+func AppendID(buf []byte, id uuid.UUID) []byte {
+	return append(append(append(buf, '"'), id.String()...), '"')
+}
+
+func (l *Rows[T, R]) decode(dec *jsontext.Decoder, owner any) (err error) {
+	*l.at(owner), err = l.decodeRows(dec)
+	return err
+}
+
+func (l *Rows[T, R]) decodeRows(dec *jsontext.Decoder) (rows []R, err error) {
+	if start, err := dec.ReadToken(); err != nil || start.Kind() != '[' {
+		return nil, fmt.Errorf("want an array, not %v: %w", start.Kind(), err)
 	}
-	return remove, append(put, to[next:]...)
+	var id uuid.UUID
+	readID := func(name string) (bool, error) {
+		if name != "id" {
+			return false, nil
+		}
+		return true, json.UnmarshalDecode(dec, &id)
+	}
+	for dec.PeekKind() != ']' {
+		rows = append(rows, l.newRow())
+		row := &rows[len(rows)-1]
+		if err := l.members.decode(dec, row, readID); err != nil {
+			return nil, err
+		}
+		setID(row, id)
+		deriveRow(row)
+	}
+	_, err = dec.ReadToken()
+	return rows, err
+}
+
+func (l *Rows[T, R]) scan(column []byte, owner any) error {
+	elements := arrayElements(column)
+	rows := make([]R, elements.left)
+	for i := range rows {
+		c := recordColumns(elements.next())
+		id, err := uuid.FromBytes(c.next())
+		if err == nil {
+			err = l.members.scan(&c, &rows[i])
+		}
+		if err != nil {
+			return err
+		}
+		setID(&rows[i], id)
+		deriveRow(&rows[i])
+	}
+	*l.at(owner) = rows
+	return elements.err
 }

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/orderlock/orderlock/internal/dbsqlc"
-	"github.com/orderlock/orderlock/internal/form"
+	"github.com/orderlock/orderlock/internal/jsonbody"
 	"github.com/orderlock/orderlock/internal/postgres"
 )
 
@@ -49,7 +49,7 @@ func hash(token string) [sha256.Size]byte { return sha256.Sum256([]byte(token)) 
 
 // NameFault says why name cannot be an actor's, or returns "".
 func NameFault(name string) string {
-	switch fault := form.TextFault(name, maxName); {
+	switch fault := jsonbody.TextFault(name, maxName); {
 	case fault != "":
 		return fault
 	case name == "" || name != strings.TrimSpace(name):

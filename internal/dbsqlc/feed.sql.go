@@ -43,6 +43,92 @@ func (q *Queries) GetFeedLag(ctx context.Context) (float64, error) {
 	return column_1, err
 }
 
+const listAggregateChanges = `-- name: ListAggregateChanges :many
+SELECT position, feed_tag, slot::bigint AS slot, kind::text, id, version, tag, action, modified_by, modified_via, modified_at, paths
+FROM (
+    SELECT f.position, f.tag AS feed_tag, r.slot, r.kind, r.id, r.version, r.tag, r.action, r.modified_by, r.modified_via, r.modified_at, r.paths,
+        sum(octet_length(r.paths)) OVER (ORDER BY r.version ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
+    FROM revisions r, LATERAL (SELECT position, tag FROM feed WHERE feed.entry = r.entry LIMIT 1) AS f
+    WHERE r.id = $1 AND r.kind = $2::text::aggregate_kind AND f.position <= $3::bigint
+      AND r.version > coalesce((
+        SELECT seen.version FROM revisions seen
+        WHERE seen.id = $1 AND seen.kind = $2::text::aggregate_kind
+          AND ((SELECT position FROM feed WHERE feed.entry = seen.entry), seen.slot) <= ($4::bigint, $5::bigint)
+        ORDER BY seen.version DESC LIMIT 1), 0)
+    ORDER BY r.version
+    LIMIT $6::bigint
+) AS measured
+WHERE coalesce(bytes_before, 0) < $7::bigint
+ORDER BY version
+`
+
+type ListAggregateChangesParams struct {
+	ID        int64
+	Kind      string
+	Head      int64
+	Position  int64
+	Slot      int64
+	RowLimit  int64
+	ByteLimit int64
+}
+
+type ListAggregateChangesRow struct {
+	Position    int64
+	FeedTag     string
+	Slot        int64
+	Kind        string
+	ID          int64
+	Version     int64
+	Tag         string
+	Action      string
+	ModifiedBy  string
+	ModifiedVia string
+	ModifiedAt  time.Time
+	Paths       *string
+}
+
+// From one aggregate's own history, so the cost does not grow with others' changes.
+func (q *Queries) ListAggregateChanges(ctx context.Context, arg ListAggregateChangesParams) ([]ListAggregateChangesRow, error) {
+	rows, err := q.db.Query(ctx, listAggregateChanges,
+		arg.ID,
+		arg.Kind,
+		arg.Head,
+		arg.Position,
+		arg.Slot,
+		arg.RowLimit,
+		arg.ByteLimit,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListAggregateChangesRow
+	for rows.Next() {
+		var i ListAggregateChangesRow
+		if err := rows.Scan(
+			&i.Position,
+			&i.FeedTag,
+			&i.Slot,
+			&i.Kind,
+			&i.ID,
+			&i.Version,
+			&i.Tag,
+			&i.Action,
+			&i.ModifiedBy,
+			&i.ModifiedVia,
+			&i.ModifiedAt,
+			&i.Paths,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listChangedIDs = `-- name: ListChangedIDs :many
 SELECT unnest(ids)::bigint FROM feed WHERE position > $1 AND position <= $2
 `
@@ -81,7 +167,7 @@ FROM (
         ORDER BY f.position, e.slot
         LIMIT $4::bigint
     ) AS c,
-    LATERAL (SELECT id, version, modified_at, children_at, entry, slot, kind, tag, action, modified_by, modified_via, paths, root, children FROM revisions WHERE revisions.id = c.id AND revisions.kind = c.kind AND revisions.version = c.version LIMIT 1) AS r
+    LATERAL (SELECT id, version, modified_at, children_at, entry, slot, kind, tag, action, modified_by, modified_via, paths, root, children, format FROM revisions WHERE revisions.id = c.id AND revisions.kind = c.kind AND revisions.version = c.version LIMIT 1) AS r
 ) AS measured
 WHERE coalesce(bytes_before, 0) < $5::bigint
 ORDER BY position, slot
@@ -126,90 +212,6 @@ func (q *Queries) ListChanges(ctx context.Context, arg ListChangesParams) ([]Lis
 	var items []ListChangesRow
 	for rows.Next() {
 		var i ListChangesRow
-		if err := rows.Scan(
-			&i.Position,
-			&i.FeedTag,
-			&i.Slot,
-			&i.Kind,
-			&i.ID,
-			&i.Version,
-			&i.Tag,
-			&i.Action,
-			&i.ModifiedBy,
-			&i.ModifiedVia,
-			&i.ModifiedAt,
-			&i.Paths,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const listOrderChanges = `-- name: ListOrderChanges :many
-SELECT position, feed_tag, slot::bigint AS slot, kind::text, id, version, tag, action, modified_by, modified_via, modified_at, paths
-FROM (
-    SELECT f.position, f.tag AS feed_tag, r.slot, r.kind, r.id, r.version, r.tag, r.action, r.modified_by, r.modified_via, r.modified_at, r.paths,
-        sum(octet_length(r.paths)) OVER (ORDER BY r.version ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
-    FROM revisions r, LATERAL (SELECT position, tag FROM feed WHERE feed.entry = r.entry LIMIT 1) AS f
-    WHERE r.id = $1 AND r.kind = 'order' AND f.position <= $2::bigint
-      AND r.version > coalesce((
-        SELECT seen.version FROM revisions seen
-        WHERE seen.id = $1 AND seen.kind = 'order'
-          AND ((SELECT position FROM feed WHERE feed.entry = seen.entry), seen.slot) <= ($3::bigint, $4::bigint)
-        ORDER BY seen.version DESC LIMIT 1), 0)
-    ORDER BY r.version
-    LIMIT $5::bigint
-) AS measured
-WHERE coalesce(bytes_before, 0) < $6::bigint
-ORDER BY version
-`
-
-type ListOrderChangesParams struct {
-	OrderID   int64
-	Head      int64
-	Position  int64
-	Slot      int64
-	RowLimit  int64
-	ByteLimit int64
-}
-
-type ListOrderChangesRow struct {
-	Position    int64
-	FeedTag     string
-	Slot        int64
-	Kind        string
-	ID          int64
-	Version     int64
-	Tag         string
-	Action      string
-	ModifiedBy  string
-	ModifiedVia string
-	ModifiedAt  time.Time
-	Paths       *string
-}
-
-// From the order's own history, so the cost does not grow with other orders' changes.
-func (q *Queries) ListOrderChanges(ctx context.Context, arg ListOrderChangesParams) ([]ListOrderChangesRow, error) {
-	rows, err := q.db.Query(ctx, listOrderChanges,
-		arg.OrderID,
-		arg.Head,
-		arg.Position,
-		arg.Slot,
-		arg.RowLimit,
-		arg.ByteLimit,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ListOrderChangesRow
-	for rows.Next() {
-		var i ListOrderChangesRow
 		if err := rows.Scan(
 			&i.Position,
 			&i.FeedTag,

@@ -21,13 +21,3 @@ type Lease struct {
 	ExpiresAt  time.Time
 	Via        *string
 }
-
-type Statement struct {
-	ID          int64
-	CustomerID  int64
-	RequestedBy string
-	RequestedAt time.Time
-	CompletedAt *time.Time
-	OrderCount  int64
-	Totals      []byte
-}

@@ -32,107 +32,31 @@ func (q *Queries) DescribeRevision(ctx context.Context, arg DescribeRevisionPara
 	return err
 }
 
-const flush = `-- name: Flush :one
-SELECT true AS flushed
-`
-
-// Sends the statements that a transaction has queued, by asking for a row.
-func (q *Queries) Flush(ctx context.Context) (bool, error) {
-	row := q.db.QueryRow(ctx, flush)
-	var flushed bool
-	err := row.Scan(&flushed)
-	return flushed, err
-}
-
-const getDocuments = `-- name: GetDocuments :many
-SELECT wanted.n::bigint AS n, r.tag, r.children_at, r.root, r.children::text AS children
-FROM (
-    SELECT generate_subscripts($1::bigint[], 1) AS n, unnest($2::text[]) AS kind,
-        unnest($1::bigint[]) AS id, unnest($3::bigint[]) AS version
-) AS wanted,
-LATERAL (
-    SELECT tag, children_at, root,
-        CASE WHEN $4::boolean AND children_at <> $5::bigint THEN children ELSE '' END AS children
-    FROM documents
-    WHERE id = wanted.id AND kind = wanted.kind::aggregate_kind AND version = wanted.version LIMIT 1
-) AS r
-`
-
-type GetDocumentsParams struct {
-	IDs             []int64
-	Kinds           []string
-	Versions        []int64
-	WithChildren    bool
-	KnownChildrenAt int64
-}
-
-type GetDocumentsRow struct {
-	N          int64
-	Tag        string
-	ChildrenAt int64
-	Root       string
-	Children   string
-}
-
-func (q *Queries) GetDocuments(ctx context.Context, arg GetDocumentsParams) ([]GetDocumentsRow, error) {
-	rows, err := q.db.Query(ctx, getDocuments,
-		arg.IDs,
-		arg.Kinds,
-		arg.Versions,
-		arg.WithChildren,
-		arg.KnownChildrenAt,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []GetDocumentsRow
-	for rows.Next() {
-		var i GetDocumentsRow
-		if err := rows.Scan(
-			&i.N,
-			&i.Tag,
-			&i.ChildrenAt,
-			&i.Root,
-			&i.Children,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const insertRevisions = `-- name: InsertRevisions :exec
 WITH announced AS (
     INSERT INTO outbox (kinds, ids, versions)
     VALUES ($2::text[]::aggregate_kind[], $1::bigint[], $3::bigint[])
     RETURNING entry
 )
-INSERT INTO revisions (
-    entry, slot, kind, id, version, tag, action, modified_by, modified_via, modified_at, paths, root, children, children_at)
+INSERT INTO revisions (entry, slot, kind, id, version, tag, action, modified_by, modified_via, modified_at, paths, format, root)
 SELECT (SELECT entry FROM announced), generate_subscripts($1::bigint[], 1),
     unnest($2::text[]::aggregate_kind[]), unnest($1::bigint[]), unnest($3::bigint[]), unnest($4::text[]),
     unnest($5::text[]), unnest($6::text[]), unnest($7::text[]), unnest($8::timestamptz[]),
-    unnest($9::text[]), unnest($10::text[]), unnest($11::text[]), unnest($12::bigint[])
+    unnest($9::text[]), unnest($10::smallint[]), unnest($11::text[])
 `
 
 type InsertRevisionsParams struct {
-	IDs        []int64
-	Kinds      []string
-	Versions   []int64
-	Tags       []string
-	Actions    []string
-	Actors     []string
-	Vias       []string
-	Times      []time.Time
-	Paths      []string
-	Roots      []string
-	Children   []string
-	ChildrenAt []int64
+	IDs      []int64
+	Kinds    []string
+	Versions []int64
+	Tags     []string
+	Actions  []string
+	Actors   []string
+	Vias     []string
+	Times    []time.Time
+	Paths    []string
+	Formats  []int16
+	Bodies   []string
 }
 
 func (q *Queries) InsertRevisions(ctx context.Context, arg InsertRevisionsParams) error {
@@ -146,11 +70,70 @@ func (q *Queries) InsertRevisions(ctx context.Context, arg InsertRevisionsParams
 		arg.Vias,
 		arg.Times,
 		arg.Paths,
-		arg.Roots,
-		arg.Children,
-		arg.ChildrenAt,
+		arg.Formats,
+		arg.Bodies,
 	)
 	return err
+}
+
+const listRevisionBodies = `-- name: ListRevisionBodies :many
+SELECT version, tag, modified_by, modified_via, modified_at, format, body FROM revision_bodies b
+WHERE b.id = $1 AND b.kind = $2::text::aggregate_kind AND b.version <= $3::bigint AND b.version >= (
+    SELECT whole.version FROM revisions whole
+    WHERE whole.id = $1 AND whole.kind = $2::text::aggregate_kind AND whole.version <= $4::bigint AND whole.format = 1
+    ORDER BY whole.version DESC LIMIT 1)
+ORDER BY b.version
+`
+
+type ListRevisionBodiesParams struct {
+	ID    int64
+	Kind  string
+	Last  int64
+	First int64
+}
+
+type ListRevisionBodiesRow struct {
+	Version     int64
+	Tag         string
+	ModifiedBy  string
+	ModifiedVia string
+	ModifiedAt  time.Time
+	Format      int16
+	Body        string
+}
+
+// The revisions from the last whole one at or before first, up to last.
+func (q *Queries) ListRevisionBodies(ctx context.Context, arg ListRevisionBodiesParams) ([]ListRevisionBodiesRow, error) {
+	rows, err := q.db.Query(ctx, listRevisionBodies,
+		arg.ID,
+		arg.Kind,
+		arg.Last,
+		arg.First,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListRevisionBodiesRow
+	for rows.Next() {
+		var i ListRevisionBodiesRow
+		if err := rows.Scan(
+			&i.Version,
+			&i.Tag,
+			&i.ModifiedBy,
+			&i.ModifiedVia,
+			&i.ModifiedAt,
+			&i.Format,
+			&i.Body,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const listRevisions = `-- name: ListRevisions :many
@@ -273,126 +256,4 @@ func (q *Queries) ListUndescribedRevisions(ctx context.Context, rowLimit int64) 
 		return nil, err
 	}
 	return items, nil
-}
-
-const listUnleasedVersions = `-- name: ListUnleasedVersions :many
-SELECT id, version, tag FROM roots
-WHERE kind = $1::text::aggregate_kind AND id = ANY ($2::bigint[]) AND leased_until <= statement_timestamp()
-`
-
-type ListUnleasedVersionsRow struct {
-	ID      int64
-	Version int64
-	Tag     string
-}
-
-// The least that confirms what a server has in memory.
-func (q *Queries) ListUnleasedVersions(ctx context.Context, kind string, iDs []int64) ([]ListUnleasedVersionsRow, error) {
-	rows, err := q.db.Query(ctx, listUnleasedVersions, kind, iDs)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ListUnleasedVersionsRow
-	for rows.Next() {
-		var i ListUnleasedVersionsRow
-		if err := rows.Scan(&i.ID, &i.Version, &i.Tag); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const loadAggregates = `-- name: LoadAggregates :many
-SELECT wanted.n::bigint AS n, a.version, a.tag,
-    coalesce(d.children_at, 0)::bigint AS children_at, coalesce(d.children, '')::text AS children,
-    coalesce(d.root, CASE WHEN a.tag <> wanted.tag THEN
-        aggregate_document(a.kind, a.id)::text -- a row that was loaded with the triggers off
-    END, '')::text AS root,
-    coalesce(CASE WHEN a.leased_until > clock_timestamp() THEN (
-        SELECT json_agg(l ORDER BY l.expires_at DESC)::text FROM leases l
-        WHERE l.resource_id = a.id AND l.kind = a.kind AND l.expires_at > clock_timestamp()
-    ) END, '')::text AS leases
-FROM (
-    SELECT generate_subscripts($1::bigint[], 1) AS n, unnest($1::bigint[]) AS id,
-        unnest($2::bigint[]) AS version, unnest($3::text[]) AS tag
-) AS wanted
-CROSS JOIN LATERAL (SELECT kind, id, version, tag, leased_until FROM roots WHERE roots.kind = $4::text::aggregate_kind AND roots.id = wanted.id LIMIT 1) AS a
-LEFT JOIN LATERAL (
-    SELECT id, kind, version, tag, children_at, root, children FROM documents r
-    WHERE (a.version, a.tag) <> (wanted.version, wanted.tag) AND r.id = a.id AND r.kind = a.kind AND r.version = a.version
-    LIMIT 1
-) AS d ON true
-`
-
-type LoadAggregatesParams struct {
-	IDs      []int64
-	Versions []int64
-	Tags     []string
-	Kind     string
-}
-
-type LoadAggregatesRow struct {
-	N          int64
-	Version    int64
-	Tag        string
-	ChildrenAt int64
-	Children   string
-	Root       string
-	Leases     string
-}
-
-// An aggregate and its live leases, from one snapshot. Every committed version
-// has a revision, so that one row stands for the root and all its children.
-// The document is left out when the caller has this very version in memory.
-func (q *Queries) LoadAggregates(ctx context.Context, arg LoadAggregatesParams) ([]LoadAggregatesRow, error) {
-	rows, err := q.db.Query(ctx, loadAggregates,
-		arg.IDs,
-		arg.Versions,
-		arg.Tags,
-		arg.Kind,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []LoadAggregatesRow
-	for rows.Next() {
-		var i LoadAggregatesRow
-		if err := rows.Scan(
-			&i.N,
-			&i.Version,
-			&i.Tag,
-			&i.ChildrenAt,
-			&i.Children,
-			&i.Root,
-			&i.Leases,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const measureAggregates = `-- name: MeasureAggregates :one
-SELECT coalesce(sum((
-    SELECT octet_length(r.root) + octet_length(r.children) FROM documents r
-    WHERE r.id = wanted.id AND r.kind = $1::text::aggregate_kind ORDER BY r.version DESC LIMIT 1
-)), 0)::bigint
-FROM (SELECT unnest($2::bigint[]) AS id) AS wanted
-`
-
-func (q *Queries) MeasureAggregates(ctx context.Context, kind string, iDs []int64) (int64, error) {
-	row := q.db.QueryRow(ctx, measureAggregates, kind, iDs)
-	var column_1 int64
-	err := row.Scan(&column_1)
-	return column_1, err
 }

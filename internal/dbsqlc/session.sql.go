@@ -9,6 +9,25 @@ import (
 	"context"
 )
 
+const announceHeld = `-- name: AnnounceHeld :exec
+SELECT set_config('orderlock.held', $1::text, true), set_config('orderlock.reads_back', $2::text, true)
+`
+
+// The migration that defines the triggers explains these settings.
+func (q *Queries) AnnounceHeld(ctx context.Context, held string, readsBack string) error {
+	_, err := q.db.Exec(ctx, announceHeld, held, readsBack)
+	return err
+}
+
+const checkAssumptions = `-- name: CheckAssumptions :exec
+SELECT check_assumptions($1::bigint, $2::boolean)
+`
+
+func (q *Queries) CheckAssumptions(ctx context.Context, knownVersion int64, expectsTriggers bool) error {
+	_, err := q.db.Exec(ctx, checkAssumptions, knownVersion, expectsTriggers)
+	return err
+}
+
 const configureQuery = `-- name: ConfigureQuery :exec
 SELECT set_config('plan_cache_mode', $1::text, true),
     CASE WHEN current_setting('synchronous_commit') NOT IN ('on', 'remote_apply') THEN set_config('synchronous_commit', 'on', true) END,
@@ -24,7 +43,7 @@ func (q *Queries) ConfigureQuery(ctx context.Context, planCacheMode string) erro
 }
 
 const configureTransaction = `-- name: ConfigureTransaction :exec
-SELECT set_config('orderlock.writer', 'server', true),
+SELECT set_config('orderlock.writer', 'api', true),
     set_config('lock_timeout', $1::text, true),
     -- A server that vanishes in mid-transaction must not keep its locks.
     set_config('idle_in_transaction_session_timeout', '15s', true),
@@ -54,6 +73,15 @@ func (q *Queries) ConfigureTransaction(ctx context.Context, lockTimeout string) 
 	return err
 }
 
+const fireDeferredTriggers = `-- name: FireDeferredTriggers :exec
+SET CONSTRAINTS ALL IMMEDIATE
+`
+
+func (q *Queries) FireDeferredTriggers(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, fireDeferredTriggers)
+	return err
+}
+
 const flushesToDisk = `-- name: FlushesToDisk :one
 SELECT current_setting('fsync')::boolean
 `
@@ -63,6 +91,41 @@ func (q *Queries) FlushesToDisk(ctx context.Context) (bool, error) {
 	var column_1 bool
 	err := row.Scan(&column_1)
 	return column_1, err
+}
+
+const inspectSchema = `-- name: InspectSchema :one
+SELECT schema_version()::bigint AS version, has_owners_triggers()::boolean AS has_owners_triggers
+`
+
+type InspectSchemaRow struct {
+	Version           int64
+	HasOwnersTriggers bool
+}
+
+func (q *Queries) InspectSchema(ctx context.Context) (InspectSchemaRow, error) {
+	row := q.db.QueryRow(ctx, inspectSchema)
+	var i InspectSchemaRow
+	err := row.Scan(&i.Version, &i.HasOwnersTriggers)
+	return i, err
+}
+
+const keepTriggersAlwaysOn = `-- name: KeepTriggersAlwaysOn :exec
+SELECT keep_triggers_always_on()
+`
+
+func (q *Queries) KeepTriggersAlwaysOn(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, keepTriggersAlwaysOn)
+	return err
+}
+
+const lockRange = `-- name: LockRange :exec
+SELECT pg_advisory_xact_lock(hashtextextended('orderlock/' || $1::text, 0))
+`
+
+// The advisory lock that stands for a range of rows, also those not yet inserted. It ends with the transaction.
+func (q *Queries) LockRange(ctx context.Context, name string) error {
+	_, err := q.db.Exec(ctx, lockRange, name)
+	return err
 }
 
 const overrideDefaults = `-- name: OverrideDefaults :exec

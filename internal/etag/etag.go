@@ -3,6 +3,7 @@ package etag
 
 import (
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,12 @@ import (
 type Tag struct {
 	Version int64
 	Nonce   string
+}
+
+// Next returns a new tag for the version after t.
+func (t Tag) Next() Tag {
+	const least, most = 1 << 32, 1 << 36 // nine hexadecimal digits, as new_tag() makes them in SQL
+	return Tag{Version: t.Version + 1, Nonce: strconv.FormatUint(least+rand.Uint64N(most-least), 16)}
 }
 
 // String returns the tag as it stands in a header, quotes included.
@@ -33,6 +40,14 @@ type List struct {
 	Tags []Tag
 	// Any is set by "*", which names no version.
 	Any bool
+}
+
+// Given reports whether the header was sent.
+func (l List) Given() bool { return l.Any || len(l.Tags) > 0 }
+
+// Conditions are a request's If-Match and If-None-Match. Either may be empty.
+type Conditions struct {
+	IfMatch, IfNoneMatch List
 }
 
 // Matches reports whether any member names current.

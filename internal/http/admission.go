@@ -70,7 +70,7 @@ func (a *admission) budgetFor(length, limit int64) bodyBudget {
 // admitAnswer counts a large answer until it has been sent. While slow readers
 // hold the whole budget, a read is refused. A write has happened by now, so its
 // answer is sent, but its reader gets little time.
-func (x *exchange) admitAnswer(size int) error {
+func (x *request) admitAnswer(size int) error {
 	if size <= smallAnswer {
 		return nil
 	}
@@ -83,7 +83,7 @@ func (x *exchange) admitAnswer(size int) error {
 }
 
 // take claims a share until the request ends, if it is free now.
-func (x *exchange) take(of *semaphore.Weighted, share int64) error {
+func (x *request) take(of *semaphore.Weighted, share int64) error {
 	if !of.TryAcquire(share) {
 		return problem.Overloaded()
 	}
@@ -92,7 +92,7 @@ func (x *exchange) take(of *semaphore.Weighted, share int64) error {
 }
 
 // await is take, after a bounded wait.
-func (x *exchange) await(of *semaphore.Weighted, share int64) error {
+func (x *request) await(of *semaphore.Weighted, share int64) error {
 	ctx, cancel := context.WithTimeout(x.ctx(), maxQueueTime)
 	defer cancel()
 	if of.Acquire(ctx, share) != nil {
@@ -107,7 +107,7 @@ type claim struct {
 	share int64
 }
 
-func (x *exchange) hold(of *semaphore.Weighted, share int64) {
+func (x *request) hold(of *semaphore.Weighted, share int64) {
 	if n := len(x.claims); n > 0 && x.claims[n-1].of == of {
 		x.claims[n-1].share += share
 	} else {
@@ -116,7 +116,7 @@ func (x *exchange) hold(of *semaphore.Weighted, share int64) {
 }
 
 // release gives back the share of one bound. That of all, if of is nil.
-func (x *exchange) release(of *semaphore.Weighted) {
+func (x *request) release(of *semaphore.Weighted) {
 	for i, c := range x.claims {
 		if of == nil || c.of == of {
 			c.of.Release(c.share)
@@ -128,7 +128,7 @@ func (x *exchange) release(of *semaphore.Weighted) {
 // metered counts a body against the bound as it arrives.
 type metered struct {
 	io.Reader
-	x      *exchange
+	x      *request
 	budget *semaphore.Weighted
 	size   int
 }
@@ -144,7 +144,7 @@ func (m *metered) Read(p []byte) (int, error) {
 }
 
 // search runs a query in its turn. The turn ends before the answer is sent, to however slow a reader.
-func search[T any](x *exchange, query func() (T, error)) (found T, err error) {
+func search[T any](x *request, query func() (T, error)) (found T, err error) {
 	if err := x.await(x.api.admission.searches, 1); err != nil {
 		return found, err
 	}

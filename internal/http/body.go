@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/orderlock/orderlock/internal/form"
+	"github.com/orderlock/orderlock/internal/jsonbody"
 	"github.com/orderlock/orderlock/internal/problem"
 )
 
@@ -19,8 +19,6 @@ import (
 const (
 	maxBody     = 1 << 20
 	maxUnitBody = 16 << 20
-	// About 150 lines.
-	bulkyBody = 16 << 10
 )
 
 func tooLarge(limit int64) error {
@@ -29,8 +27,8 @@ func tooLarge(limit int64) error {
 
 // body reads the JSON of a write, and binds the idempotency key to it. Every
 // write calls it. The result is nil if the request has no body.
-func (x *exchange) body(limit int64) (form.Body, error) {
-	r := x.request
+func (x *request) body(limit int64) (jsonbody.Body, error) {
+	r := x.Request
 	if r.ContentLength > limit {
 		return nil, tooLarge(limit)
 	}
@@ -53,14 +51,14 @@ func (x *exchange) body(limit int64) (form.Body, error) {
 		x.Header().Set("Accept-Patch", mergePatchType+", "+jsonType)
 		return nil, err
 	}
-	return form.Check(data)
+	return jsonbody.Check(data)
 }
 
 // receive reads the body within its budget. A large one of known length waits
 // for room for all of it: several that arrived side by side would each get a
 // part, and all be refused. Others are counted as they arrive.
-func (x *exchange) receive(budget bodyBudget, limit int64) ([]byte, error) {
-	r := x.request
+func (x *request) receive(budget bodyBudget, limit int64) ([]byte, error) {
+	r := x.Request
 	if r.ContentLength <= maxBody {
 		return io.ReadAll(&metered{Reader: http.MaxBytesReader(x.ResponseWriter, r.Body, limit), x: x, budget: budget.received})
 	}
@@ -102,20 +100,20 @@ func checkMediaType(r *http.Request) error {
 
 // envelope reads a body that is the request's own, and no part of an aggregate.
 // One with no required member may be left out.
-func (x *exchange) envelope(limit int64, member func(r *form.Reader, name string), required ...string) error {
+func (x *request) envelope(limit int64, member func(r *jsonbody.Reader, name string), required ...string) error {
 	body, err := x.body(limit)
 	switch {
 	case err != nil:
 		return err
 	case body == nil && len(required) > 0:
-		return form.Missing()
+		return jsonbody.Missing()
 	case body == nil:
 		return nil
 	}
-	return form.Read(body, func(r *form.Reader) {
+	return jsonbody.Read(body, func(r *jsonbody.Reader) {
 		r.Object(func(name string) { member(r, name) }, required...)
 	})
 }
 
 // noMembers is the envelope of a write that takes no input.
-func noMembers(r *form.Reader, _ string) { r.Unknown() }
+func noMembers(r *jsonbody.Reader, _ string) { r.Unknown() }

@@ -17,11 +17,11 @@ const consolePolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 
 // routeConsole serves the console. It holds no data, so it needs no key.
 func (a *API) routeConsole() {
-	a.router.Get("/", a.handle(func(x *exchange) error { return consoleFile(x, "index.html") }))
-	a.router.Get("/assets/*", a.handle(func(x *exchange) error { return consoleFile(x, "assets/"+x.param("*")) }))
+	a.router.Get("/", a.handle(func(x *request) error { return consoleFile(x, "index.html") }))
+	a.router.Get("/assets/*", a.handle(func(x *request) error { return consoleFile(x, "assets/"+x.param("*")) }))
 }
 
-func consoleFile(x *exchange, name string) error {
+func consoleFile(x *request, name string) error {
 	content, err := web.Files.ReadFile("static/" + name)
 	if err != nil {
 		return noRoute(x)
@@ -30,6 +30,6 @@ func consoleFile(x *exchange, name string) error {
 	// Embedded files have no dates, so a browser revalidates by their hash.
 	x.Header().Set("ETag", fmt.Sprintf(`"%.12x"`, sha256.Sum256(content)))
 	x.Header()["Cache-Control"] = revalidate
-	http.ServeContent(x, x.request, name, time.Time{}, bytes.NewReader(content))
+	http.ServeContent(x, x.Request, name, time.Time{}, bytes.NewReader(content))
 	return nil
 }

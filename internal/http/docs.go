@@ -11,7 +11,7 @@ import (
 
 // routeDocs serves the specification, and a viewer for it that needs no other host.
 func (a *API) routeDocs() {
-	a.router.Get("/openapi.yaml", a.handle(func(x *exchange) error {
+	a.router.Get("/openapi.yaml", a.handle(func(x *request) error {
 		x.Header().Set("Content-Type", "application/yaml")
 		x.Header()["Cache-Control"] = revalidate
 		x.put(api.Spec)
@@ -27,8 +27,8 @@ func (a *API) routeDocs() {
 }
 
 func (a *API) static(files http.Handler) http.HandlerFunc {
-	return a.handle(func(x *exchange) error {
-		files.ServeHTTP(x, x.request)
+	return a.handle(func(x *request) error {
+		files.ServeHTTP(x, x.Request)
 		return nil
 	})
 }

@@ -6,9 +6,9 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/commit"
 	"github.com/orderlock/orderlock/internal/etag"
-	"github.com/orderlock/orderlock/internal/form"
-	"github.com/orderlock/orderlock/internal/orders"
+	"github.com/orderlock/orderlock/internal/jsonbody"
 	"github.com/orderlock/orderlock/internal/problem"
 )
 
@@ -16,10 +16,10 @@ import (
 type entry struct {
 	method, path, leaseToken string
 	tags                     []string // as header lines: none, or one
-	body                     form.Body
+	body                     jsonbody.Body
 }
 
-func readEntries(r *form.Reader, limit int, writes bool) (entries []entry) {
+func readEntries(r *jsonbody.Reader, limit int, writes bool) (entries []entry) {
 	required, tagName := []string{"path"}, "etag"
 	if writes {
 		required, tagName = []string{"path", "method"}, "if_match"
@@ -38,7 +38,7 @@ func readEntries(r *form.Reader, limit int, writes bool) (entries []entry) {
 					r.Text(&e.tags[0], maxHeaderText)
 				}
 			case name == "method" && writes:
-				form.Choice(r, &e.method, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete)
+				jsonbody.Choice(r, &e.method, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete)
 			case name == "body" && writes:
 				e.body = r.Raw()
 			default:
@@ -57,12 +57,12 @@ type entryRouter struct {
 }
 
 func newEntryRouter() entryRouter {
-	e := entryRouter{mux: chi.NewRouter(), byPattern: map[[2]string]*operation{}}
-	for _, op := range operations {
-		e.mux.Method(op.method, op.pattern, http.NotFoundHandler()) // only matched, never served
-		e.byPattern[[2]string{op.method, op.pattern}] = op
-	}
-	return e
+	return entryRouter{mux: chi.NewRouter(), byPattern: map[[2]string]*operation{}}
+}
+
+func (er entryRouter) add(op *operation) {
+	er.mux.Method(op.method, op.pattern, http.NotFoundHandler()) // only matched, never served
+	er.byPattern[[2]string{op.method, op.pattern}] = op
 }
 
 func (er entryRouter) find(method, path string) (*operation, func(string) string) {
@@ -70,11 +70,11 @@ func (er entryRouter) find(method, path string) (*operation, func(string) string
 	return er.byPattern[[2]string{method, er.mux.Find(route, method, path)}], route.URLParam
 }
 
-func (er entryRouter) write(e entry) (w orders.Write, status int, err error) {
+func (er entryRouter) write(e entry) (w commit.Write, status int, err error) {
 	op, param := er.find(e.method, e.path)
 	switch {
 	case op == nil:
-		return w, 0, problem.New(problem.NotFound, "%s %q is not a write to an order or a customer.", e.method, e.path)
+		return w, 0, problem.New(problem.NotFound, "%s %q is not a write that an entry can make.", e.method, e.path)
 	case len(e.body) > maxBody:
 		return w, 0, tooLarge(maxBody)
 	}
@@ -86,16 +86,16 @@ func (er entryRouter) write(e entry) (w orders.Write, status int, err error) {
 	return w, op.status, err
 }
 
-func (er entryRouter) read(e entry) (orders.Read, error) {
+func (er entryRouter) read(e entry) (commit.Read, error) {
 	// What can be replaced whole is the root of an aggregate.
 	op, param := er.find(http.MethodPut, e.path)
 	if op == nil {
-		return orders.Read{}, problem.New(problem.NotFound, "%q is not an order or a customer.", e.path)
+		return commit.Read{}, problem.New(problem.NotFound, "%q is not the path of something that has a version.", e.path)
 	}
-	id, err := parseID(string(op.kind), param("id"))
+	id, err := parseID(op.kind.Name, param("id"))
 	var tags etag.List
 	if err == nil {
 		tags, err = parseTags("etag", e.tags...)
 	}
-	return orders.Read{Key: aggregate.Key{Kind: op.kind, ID: id}, IfMatch: tags, LeaseToken: e.leaseToken}, err
+	return commit.Read{Key: aggregate.Key{Kind: op.kind, ID: id}, IfMatch: tags, LeaseToken: e.leaseToken}, err
 }

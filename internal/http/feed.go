@@ -6,12 +6,13 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/orderlock/orderlock/internal/orders"
+	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/feed"
 )
 
 const maxPollSeconds = 30
 
-func (a *API) listChanges(x *exchange) error {
+func (a *API) listChanges(x *request) error {
 	query, err := x.feedQuery()
 	if err != nil {
 		return err
@@ -22,27 +23,38 @@ func (a *API) listChanges(x *exchange) error {
 			return err
 		}
 	}
-	page, err := a.Service.Changes(x.ctx(), query)
+	page, err := a.Engine.Feed.Changes(x.ctx(), query)
 	if err != nil {
 		return err
 	}
 	return x.sendJSON(http.StatusOK, struct {
-		Items []orders.FeedItem `json:"items"`
-		Next  string            `json:"next_cursor"`
+		Items []feed.Item `json:"items"`
+		Next  string      `json:"next_cursor"`
 	}{page.Items, page.Next.String()})
 }
 
-func (x *exchange) feedQuery() (query orders.FeedQuery, err error) {
+func (x *request) feedQuery() (query feed.Query, err error) {
 	after := x.query.Get("after")
 	if query.FromNow = after == "now"; !query.FromNow && after != "" {
 		var ok bool
-		if query.After, ok = orders.ParseCursor(after); !ok {
+		if query.After, ok = feed.ParseCursor(after); !ok {
 			return query, badParameter("after", "must be now, or the next_cursor of an earlier answer")
 		}
 	}
 	var wait int64
 	query.Limit, err = x.limit()
-	err = cmp.Or(err, x.number("order_id", &query.OrderID, 1, math.MaxInt64), x.number("wait_seconds", &wait, 0, maxPollSeconds))
+	err = cmp.Or(err, x.number("wait_seconds", &wait, 0, maxPollSeconds))
 	query.Wait = time.Duration(wait) * time.Second
+	for _, kind := range x.api.kinds {
+		if name := idParameter(kind); x.query.Has(name) {
+			if query.Only.Kind != nil {
+				return query, badParameter(name, "cannot be given together with "+idParameter(query.Only.Kind))
+			}
+			query.Only.Kind, err = kind, cmp.Or(err, x.number(name, &query.Only.ID, 1, math.MaxInt64))
+		}
+	}
 	return query, err
 }
+
+// idParameter names the parameter that narrows the feed to one aggregate of a kind.
+func idParameter(kind *aggregate.Kind) string { return kind.Name + "_id" }

@@ -4,8 +4,8 @@ import (
 	"net/http"
 
 	"github.com/orderlock/orderlock/internal/etag"
-	"github.com/orderlock/orderlock/internal/form"
-	"github.com/orderlock/orderlock/internal/orders"
+	"github.com/orderlock/orderlock/internal/idempotency"
+	"github.com/orderlock/orderlock/internal/jsonbody"
 	"github.com/orderlock/orderlock/internal/problem"
 )
 
@@ -25,11 +25,11 @@ func parseTags(name string, lines ...string) (etag.List, error) {
 	return list, nil
 }
 
-func (x *exchange) tags(name string) (etag.List, error) {
-	return parseTags(name, x.request.Header[name]...)
+func (x *request) tags(name string) (etag.List, error) {
+	return parseTags(name, x.Request.Header[name]...)
 }
 
-func (x *exchange) conditions() (c orders.Conditions, err error) {
+func (x *request) conditions() (c etag.Conditions, err error) {
 	if c.IfMatch, err = x.tags("If-Match"); err == nil {
 		c.IfNoneMatch, err = x.tags("If-None-Match")
 	}
@@ -39,8 +39,8 @@ func (x *exchange) conditions() (c orders.Conditions, err error) {
 // unconditional adapts a handler for something that has no version. It refuses a
 // precondition, since its sender counts on a check that cannot be made.
 func unconditional(h handler) handler {
-	return func(x *exchange) error {
-		if x.request.Header["If-Match"] != nil {
+	return func(x *request) error {
+		if x.Request.Header["If-Match"] != nil {
 			return badHeader("If-Match", "has no meaning here, where there is no version to compare; leave it out")
 		}
 		if err := x.refuseIfNoneMatch(); err != nil {
@@ -52,7 +52,7 @@ func unconditional(h handler) handler {
 
 // refuseIfNoneMatch is for an answer that has no ETag. A cache's tags cannot match
 // one, so a read goes ahead; anything else would have to be ignored.
-func (x *exchange) refuseIfNoneMatch() error {
+func (x *request) refuseIfNoneMatch() error {
 	held, err := x.tags("If-None-Match")
 	if held.Any || len(held.Tags) > 0 && !x.isRead() {
 		return badHeader("If-None-Match", "has no meaning here, where there is no version to compare; leave it out")
@@ -60,38 +60,38 @@ func (x *exchange) refuseIfNoneMatch() error {
 	return err
 }
 
-func (x *exchange) isRead() bool {
-	return x.request.Method == http.MethodGet || x.request.Method == http.MethodHead
+func (x *request) isRead() bool {
+	return x.Request.Method == http.MethodGet || x.Request.Method == http.MethodHead
 }
 
 // header returns an optional header that holds one value. An empty one is
 // refused, since its sender believes that they sent something.
-func (x *exchange) header(name string) (string, error) {
-	values := x.request.Header[name]
+func (x *request) header(name string) (string, error) {
+	values := x.Request.Header[name]
 	switch {
 	case len(values) == 0:
 		return "", nil
 	case len(values) > 1 || values[0] == "":
 		return "", badHeader(name, "must be sent once, and not be empty")
 	}
-	if fault := form.TextFault(values[0], maxHeaderText); fault != "" {
+	if fault := jsonbody.TextFault(values[0], maxHeaderText); fault != "" {
 		return "", badHeader(name, fault)
 	}
 	return values[0], nil
 }
 
-func (x *exchange) leaseToken() (string, error) { return x.header("Lease-Token") }
+func (x *request) leaseToken() (string, error) { return x.header("Lease-Token") }
 
 // bindKey ties the Idempotency-Key, if there is one, to this request.
-func (x *exchange) bindKey(body []byte) error {
+func (x *request) bindKey(body []byte) error {
 	key, err := x.header("Idempotency-Key")
 	if key == `""` {
 		return badHeader("Idempotency-Key", "must not be empty")
 	}
 	if key != "" {
-		x.caller.Key = orders.NewIdempotencyKey(orders.KeyedRequest{
+		x.caller.IdempotencyKey = idempotency.NewKey(idempotency.Request{
 			APIKey: x.key.ID, FirstAPIKey: x.key.FirstID, Actor: x.caller.Actor, Key: key,
-			Method: x.request.Method, Target: x.request.URL.RequestURI(), Body: body,
+			Method: x.Request.Method, Target: x.Request.URL.RequestURI(), Body: body,
 		})
 	}
 	return err

@@ -5,13 +5,12 @@ import (
 	"strings"
 
 	"github.com/orderlock/orderlock/internal/auth"
-	"github.com/orderlock/orderlock/internal/orders"
 	"github.com/orderlock/orderlock/internal/problem"
 )
 
 // authenticate settles who is calling, and whether their role allows the method.
-func (a *API) authenticate(x *exchange) (err error) {
-	r := x.request
+func (a *API) authenticate(x *request) (err error) {
+	r := x.Request
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if token = strings.TrimSpace(token); !strings.EqualFold(scheme, "Bearer") || token == "" {
 		return problem.New(problem.Unauthenticated, "Send an API key in the header Authorization: Bearer TOKEN.")
@@ -19,7 +18,7 @@ func (a *API) authenticate(x *exchange) (err error) {
 	if x.key, err = a.Auth.Authenticate(token); err != nil {
 		return err
 	}
-	x.caller = orders.Caller{Actor: x.key.Name, Admin: x.key.Role == auth.Admin}
+	x.caller = auth.Caller{Actor: x.key.Name, Admin: x.key.Role == auth.Admin}
 	if x.key.Role == auth.Reader && !x.isRead() {
 		return problem.New(problem.Forbidden, "The key %s is a reader's, and can only GET.", x.key.Name)
 	}
@@ -40,7 +39,7 @@ func (a *API) authenticate(x *exchange) (err error) {
 	return nil
 }
 
-func me(x *exchange) error {
+func me(x *request) error {
 	return x.sendJSON(http.StatusOK, struct {
 		Actor string    `json:"actor"`
 		Role  auth.Role `json:"role"`

@@ -4,17 +4,17 @@ import (
 	"net/http"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
-	"github.com/orderlock/orderlock/internal/form"
+	"github.com/orderlock/orderlock/internal/commit"
+	"github.com/orderlock/orderlock/internal/jsonbody"
 	"github.com/orderlock/orderlock/internal/merge"
-	"github.com/orderlock/orderlock/internal/orders"
 	"github.com/orderlock/orderlock/internal/problem"
 )
 
-func (a *API) merge(x *exchange, key aggregate.Key) error {
-	m := &orders.Merge{Resolutions: map[string]merge.Side{}}
-	var patch, edited form.Body
+func (a *API) merge(x *request, key aggregate.Key) error {
+	m := &commit.Merge{Resolutions: map[string]merge.Side{}}
+	var patch, edited jsonbody.Body
 	var dryRun bool
-	if err := x.envelope(maxBody, func(r *form.Reader, name string) {
+	if err := x.envelope(maxBody, func(r *jsonbody.Reader, name string) {
 		switch name {
 		case "base_etag":
 			r.Tag(&m.Base)
@@ -33,7 +33,7 @@ func (a *API) merge(x *exchange, key aggregate.Key) error {
 		return err
 	}
 
-	w := orders.Write{Key: key, Merge: m, Bulky: len(patch)+len(edited) > bulkyBody}
+	w := commit.Write{Key: key, Merge: m}
 	switch {
 	case (patch == nil) == (edited == nil):
 		return problem.At("", "must have either patch or edited, and not both")
@@ -45,13 +45,13 @@ func (a *API) merge(x *exchange, key aggregate.Key) error {
 	return a.commitOne(x, w, http.StatusOK, dryRun)
 }
 
-func readResolutions(r *form.Reader, resolutions map[string]merge.Side) {
+func readResolutions(r *jsonbody.Reader, resolutions map[string]merge.Side) {
 	if r.Null() {
 		return
 	}
 	r.Object(func(path string) {
 		var side merge.Side
-		form.Choice(r, &side, merge.Yours, merge.Theirs)
+		jsonbody.Choice(r, &side, merge.Yours, merge.Theirs)
 		resolutions[path] = side
 	})
 }

@@ -10,20 +10,20 @@ import (
 	"github.com/orderlock/orderlock/internal/problem"
 )
 
-func (a *API) count(x *exchange, took time.Duration) {
-	method := x.request.Method
+func (a *API) count(x *request, took time.Duration) {
+	method := x.Request.Method
 	if !slices.Contains(methods, method) {
 		method = "other"
 	}
-	a.Metrics.Requests.WithLabelValues(method, x.route, strconv.Itoa(x.status)).Observe(took.Seconds())
+	a.Engine.Metrics.Requests.WithLabelValues(method, x.route, strconv.Itoa(x.status)).Observe(took.Seconds())
 	if x.code != "" {
-		a.Metrics.Problems.WithLabelValues(string(x.code)).Inc()
+		a.Engine.Metrics.Problems.WithLabelValues(string(x.code)).Inc()
 	}
 }
 
 // log writes the route's pattern and ids, and not the path or query as sent:
 // those could hold anything, even a token pasted in the wrong place.
-func (a *API) log(x *exchange, took time.Duration) {
+func (a *API) log(x *request, took time.Duration) {
 	level := slog.LevelInfo
 	switch {
 	case x.code == problem.Internal:
@@ -33,13 +33,13 @@ func (a *API) log(x *exchange, took time.Duration) {
 	case x.route == "/healthz" || x.route == "/readyz":
 		level = slog.LevelDebug
 	}
-	logs := a.Log.Handler()
+	logs := a.Engine.Log.Handler()
 	if !logs.Enabled(context.Background(), level) {
 		return
 	}
 	line := slog.NewRecord(time.Now(), level, "request", 0)
 	line.AddAttrs(
-		slog.String("request_id", x.id), slog.String("method", x.request.Method), slog.String("route", x.route),
+		slog.String("request_id", x.id), slog.String("method", x.Request.Method), slog.String("route", x.route),
 		slog.Int("status", x.status), slog.Int64("duration_us", took.Microseconds()))
 	if x.resource != 0 {
 		line.AddAttrs(slog.Int64("id", x.resource))

@@ -7,9 +7,9 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/commit"
 	"github.com/orderlock/orderlock/internal/etag"
-	"github.com/orderlock/orderlock/internal/form"
-	"github.com/orderlock/orderlock/internal/orders"
+	"github.com/orderlock/orderlock/internal/jsonbody"
 	"github.com/orderlock/orderlock/internal/problem"
 )
 
@@ -18,68 +18,83 @@ import (
 // lease and the precondition, so a new operation cannot forget them.
 type operation struct {
 	method, pattern string
-	kind            aggregate.Kind
-	status          int
+	kind            *aggregate.Kind
+	// row names the parameter of the pattern that holds a row's id, if there is one.
+	row    string
+	status int
 	// edit is nil for deleting the aggregate.
-	edit   func(line uuid.UUID, body form.Body) aggregate.Edit
-	nature nature
+	edit func(row uuid.UUID, body jsonbody.Body) aggregate.Edit
+	// whole says that the body is the aggregate, and may state its own version.
+	whole bool
+	// additive says that the edit commutes with others, so If-Match may be left out.
+	additive bool
 }
 
-var operations = []*operation{
-	{"POST", "/orders", aggregate.Orders, 201, ofBody(aggregate.Create), guarded},
-	{"PUT", "/orders/{id}", aggregate.Orders, 200, ofBody(aggregate.Replace), whole},
-	{"PATCH", "/orders/{id}", aggregate.Orders, 200, ofBody(aggregate.Patch), whole},
-	{"DELETE", "/orders/{id}", aggregate.Orders, 204, nil, guarded},
-	{"POST", "/orders/{id}/lines", aggregate.Orders, 200, ofBody(aggregate.AddLine), additive},
-	{"PATCH", "/orders/{id}/lines/{line}", aggregate.Orders, 200, aggregate.PatchLine, guarded},
-	{"DELETE", "/orders/{id}/lines/{line}", aggregate.Orders, 200, ofLine(aggregate.RemoveLine), guarded},
-	{"POST", "/orders/{id}/lines/{line}/adjustments", aggregate.Orders, 200, aggregate.AdjustLine, additive},
-	{"POST", "/orders/{id}/payments", aggregate.Orders, 200, ofBody(aggregate.AddPayment), guarded},
-
-	{"POST", "/customers", aggregate.Customers, 201, ofBody(aggregate.Create), guarded},
-	{"PUT", "/customers/{id}", aggregate.Customers, 200, ofBody(aggregate.Replace), whole},
-	{"PATCH", "/customers/{id}", aggregate.Customers, 200, ofBody(aggregate.Patch), whole},
-	{"DELETE", "/customers/{id}", aggregate.Customers, 204, nil, guarded},
+// operationsOf returns the operations that follow from a kind's declaration.
+func operationsOf(kind *aggregate.Kind) []*operation {
+	root := kind.Path() + "/{id}"
+	ops := []*operation{
+		{method: "POST", pattern: kind.Path(), status: http.StatusCreated, edit: ofBody(aggregate.Create)},
+		{method: "PUT", pattern: root, status: http.StatusOK, edit: ofBody(aggregate.Replace), whole: true},
+		{method: "PATCH", pattern: root, status: http.StatusOK, edit: ofBody(aggregate.Patch), whole: true},
+		{method: "DELETE", pattern: root, status: http.StatusNoContent},
+	}
+	for _, list := range kind.Lists {
+		d, row := list.Declared(), list.RowName()
+		if !d.Has(aggregate.Routed) {
+			continue
+		}
+		rows, one := root+"/"+d.Name, root+"/"+d.Name+"/{"+row+"}"
+		ops = append(ops, &operation{method: "POST", pattern: rows, status: http.StatusOK, edit: ofBody(list.Add), additive: d.Has(aggregate.Additive)})
+		if !d.Has(aggregate.ByRouteOnly) {
+			ops = append(ops, &operation{method: "PATCH", pattern: one, row: row, status: http.StatusOK, edit: list.Patch})
+		}
+		if !d.Has(aggregate.AppendOnly) {
+			ops = append(ops, &operation{method: "DELETE", pattern: one, row: row, status: http.StatusOK, edit: ofRow(list.Remove)})
+		}
+	}
+	for _, op := range ops {
+		op.kind = kind
+	}
+	return ops
 }
 
-// nature is what the precondition check must know about an operation.
-type nature int
-
-const (
-	guarded  nature = iota
-	whole           // the body is the aggregate, and may state its own version
-	additive        // it commutes with others, so If-Match may be left out
-)
-
-func ofBody(edit func(form.Body) aggregate.Edit) func(uuid.UUID, form.Body) aggregate.Edit {
-	return func(_ uuid.UUID, body form.Body) aggregate.Edit { return edit(body) }
+func ofBody(edit func(jsonbody.Body) aggregate.Edit) func(uuid.UUID, jsonbody.Body) aggregate.Edit {
+	return func(_ uuid.UUID, body jsonbody.Body) aggregate.Edit { return edit(body) }
 }
 
-func ofLine(edit func(uuid.UUID) aggregate.Edit) func(uuid.UUID, form.Body) aggregate.Edit {
-	return func(line uuid.UUID, _ form.Body) aggregate.Edit { return edit(line) }
+func ofRow(edit func(uuid.UUID) aggregate.Edit) func(uuid.UUID, jsonbody.Body) aggregate.Edit {
+	return func(row uuid.UUID, _ jsonbody.Body) aggregate.Edit { return edit(row) }
+}
+
+// addOperation serves an operation as a route, and as an entry of a transaction.
+// Every route that edits an aggregate comes from here.
+func (a *API) addOperation(op *operation) {
+	a.route(op.method, op.pattern, a.write(op))
+	a.entries.add(op)
 }
 
 // build makes the write for one use of the operation, less its guards.
-func (op *operation) build(path string, param func(string) string, body form.Body) (w orders.Write, err error) {
-	w = orders.Write{Key: aggregate.Key{Kind: op.kind}, Path: path, Additive: op.nature == additive, Bulky: len(body) > bulkyBody}
+func (op *operation) build(path string, param func(string) string, body jsonbody.Body) (w commit.Write, err error) {
+	w = commit.Write{Key: aggregate.Key{Kind: op.kind}, Path: path, Additive: op.additive}
 	if op.status != http.StatusCreated {
-		if w.Key.ID, err = parseID(string(op.kind), param("id")); err != nil {
+		if w.Key.ID, err = parseID(op.kind.Name, param("id")); err != nil {
 			return w, err
 		}
 	}
-	var line uuid.UUID
-	if text := param("line"); text != "" {
-		if line, err = uuid.Parse(text); err != nil {
-			return w, problem.New(problem.NotFound, "There is no line %.100q; the path needs a line's id there.", text)
+	var row uuid.UUID
+	if op.row != "" {
+		if row, err = uuid.Parse(param(op.row)); err != nil {
+			return w, problem.New(problem.NotFound, "There is no %[1]s %.100[2]q; the path needs a %[1]s's id there.", op.row, param(op.row))
 		}
 	}
 	if body == nil && op.method != http.MethodDelete {
-		return w, form.Missing()
+		return w, jsonbody.Missing()
 	}
 	if op.edit != nil {
-		w.Edit = op.edit(line, body)
+		w.Edit = op.edit(row, body)
 	}
-	if op.nature == whole {
+	if op.whole {
 		w.Stated, w.Whole, w.Replaces = statedVersions(body), true, op.method == http.MethodPut
 	}
 	return w, nil
@@ -87,8 +102,8 @@ func (op *operation) build(path string, param func(string) string, body form.Bod
 
 // statedVersions returns the versions that a body says it is. Whatever is wrong
 // with the body, its edit reports, once the precondition has been checked.
-func statedVersions(body form.Body) (stated []etag.Tag) {
-	_ = form.Read(body, func(r *form.Reader) {
+func statedVersions(body jsonbody.Body) (stated []etag.Tag) {
+	_ = jsonbody.Read(body, func(r *jsonbody.Reader) {
 		r.Object(func(name string) {
 			var tag etag.Tag
 			switch {
@@ -104,12 +119,12 @@ func statedVersions(body form.Body) (stated []etag.Tag) {
 
 // write serves an operation as a route: a unit of one write.
 func (a *API) write(op *operation) handler {
-	return func(x *exchange) error {
+	return func(x *request) error {
 		body, err := x.body(maxBody)
 		if err != nil {
 			return err
 		}
-		w, err := op.build(x.request.URL.Path, x.param, body)
+		w, err := op.build(x.Request.URL.Path, x.param, body)
 		if err != nil {
 			return err
 		}
@@ -118,18 +133,18 @@ func (a *API) write(op *operation) handler {
 }
 
 // commitOne guards a write with the request's headers, commits it and answers.
-func (a *API) commitOne(x *exchange, w orders.Write, status int, dryRun bool) (err error) {
+func (a *API) commitOne(x *request, w commit.Write, status int, dryRun bool) (err error) {
 	if w.Conditions, err = x.conditions(); err != nil {
 		return err
 	}
 	if w.LeaseToken, err = x.leaseToken(); err != nil {
 		return err
 	}
-	receipt, err := x.settled(a.Service.Commit(x.ctx(), &orders.Unit{Caller: x.caller, Writes: []orders.Write{w}, DryRun: dryRun}))
+	results, err := a.Engine.Commits.Commit(x.ctx(), &commit.Unit{Caller: x.caller, Writes: []commit.Write{w}, BodySize: x.bodySize, DryRun: dryRun})
 	if err != nil {
 		return err
 	}
-	result := receipt.Results[0]
+	result := results[0]
 	switch status {
 	case http.StatusNoContent:
 		return x.sendNothing(status)

@@ -49,7 +49,7 @@ var problemKinds = map[problem.Code]struct {
 }
 
 // refuse answers with an RFC 9457 problem. It is the one place where errors become statuses.
-func (x *exchange) refuse(err error) {
+func (x *request) refuse(err error) {
 	p := problem.From(err)
 	if p == nil {
 		x.abandoned = errors.Is(err, context.Canceled) && x.ctx().Err() != nil
@@ -117,16 +117,16 @@ func retryAfter(p *problem.Problem) string {
 	return strconv.Itoa(seconds)
 }
 
-func noRoute(x *exchange) error {
-	return problem.New(problem.NotFound, "There is no route at the path %.200q. See /docs.", x.request.URL.Path)
+func noRoute(x *request) error {
+	return problem.New(problem.NotFound, "There is no route at the path %.200q. See /docs.", x.Request.URL.Path)
 }
 
 var methods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
 
-func (a *API) wrongMethod(x *exchange) error {
+func (a *API) wrongMethod(x *request) error {
 	var allowed []string
 	for _, method := range methods {
-		if a.router.Match(chi.NewRouteContext(), method, x.request.URL.Path) || method == http.MethodHead && slices.Contains(allowed, http.MethodGet) {
+		if a.router.Match(chi.NewRouteContext(), method, x.Request.URL.Path) || method == http.MethodHead && slices.Contains(allowed, http.MethodGet) {
 			allowed = append(allowed, method)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
-	"github.com/orderlock/orderlock/internal/form"
-	"github.com/orderlock/orderlock/internal/orders"
+	"github.com/orderlock/orderlock/internal/jsonbody"
+	"github.com/orderlock/orderlock/internal/paging"
 	"github.com/orderlock/orderlock/internal/problem"
 )
 
@@ -25,15 +25,15 @@ func badParameter(name, fault string) error {
 
 // parseQuery refuses what it would otherwise have to ignore: a misspelt filter
 // would list everything, and a misplaced dry_run would write.
-func (x *exchange) parseQuery(allowed []string) (err error) {
-	if x.request.URL.RawQuery == "" {
+func (x *request) parseQuery(allowed []string) (err error) {
+	if x.Request.URL.RawQuery == "" {
 		return nil
 	}
-	if x.query, err = url.ParseQuery(x.request.URL.RawQuery); err != nil {
+	if x.query, err = url.ParseQuery(x.Request.URL.RawQuery); err != nil {
 		return problem.New(problem.Malformed, "The query string is malformed: %v.", err)
 	}
 	for name, values := range x.query {
-		switch fault := form.TextFault(values[0], aggregate.MaxText); {
+		switch fault := jsonbody.TextFault(values[0], aggregate.MaxText); {
 		case len(allowed) == 0:
 			return badParameter(name, "is not known; this route takes none")
 		case !slices.Contains(allowed, name):
@@ -50,7 +50,7 @@ func (x *exchange) parseQuery(allowed []string) (err error) {
 }
 
 // number reads a parameter into dst, if it is there.
-func (x *exchange) number(name string, dst *int64, low, high int64) error {
+func (x *request) number(name string, dst *int64, low, high int64) error {
 	if !x.query.Has(name) {
 		return nil
 	}
@@ -65,16 +65,16 @@ func (x *exchange) number(name string, dst *int64, low, high int64) error {
 	return nil
 }
 
-// paging returns the parameters of a list.
-func paging(filters ...string) []string { return append(filters, "limit", "cursor", "sort") }
+// pageParameters returns the parameters of a list.
+func pageParameters(filters ...string) []string { return append(filters, "limit", "cursor", "sort") }
 
-func (x *exchange) limit() (int, error) {
+func (x *request) limit() (int, error) {
 	limit := int64(defaultLimit)
 	err := x.number("limit", &limit, 1, maxLimit)
 	return int(limit), err
 }
 
-func (x *exchange) page() (page orders.Page, err error) {
+func (x *request) page() (page paging.Page, err error) {
 	if page.Limit, err = x.limit(); err != nil {
 		return page, err
 	}
@@ -93,7 +93,7 @@ func (x *exchange) page() (page orders.Page, err error) {
 }
 
 // A cursor is the direction and the last key.
-func encodeCursor(page orders.Page, last int64) string {
+func encodeCursor(page paging.Page, last int64) string {
 	if page.Descending {
 		return "d" + strconv.FormatInt(last, 36)
 	}

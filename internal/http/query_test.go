@@ -13,8 +13,8 @@ func FuzzPage(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, query string) {
-		x := &exchange{request: &http.Request{URL: &url.URL{RawQuery: query}}}
-		if err := x.parseQuery(paging()); problem.From(err) != nil {
+		x := &request{Request: &http.Request{URL: &url.URL{RawQuery: query}}}
+		if err := x.parseQuery(pageParameters()); problem.From(err) != nil {
 			return
 		}
 		page, err := x.page()

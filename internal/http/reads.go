@@ -2,49 +2,64 @@ package http
 
 import (
 	"cmp"
-	"math"
 	"net/http"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/orderlock/orderlock/internal/aggregate"
-	"github.com/orderlock/orderlock/internal/form"
-	"github.com/orderlock/orderlock/internal/orders"
+	"github.com/orderlock/orderlock/internal/etag"
+	"github.com/orderlock/orderlock/internal/history"
+	"github.com/orderlock/orderlock/internal/lease"
+	"github.com/orderlock/orderlock/internal/paging"
 )
 
-func (a *API) get(x *exchange, key aggregate.Key) error {
+func (a *API) get(x *request, key aggregate.Key) error {
 	leaseToken, err := x.leaseToken()
 	if err != nil {
 		return err
 	}
-	return x.read(func() (*orders.Snapshot, error) { return a.Service.Get(x.ctx(), x.caller, key, leaseToken) })
+	return x.read(func() (*aggregate.Snapshot, error) {
+		current, err := a.Engine.Current(key)
+		if err != nil {
+			return nil, err
+		}
+		return current.Snapshot, lease.Check(current, x.caller, leaseToken, lease.Reading)
+	})
 }
 
-func (a *API) getRevision(x *exchange, key aggregate.Key) error {
+func (a *API) getRevision(x *request, key aggregate.Key) error {
 	version, err := parseID("version", x.param("version"))
 	if err != nil {
 		return err
 	}
-	return x.read(func() (*orders.Snapshot, error) {
-		return search(x, func() (*orders.Snapshot, error) { return a.Service.Revision(x.ctx(), key, version) })
+	return x.read(func() (*aggregate.Snapshot, error) {
+		return search(x, func() (*aggregate.Snapshot, error) { return a.Engine.History.Get(x.ctx(), key, version) })
 	})
 }
 
 // ifCurrent adapts a handler for one of an aggregate's lists, so that If-Match holds it to a version.
-func (a *API) ifCurrent(list func(*exchange, aggregate.Key) error) func(*exchange, aggregate.Key) error {
-	return func(x *exchange, key aggregate.Key) error {
+func (a *API) ifCurrent(list func(*request, aggregate.Key) error) func(*request, aggregate.Key) error {
+	return func(x *request, key aggregate.Key) error {
 		ifMatch, err := x.tags("If-Match")
 		if err = cmp.Or(err, x.refuseIfNoneMatch()); err != nil {
 			return err
 		}
-		if err := a.Service.MatchCurrent(x.ctx(), ifMatch, key); err != nil {
-			return err
+		if ifMatch.Given() {
+			current, err := a.Engine.Current(key)
+			if err == nil {
+				err = a.Engine.History.CheckConditions(etag.Conditions{IfMatch: ifMatch}, current.Snapshot)
+			}
+			if err != nil {
+				return err
+			}
 		}
 		return list(x, key)
 	}
 }
 
 // read answers with one version, or with 304 if the caller has it.
-func (x *exchange) read(fetch func() (*orders.Snapshot, error)) error {
+func (x *request) read(fetch func() (*aggregate.Snapshot, error)) error {
 	conditions, err := x.conditions()
 	if err != nil {
 		return err
@@ -53,7 +68,7 @@ func (x *exchange) read(fetch func() (*orders.Snapshot, error)) error {
 	if err != nil {
 		return err
 	}
-	if err := x.api.Service.Match(x.ctx(), conditions.IfMatch, found); err != nil {
+	if err := x.api.Engine.History.CheckConditions(etag.Conditions{IfMatch: conditions.IfMatch}, found); err != nil {
 		return err
 	}
 	// Only the whole tag will do: after a restore, a bare version may be other content.
@@ -64,23 +79,14 @@ func (x *exchange) read(fetch func() (*orders.Snapshot, error)) error {
 	return x.sendSnapshot(http.StatusOK, found)
 }
 
-func (a *API) listOrders(x *exchange) error {
-	filter := orders.OrderFilter{Status: aggregate.Status(x.query.Get("status")), Reference: x.query.Get("reference")}
-	if filter.Status != "" && !slices.Contains(aggregate.Statuses, filter.Status) {
-		return badParameter("status", "must be "+form.OneOf(aggregate.Statuses))
+func (a *API) list(kind *aggregate.Kind) handler {
+	return func(x *request) error {
+		return sendList(x, func(page paging.Page) (paging.List[jsontext.Value], error) { return a.Engine.List(x.ctx(), kind, page) })
 	}
-	if err := x.number("customer_id", &filter.CustomerID, 1, math.MaxInt64); err != nil {
-		return err
-	}
-	return sendList(x, func(page orders.Page) (orders.List[any], error) { return a.Service.ListOrders(x.ctx(), filter, page) })
 }
 
-func (a *API) listCustomers(x *exchange) error {
-	return sendList(x, func(page orders.Page) (orders.List[any], error) { return a.Service.ListCustomers(x.ctx(), page) })
-}
-
-func (a *API) listRevisions(x *exchange, key aggregate.Key) error {
-	return sendList(x, func(page orders.Page) (orders.List[orders.Revision], error) {
-		return a.Service.Revisions(x.ctx(), key, page)
+func (a *API) listRevisions(x *request, key aggregate.Key) error {
+	return sendList(x, func(page paging.Page) (paging.List[history.Revision], error) {
+		return a.Engine.History.List(x.ctx(), key, page)
 	})
 }

@@ -6,7 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/orderlock/orderlock/internal/orders"
+	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/paging"
 )
 
 const (
@@ -22,8 +23,11 @@ var (
 )
 
 // begin sends the status and headers of a success.
-func (x *exchange) begin(status int) {
+func (x *request) begin(status int) {
 	x.Header()["Cache-Control"] = revalidate
+	if key := x.caller.IdempotencyKey; key != nil && key.Replayed {
+		x.Header().Set("Idempotent-Replayed", "true")
+	}
 	if status != http.StatusNoContent && status != http.StatusNotModified {
 		x.Header()["Content-Type"] = jsonHeader
 	}
@@ -31,9 +35,9 @@ func (x *exchange) begin(status int) {
 }
 
 // put writes part of a body. If the caller has gone, there is nobody to tell.
-func (x *exchange) put(data []byte) { _, _ = x.Write(data) }
+func (x *request) put(data []byte) { _, _ = x.Write(data) }
 
-func (x *exchange) send(status int, parts ...[]byte) error {
+func (x *request) send(status int, parts ...[]byte) error {
 	if err := x.admitAnswer(lengthOf(parts)); err != nil {
 		delete(x.Header(), "ETag")
 		return err
@@ -44,7 +48,7 @@ func (x *exchange) send(status int, parts ...[]byte) error {
 	return nil
 }
 
-func (x *exchange) setLength(parts [][]byte) {
+func (x *request) setLength(parts [][]byte) {
 	x.Header()["Content-Length"] = []string{strconv.Itoa(lengthOf(parts))}
 }
 
@@ -57,7 +61,7 @@ func lengthOf(parts [][]byte) int {
 }
 
 // putLine ends the body with a newline, for people at a terminal.
-func (x *exchange) putLine(parts [][]byte) {
+func (x *request) putLine(parts [][]byte) {
 	for _, part := range parts {
 		x.put(part)
 	}
@@ -66,7 +70,7 @@ func (x *exchange) putLine(parts [][]byte) {
 
 var newline = []byte{'\n'}
 
-func (x *exchange) sendJSON(status int, v any) error {
+func (x *request) sendJSON(status int, v any) error {
 	body, err := json.Marshal(v)
 	if err != nil {
 		return err
@@ -74,33 +78,25 @@ func (x *exchange) sendJSON(status int, v any) error {
 	return x.send(status, body)
 }
 
-func (x *exchange) sendNothing(status int) error {
+func (x *request) sendNothing(status int) error {
 	x.begin(status)
 	return nil
 }
 
-func (x *exchange) setETag(s *orders.Snapshot) { x.Header()["ETag"] = []string{s.Tag.String()} }
+func (x *request) setETag(s *aggregate.Snapshot) { x.Header()["ETag"] = []string{s.Tag.String()} }
 
-func (x *exchange) sendSnapshot(status int, s *orders.Snapshot) error {
+func (x *request) sendSnapshot(status int, s *aggregate.Snapshot) error {
 	x.setETag(s)
 	return x.send(status, s.Root, s.Children)
 }
 
-// settled passes on the outcome of a write, and marks the answer if it is a replay.
-func (x *exchange) settled(receipt *orders.Receipt, err error) (*orders.Receipt, error) {
-	if err == nil && receipt.Replayed {
-		x.Header().Set("Idempotent-Replayed", "true")
-	}
-	return receipt, err
-}
-
 // sendList answers with the page that the query asks for.
-func sendList[T any](x *exchange, fetch func(orders.Page) (orders.List[T], error)) error {
+func sendList[T any](x *request, fetch func(paging.Page) (paging.List[T], error)) error {
 	page, err := x.page()
 	if err != nil {
 		return err
 	}
-	list, err := search(x, func() (orders.List[T], error) { return fetch(page) })
+	list, err := search(x, func() (paging.List[T], error) { return fetch(page) })
 	if err != nil {
 		return err
 	}

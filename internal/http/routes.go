@@ -1,10 +1,11 @@
 // Package http is the API: routes, preconditions, problems and middleware. It
-// turns requests into units of work for internal/orders, and knows no SQL.
+// turns requests into units of work for internal/commit, and knows no SQL.
+//
+// The routes in this file serve every kind of aggregate. orderlock.go adds the others.
 package http
 
 import (
-	"context"
-	"log/slog"
+	"cmp"
 	"net/http"
 	"strconv"
 
@@ -13,76 +14,70 @@ import (
 
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/auth"
-	"github.com/orderlock/orderlock/internal/metrics"
-	"github.com/orderlock/orderlock/internal/orders"
+	"github.com/orderlock/orderlock/internal/engine"
+	"github.com/orderlock/orderlock/internal/problem"
 )
 
 // Config is what the API is made from.
 type Config struct {
-	Service *orders.Service
-	Auth    *auth.Authenticator
-	// Ready fails while the server should get no traffic.
-	Ready func(context.Context) error
+	Engine *engine.Engine
+	Auth   *auth.Authenticator
 	// Stopping is closed when the server begins to shut down.
 	Stopping <-chan struct{}
-	Metrics  *metrics.Metrics
-	Log      *slog.Logger
 	// Origins may call the API from a browser. By default, none but its own may.
 	Origins []string
+	// Middleware runs before the routes, and may wrap the ResponseWriter.
+	Middleware []func(http.Handler) http.Handler
 }
 
 // API is the handler for every route.
 type API struct {
 	Config
+	kinds  aggregate.Kinds
 	router *chi.Mux
 	// entries finds the operation that an entry of a transaction names.
 	entries   entryRouter
 	admission *admission
 }
 
-// New returns the API. This function lists all its routes.
-func New(config Config) *API {
-	a := &API{Config: config, router: chi.NewRouter(), entries: newEntryRouter(), admission: newAdmission()}
+// NewGeneral returns an API with the routes that every kind of aggregate gets.
+func NewGeneral(config Config, kinds ...*aggregate.Kind) *API {
+	a := &API{Config: config, kinds: kinds, router: chi.NewRouter(), entries: newEntryRouter(), admission: newAdmission()}
 	if len(config.Origins) > 0 {
 		a.router.Use(allowOrigins(config.Origins))
 	}
 	a.router.Use(middleware.GetHead)
+	a.router.Use(config.Middleware...)
 	a.router.NotFound(a.handle(noRoute))
 	a.router.MethodNotAllowed(a.handle(a.wrongMethod))
 
 	a.router.Get("/healthz", a.handle(a.health))
 	a.router.Get("/readyz", a.handle(a.ready))
-	a.routeDocs()
-	a.routeConsole()
-
-	// Every route that edits an aggregate comes from this one table.
-	for _, op := range operations {
-		a.route(op.method, op.pattern, a.write(op))
-	}
 	a.route("GET", "/me", unconditional(me))
-	a.route("GET", "/orders", unconditional(a.listOrders), paging("status", "customer_id", "reference")...)
-	a.route("GET", "/customers", unconditional(a.listCustomers), paging()...)
-	for _, kind := range aggregate.Kinds {
-		root := collection(kind) + "/{id}"
+
+	feedParameters := []string{"after", "limit", "wait_seconds"}
+	for _, kind := range kinds {
+		for _, op := range operationsOf(kind) {
+			a.addOperation(op)
+		}
+		root := kind.Path() + "/{id}"
+		a.route("GET", kind.Path(), unconditional(a.list(kind)), pageParameters()...)
 		a.route("GET", root, on(kind, a.get))
 		a.route("HEAD", root, on(kind, a.get))
-		a.route("GET", root+"/revisions", on(kind, a.ifCurrent(a.listRevisions)), paging()...)
+		a.route("GET", root+"/revisions", on(kind, a.ifCurrent(a.listRevisions)), pageParameters()...)
 		a.route("GET", root+"/revisions/{version}", on(kind, a.getRevision))
 		a.route("POST", root+"/merge", on(kind, a.merge))
 		a.route("POST", root+"/leases", on(kind, a.acquireLease))
-		a.route("GET", root+"/leases", on(kind, a.ifCurrent(a.listLeasesOn)), paging()...)
-		a.route("GET", root+"/lease-events", on(kind, a.ifCurrent(a.listLeaseEvents)), paging()...)
+		a.route("GET", root+"/leases", on(kind, a.ifCurrent(a.listLeasesOn)), pageParameters()...)
+		a.route("GET", root+"/lease-events", on(kind, a.ifCurrent(a.listLeaseEvents)), pageParameters()...)
+		feedParameters = append(feedParameters, idParameter(kind))
 	}
-	a.route("GET", "/leases", unconditional(a.listLeases), paging("holder", "group")...)
+	a.route("GET", "/leases", unconditional(a.listLeases), pageParameters("holder", "group")...)
 	a.route("DELETE", "/leases", unconditional(a.releaseGroup), "group")
 	a.route("DELETE", "/leases/{id}", unconditional(a.releaseLease))
 	a.route("POST", "/leases/{id}/renew", unconditional(a.renewLease))
-
 	a.route("POST", "/transactions", a.transaction)
-	a.route("POST", "/customers/{id}/order-batches", on(aggregate.Customers, a.orderBatch), "wait_seconds")
-	a.route("POST", "/customers/{id}/statements", on(aggregate.Customers, a.requestStatement))
-	a.route("GET", "/statements/{id}", unconditional(a.getStatement))
-	a.route("GET", "/changes", unconditional(a.listChanges), "after", "order_id", "limit", "wait_seconds")
+	a.route("GET", "/changes", unconditional(a.listChanges), feedParameters...)
 	return a
 }
 
@@ -90,12 +85,13 @@ func New(config Config) *API {
 func (a *API) Routes() chi.Routes { return a.router }
 
 // handler serves a request, or returns why not.
-type handler func(*exchange) error
+type handler func(*request) error
 
 // route adds a route that needs a token, and takes only these query parameters.
+// It replaces any earlier one with the same method and pattern.
 func (a *API) route(method, pattern string, h handler, parameters ...string) {
-	a.router.Method(method, pattern, a.handle(func(x *exchange) error {
-		if err := x.take(a.admission.requests, 1); err != nil {
+	a.router.Method(method, pattern, a.handle(func(x *request) error {
+		if err := cmp.Or(a.Engine.CheckSchema(), x.take(a.admission.requests, 1)); err != nil {
 			return err
 		}
 		if err := a.authenticate(x); err != nil {
@@ -110,24 +106,24 @@ func (a *API) route(method, pattern string, h handler, parameters ...string) {
 
 func (a *API) handle(h handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		x := w.(*exchange)
-		x.request, x.route = r, chi.RouteContext(r.Context()).RoutePattern()
-		x.resource, _ = strconv.ParseInt(x.param("id"), 10, 64)
+		x := r.Context().Value(requestKey{}).(*request)
+		x.ResponseWriter, x.Request, x.route = w, r, chi.RouteContext(r.Context()).RoutePattern()
+		if id := x.param("id"); id != "" {
+			x.resource, _ = strconv.ParseInt(id, 10, 64)
+		}
 		if err := h(x); err != nil {
-			x.refuse(err)
+			x.refuse(problem.Complete(x.ctx(), err))
 		}
 	}
 }
 
 // on adapts a handler for the aggregate that the path names.
-func on(kind aggregate.Kind, h func(*exchange, aggregate.Key) error) handler {
-	return func(x *exchange) error {
-		id, err := parseID(string(kind), x.param("id"))
+func on(kind *aggregate.Kind, h func(*request, aggregate.Key) error) handler {
+	return func(x *request) error {
+		id, err := parseID(kind.Name, x.param("id"))
 		if err != nil {
 			return err
 		}
 		return h(x, aggregate.Key{Kind: kind, ID: id})
 	}
 }
-
-func collection(kind aggregate.Kind) string { return "/" + string(kind) + "s" }

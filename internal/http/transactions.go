@@ -3,24 +3,22 @@ package http
 import (
 	"net/http"
 	"strconv"
-	"time"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
-	"github.com/orderlock/orderlock/internal/form"
-	"github.com/orderlock/orderlock/internal/orders"
+	"github.com/orderlock/orderlock/internal/commit"
+	"github.com/orderlock/orderlock/internal/jsonbody"
 	"github.com/orderlock/orderlock/internal/problem"
 )
 
 const (
 	maxTransactionEntries = 1000
-	maxBatchWrites        = 10_000
 	// Past this, an answer shows each aggregate only once.
 	maxRepeatedBodyBytes = 16 << 20
 )
 
-func (a *API) transaction(x *exchange) error {
+func (a *API) transaction(x *request) error {
 	var reads, writes []entry
-	if err := x.envelope(maxUnitBody, func(r *form.Reader, name string) {
+	if err := x.envelope(maxUnitBody, func(r *jsonbody.Reader, name string) {
 		switch name {
 		case "reads":
 			if !r.Null() {
@@ -37,41 +35,19 @@ func (a *API) transaction(x *exchange) error {
 	if len(reads)+len(writes) > maxTransactionEntries {
 		return problem.At("", "must have at most %d reads and writes together", maxTransactionEntries)
 	}
-	return a.commitEntries(x, nil, reads, writes)
+	return a.commitEntries(x, &commit.Unit{}, reads, writes)
 }
 
-func (a *API) orderBatch(x *exchange, customer aggregate.Key) error {
-	var writes []entry
-	wait := maxWaitSeconds
-	if err := x.number("wait_seconds", &wait, 0, maxWaitSeconds); err != nil {
-		return err
-	}
-	if err := x.envelope(maxUnitBody, func(r *form.Reader, name string) {
-		switch name {
-		case "writes":
-			writes = readEntries(r, maxBatchWrites, true)
-		case "wait_seconds":
-			_ = r.Null() || r.Int(&wait, 0, maxWaitSeconds)
-		default:
-			r.Unknown()
-		}
-	}, "writes"); err != nil {
-		return err
-	}
-	return a.commitEntries(x, &orders.Range{CustomerID: customer.ID, Wait: time.Duration(wait) * time.Second}, nil, writes)
-}
-
-func (a *API) commitEntries(x *exchange, batch *orders.Range, reads, writes []entry) (err error) {
+// commitEntries fills a unit with the entries, commits it and answers.
+func (a *API) commitEntries(x *request, unit *commit.Unit, reads, writes []entry) (err error) {
 	// Ignoring one of these would leave the writes less guarded than their sender thinks.
 	for _, name := range []string{"If-Match", "If-None-Match", "Lease-Token"} {
-		if x.request.Header[name] != nil {
+		if x.Request.Header[name] != nil {
 			return badHeader(name, "has no meaning here; each entry carries its own if_match and lease_token")
 		}
 	}
-	unit := &orders.Unit{
-		Caller: x.caller, Entries: true, Range: batch, BodySize: x.bodySize,
-		Reads: make([]orders.Read, len(reads)), Writes: make([]orders.Write, len(writes)),
-	}
+	unit.Caller, unit.Entries, unit.BodySize = x.caller, true, x.bodySize
+	unit.Reads, unit.Writes = make([]commit.Read, len(reads)), make([]commit.Write, len(writes))
 	for i, e := range reads {
 		if unit.Reads[i], err = a.entries.read(e); err != nil {
 			return problem.InEntry(err, "read", i, e.path)
@@ -83,17 +59,17 @@ func (a *API) commitEntries(x *exchange, batch *orders.Range, reads, writes []en
 			return problem.InEntry(err, "write", i, e.path)
 		}
 	}
-	receipt, err := x.settled(a.Service.Commit(x.ctx(), unit))
+	results, err := a.Engine.Commits.Commit(x.ctx(), unit)
 	if err != nil {
 		return err
 	}
-	x.sendResults(statuses, receipt.Results, batch == nil)
+	x.sendResults(statuses, results, !unit.TagsOnly)
 	return nil
 }
 
 // sendResults streams the results. Their bodies are JSON already, and many may
-// be the same large order, so they are neither encoded again nor gathered.
-func (x *exchange) sendResults(statuses []int, results []*orders.Snapshot, withBodies bool) {
+// be the same large aggregate, so they are neither encoded again nor gathered.
+func (x *request) sendResults(statuses []int, results []*aggregate.Snapshot, withBodies bool) {
 	const flushAt = 64 << 10
 	shown, size := shownBodies(results)
 	_ = x.admitAnswer(size) // a write's answer is never refused
@@ -124,7 +100,7 @@ func (x *exchange) sendResults(statuses []int, results []*orders.Snapshot, withB
 // shownBodies says which results get their body, and how much memory those take.
 // Writes to one aggregate all end at one version. If repeating it would make the
 // answer too large, only the last of them shows it.
-func shownBodies(results []*orders.Snapshot) (shown func(index int) bool, size int) {
+func shownBodies(results []*aggregate.Snapshot) (shown func(index int) bool, size int) {
 	last, repeated := make(map[aggregate.Key]int, len(results)), 0
 	for i, result := range results {
 		if _, seen := last[result.Key]; !seen {

@@ -3,10 +3,11 @@
 package merge
 
 import (
+	"bytes"
 	"cmp"
-	"reflect"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
@@ -24,7 +25,7 @@ const (
 // Conflict is a change of yours that cannot be carried over unseen.
 type Conflict struct {
 	Path                string
-	Base, Theirs, Yours any
+	Base, Theirs, Yours jsontext.Value
 	// With is the path of their change with which it collides.
 	With   string
 	Reason string
@@ -47,7 +48,7 @@ type Result struct {
 // ThreeWay carries the changes between base and yours over to theirs.
 func ThreeWay(base, theirs, yours aggregate.Aggregate, choices map[string]Side) Result {
 	result := Result{Changes: aggregate.Diff(base, theirs), Resolved: map[string]bool{}}
-	other := indexChanges(base.Kind(), result.Changes, aggregate.Diff(base, yours))
+	other := indexChanges(base, result.Changes, aggregate.Diff(base, yours))
 	sides := aggregate.Sides{Base: base, Theirs: theirs, Yours: yours, Chosen: map[string]aggregate.Aggregate{}}
 
 	result.Merged = aggregate.Carry(base, yours, theirs, func(c aggregate.Change) bool {
@@ -67,34 +68,37 @@ func ThreeWay(base, theirs, yours aggregate.Aggregate, choices map[string]Side) 
 		return choice == Yours
 	})
 	if len(result.Conflicts) == 0 {
-		result.Merged, result.Contradiction = aggregate.Reconcile(result.Merged, sides)
+		sides.Merged = result.Merged
+		result.Merged, result.Contradiction = base.Reconcile(sides)
 	}
 	return result
 }
 
 // theirChanges answers, in constant time, what a change of yours runs into.
 type theirChanges struct {
-	kind   aggregate.Kind
+	rules  aggregate.MergeRules
 	byPath map[string]*aggregate.Change
 	byRow  map[string]*aggregate.Change
 	// For each side of a decision, a change that takes it: one that you did
 	// not make as well, if there is any.
-	byGround map[aggregate.Ground]*aggregate.Change
+	byDecision map[aggregate.Decision]*aggregate.Change
 	// The paths that both sides changed to the same value.
 	shared map[string]bool
 	// The rows that only they added, by what a twin would have in common with them.
-	twins map[any]*aggregate.Change
-	// An address that only they added, in place of one that both sides removed.
-	replacement *aggregate.Change
+	twins map[twinKey]*aggregate.Change
 }
 
-func indexChanges(kind aggregate.Kind, theirs, yours []aggregate.Change) *theirChanges {
+// twinKey is a list, and a Change's Twin. With an empty twin it stands for a row
+// that they added in place of one that both sides removed.
+type twinKey struct{ list, twin string }
+
+func indexChanges(rules aggregate.MergeRules, theirs, yours []aggregate.Change) *theirChanges {
 	t := &theirChanges{
-		kind:     kind,
-		byPath:   make(map[string]*aggregate.Change, len(theirs)),
-		byRow:    map[string]*aggregate.Change{},
-		byGround: map[aggregate.Ground]*aggregate.Change{},
-		shared:   map[string]bool{},
+		rules:      rules,
+		byPath:     make(map[string]*aggregate.Change, len(theirs)),
+		byRow:      map[string]*aggregate.Change{},
+		byDecision: map[aggregate.Decision]*aggregate.Change{},
+		shared:     map[string]bool{},
 	}
 	for i, c := range theirs {
 		t.byPath[c.Path] = &theirs[i]
@@ -103,14 +107,14 @@ func indexChanges(kind aggregate.Kind, theirs, yours []aggregate.Change) *theirC
 		}
 	}
 	for _, c := range yours {
-		if same := t.byPath[c.Path]; same != nil && (reflect.DeepEqual(same.To, c.To) || orderedWithin(c, *same)) {
+		if same := t.byPath[c.Path]; same != nil && (bytes.Equal(same.To, c.To) || orderedWithin(c, *same)) {
 			t.shared[c.Path] = true
 		}
 	}
 	for i, c := range theirs {
-		for _, ground := range aggregate.Grounds(kind, c) {
-			if first := t.byGround[ground]; first == nil || t.shared[first.Path] {
-				t.byGround[ground] = &theirs[i]
+		for _, decision := range rules.Decisions(c) {
+			if first := t.byDecision[decision]; first == nil || t.shared[first.Path] {
+				t.byDecision[decision] = &theirs[i]
 			}
 		}
 	}
@@ -121,13 +125,12 @@ func indexChanges(kind aggregate.Kind, theirs, yours []aggregate.Change) *theirC
 // orderedWithin reports whether a and b both reorder rows, and b keeps all of a's
 // order while it places more rows. A merge that is sent again meets such a b.
 func orderedWithin(a, b aggregate.Change) bool {
-	inA, ok := a.To.([]uuid.UUID)
-	if !ok {
+	inA, inB := a.ToIDs, b.ToIDs
+	if inA == nil {
 		return false
 	}
-	inB := b.To.([]uuid.UUID)
 	removed := map[uuid.UUID]bool{}
-	for _, id := range b.From.([]uuid.UUID) {
+	for _, id := range b.FromIDs {
 		removed[id] = true
 	}
 	for _, id := range inB {
@@ -146,27 +149,27 @@ func orderedWithin(a, b aggregate.Change) bool {
 	return true
 }
 
-// findTwins notes the rows that an addition of yours would double. An address
-// that is edited without its id is removed and added, so if both sides did that
-// to one address, their additions are twins however they differ.
+// findTwins notes the rows that an addition of yours would double. A row that is one
+// value is removed and added when it is edited without its id, so if both sides did
+// that to one row, their additions are twins however they differ.
 func (t *theirChanges) findTwins(theirs []aggregate.Change) {
-	t.twins = map[any]*aggregate.Change{}
-	bothRemoved := false
+	t.twins = map[twinKey]*aggregate.Change{}
+	bothRemoved := map[string]bool{}
 	for i, c := range theirs { // removals come before additions
-		switch twin := c.Twin(); {
-		case t.shared[c.Path]:
-			bothRemoved = bothRemoved || c.Member == "addresses" && c.To == nil
-		case twin != nil:
-			t.twins[twin] = &theirs[i]
-			if bothRemoved {
-				t.replacement = &theirs[i]
+		switch {
+		case t.shared[c.Path] && c.To == nil && c.Has(aggregate.WholeRows):
+			bothRemoved[c.Member] = true
+		case !t.shared[c.Path] && c.Twin != "":
+			t.twins[twinKey{c.Member, c.Twin}] = &theirs[i]
+			if bothRemoved[c.Member] {
+				t.twins[twinKey{list: c.Member}] = &theirs[i]
 			}
 		}
 	}
 }
 
 func (t *theirChanges) conflictWith(c aggregate.Change) (Conflict, bool) {
-	conflict := func(with *aggregate.Change, theirs any, reason string) (Conflict, bool) {
+	conflict := func(with *aggregate.Change, theirs jsontext.Value, reason string) (Conflict, bool) {
 		return Conflict{Path: c.Path, Base: c.From, Theirs: theirs, Yours: c.To, With: with.Path, Reason: reason}, true
 	}
 	shared := t.shared[c.Path]
@@ -174,14 +177,14 @@ func (t *theirChanges) conflictWith(c aggregate.Change) (Conflict, bool) {
 		return conflict(same, same.To, "both sides changed it")
 	}
 	if removal := t.byPath[c.Row]; c.Field != "" && removal != nil {
-		return conflict(removal, nil, "they removed the line that you edited")
+		return conflict(removal, nil, "they removed the "+c.List.RowName()+" that you edited")
 	}
 	if edit := t.byRow[c.Path]; edit != nil {
-		return conflict(edit, edit.Edited, "they edited the line that you removed")
+		return conflict(edit, edit.Edited(), "they edited the "+c.List.RowName()+" that you removed")
 	}
-	if key := c.Twin(); key != nil && !shared {
-		if twin := cmp.Or(t.twins[key], t.replacement); twin != nil {
-			return conflict(twin, twin.To, "they too added such a row; theirs keeps their row alone, and yours keeps both")
+	if c.Twin != "" && !shared {
+		if twin := cmp.Or(t.twins[twinKey{c.Member, c.Twin}], t.twins[twinKey{list: c.Member}]); twin != nil {
+			return conflict(twin, twin.To, "they too added such a "+c.List.RowName()+"; theirs keeps that alone, and yours keeps both")
 		}
 	}
 
@@ -189,11 +192,11 @@ func (t *theirChanges) conflictWith(c aggregate.Change) (Conflict, bool) {
 	if shared {
 		current = c.To
 	}
-	for _, ground := range aggregate.Grounds(t.kind, c) {
-		ground.Decides = !ground.Decides
+	for _, decision := range t.rules.Decisions(c) {
+		decision.Decides = !decision.Decides
 		// If both sides made both changes, each knew of the other.
-		if with := t.byGround[ground]; with != nil && (!shared || !t.shared[with.Path]) {
-			return conflict(with, current, ground.Reason)
+		if with := t.byDecision[decision]; with != nil && (!shared || !t.shared[with.Path]) {
+			return conflict(with, current, decision.Reason)
 		}
 	}
 	return Conflict{}, false

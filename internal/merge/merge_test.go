@@ -11,6 +11,7 @@ import (
 
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/merge"
+	"github.com/orderlock/orderlock/internal/orders"
 )
 
 func TestEveryChangeIsKeptOrReported(t *testing.T) {
@@ -59,7 +60,7 @@ func TestEditsWithoutConflictCommute(t *testing.T) {
 			t.Fatalf("one way has the conflicts %+v, and the other %+v", ab.Conflicts, ba.Conflicts)
 		}
 		if len(ab.Conflicts) == 0 && (!maps.Equal(factsOf(ab.Merged), factsOf(ba.Merged)) ||
-			ab.Merged.(*aggregate.Order).Totals != ba.Merged.(*aggregate.Order).Totals) {
+			ab.Merged.(*orders.Order).Totals != ba.Merged.(*orders.Order).Totals) {
 			t.Fatalf("one way gives %+v, and the other %+v", ab.Merged, ba.Merged)
 		}
 	})
@@ -69,13 +70,13 @@ func TestAMovedLineStaysWhereItWasPut(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		base, theirs, yours := versions(t)
 		result := merge.ThreeWay(base, theirs, yours, nil)
-		for _, side := range []*aggregate.Order{theirs, yours} {
+		for _, side := range []*orders.Order{theirs, yours} {
 			if len(result.Conflicts) > 0 || !moved(base, side) {
 				continue
 			}
 			for i, b := range side.Lines {
 				for _, a := range side.Lines[:i] {
-					if precedes(result.Merged.(*aggregate.Order), b, a) {
+					if precedes(result.Merged.(*orders.Order), b, a) {
 						t.Fatalf("%s no longer precedes %s", a.ID, b.ID)
 					}
 				}
@@ -119,7 +120,7 @@ func TestResolutionsSettleEveryConflict(t *testing.T) {
 func TestMergingLeavesItsInputsAlone(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		base, theirs, yours := versions(t)
-		before := []aggregate.Aggregate{base.Clone(), theirs.Clone(), yours.Clone()}
+		before := []aggregate.Aggregate{deepCopy(base), deepCopy(theirs), deepCopy(yours)}
 		merge.ThreeWay(base, theirs, yours, nil)
 		if !reflect.DeepEqual(before, []aggregate.Aggregate{base, theirs, yours}) {
 			t.Fatal("an input changed")

@@ -14,6 +14,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/contact"
+	"github.com/orderlock/orderlock/internal/orders"
 )
 
 // TestMain fixes the seed, which -rapid.seed overrides.
@@ -28,51 +30,67 @@ func TestMain(m *testing.M) {
 
 // versions draws a base and two edits of it. Values come from small sets, so
 // that the two sides often meet.
-func versions(t *rapid.T) (base, theirs, yours *aggregate.Order) {
-	base = &aggregate.Order{Status: aggregate.Draft, Currency: "USD", Metadata: map[string]string{"a": "0"}}
+func versions(t *rapid.T) (base, theirs, yours *orders.Order) {
+	base = &orders.Order{Status: orders.Draft, Currency: "USD", Metadata: `{"a":"0"}`}
 	for i := range byte(3) {
-		base.Lines = append(base.Lines, aggregate.Line{ID: uuid.UUID{i + 1}, SKU: "0", Quantity: 9, UnitPrice: 9})
+		base.Lines = append(base.Lines, orders.Line{Row: aggregate.Row{ID: uuid.UUID{i + 1}}, SKU: "0", Quantity: 9, UnitPrice: 9})
 	}
 	base = edited(t, base)
 	return base, edited(t, base), edited(t, base)
 }
 
-func edited(t *rapid.T, from *aggregate.Order) *aggregate.Order {
-	o := from.Clone().(*aggregate.Order)
+func edited(t *rapid.T, from *orders.Order) *orders.Order {
+	o := deepCopy(from)
 	for range rapid.IntRange(0, 4).Draw(t, "edits") {
 		n := rapid.Int64Range(1, 2).Draw(t, "value")
 		all := append(lineEdits(t, o, n), rootEdits(o, n)...)
 		rapid.SampledFrom(rapid.Permutation(all).Draw(t, "shuffled")).Draw(t, "edit")()
 	}
+	for i := range o.Lines {
+		o.Lines[i].Derive()
+	}
 	o.Derive()
 	return o
 }
 
-func rootEdits(o *aggregate.Order, n int64) []func() {
+func deepCopy(o *orders.Order) *orders.Order {
+	c := *o
+	c.Lines = slices.Clone(o.Lines)
+	return &c
+}
+
+func rootEdits(o *orders.Order, n int64) []func() {
 	text := fmt.Sprint(n)
+	metadata := func(edit func(map[string]string)) func() {
+		return func() {
+			entries := o.Metadata.Entries()
+			edit(entries)
+			o.Metadata = aggregate.NewMetadata(entries)
+		}
+	}
 	return []func(){
 		func() { o.Note = text },
 		func() { o.Reference = text },
-		func() { o.CustomerID = &n },
-		func() { o.Metadata["a"] = text },
-		func() { o.Metadata["b"] = text },
-		func() { delete(o.Metadata, "a") },
-		func() { o.Status = aggregate.Statuses[n] },
+		func() { o.CustomerID = aggregate.Some(n) },
+		metadata(func(m map[string]string) { m["a"] = text }),
+		metadata(func(m map[string]string) { m["b"] = text }),
+		metadata(func(m map[string]string) { delete(m, "a") }),
+		func() { o.Status = orders.Statuses[n] },
 		func() { o.Currency = text },
 		func() { o.Discount = n },
 		func() { o.Shipping = n },
 		func() { o.TaxRatePPM = n },
-		func() { o.ShippingAddress = &aggregate.Address{City: text} },
-		func() { o.ShippingAddress = nil },
-		func() { o.BillingAddress = &aggregate.Address{Name: text} },
+		func() { o.ShippingAddress = aggregate.Some(contact.Address{City: text}) },
+		func() { o.ShippingAddress = aggregate.Optional[contact.Address]{} },
+		func() { o.BillingAddress = aggregate.Some(contact.Address{Name: text}) },
 	}
 }
 
-func lineEdits(t *rapid.T, o *aggregate.Order, n int64) []func() {
+func lineEdits(t *rapid.T, o *orders.Order, n int64) []func() {
 	id := uuid.UUID{rapid.ByteRange(1, 6).Draw(t, "line")}
-	i := slices.IndexFunc(o.Lines, func(l aggregate.Line) bool { return l.ID == id })
+	i := slices.IndexFunc(o.Lines, func(l orders.Line) bool { return l.ID == id })
 	if i < 0 {
-		line := aggregate.Line{ID: id, SKU: "0", Quantity: n, UnitPrice: 9}
+		line := orders.Line{Row: aggregate.Row{ID: id}, SKU: "0", Quantity: n, UnitPrice: 9}
 		return []func(){
 			func() { o.Lines = append(o.Lines, line) },
 			func() { o.Lines = slices.Insert(o.Lines, 0, line) },
@@ -93,16 +111,16 @@ func lineEdits(t *rapid.T, o *aggregate.Order, n int64) []func() {
 type facts map[string]string
 
 func factsOf(a aggregate.Aggregate) facts {
-	o := a.(*aggregate.Order)
+	o := a.(*orders.Order)
 	f := facts{}
 	for path, value := range map[string]any{
-		"/note": o.Note, "/reference": o.Reference, "/customer_id": o.Customer(), "/status": o.Status,
+		"/note": o.Note, "/reference": o.Reference, "/customer_id": o.CustomerID, "/status": o.Status,
 		"/currency": o.Currency, "/discount": o.Discount, "/shipping": o.Shipping, "/tax_rate_ppm": o.TaxRatePPM,
 		"/shipping_address": o.ShippingAddress, "/billing_address": o.BillingAddress,
 	} {
 		f[path] = fmt.Sprint("=", value)
 	}
-	for key, value := range o.Metadata {
+	for key, value := range o.Metadata.Entries() {
 		f["/metadata/"+key] = value
 	}
 	for _, l := range o.Lines {
@@ -151,16 +169,16 @@ func collide(base, theirs, yours facts) bool {
 }
 
 // precedes reports whether the order has both lines, and a before b.
-func precedes(o *aggregate.Order, a, b aggregate.Line) bool {
-	i := slices.IndexFunc(o.Lines, func(l aggregate.Line) bool { return l.ID == a.ID })
-	return i >= 0 && slices.ContainsFunc(o.Lines[i+1:], func(l aggregate.Line) bool { return l.ID == b.ID })
+func precedes(o *orders.Order, a, b orders.Line) bool {
+	i := slices.IndexFunc(o.Lines, func(l orders.Line) bool { return l.ID == a.ID })
+	return i >= 0 && slices.ContainsFunc(o.Lines[i+1:], func(l orders.Line) bool { return l.ID == b.ID })
 }
 
 // moved reports whether a line now stands before one that it did not precede in the base.
-func moved(base, o *aggregate.Order) bool {
+func moved(base, o *orders.Order) bool {
 	for i, b := range o.Lines {
-		old := slices.ContainsFunc(base.Lines, func(l aggregate.Line) bool { return l.ID == b.ID })
-		if old && slices.ContainsFunc(o.Lines[:i], func(a aggregate.Line) bool { return !precedes(base, a, b) }) {
+		old := slices.ContainsFunc(base.Lines, func(l orders.Line) bool { return l.ID == b.ID })
+		if old && slices.ContainsFunc(o.Lines[:i], func(a orders.Line) bool { return !precedes(base, a, b) }) {
 			return true
 		}
 	}

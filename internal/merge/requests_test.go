@@ -9,7 +9,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/customers"
+	"github.com/orderlock/orderlock/internal/etag"
 	"github.com/orderlock/orderlock/internal/merge"
+	"github.com/orderlock/orderlock/internal/orders"
 )
 
 // The properties in this file start from bodies as people send them: with rows
@@ -41,14 +44,13 @@ func encode(t *rapid.T, body object) []byte {
 }
 
 func drawStory(t *rapid.T) story {
-	kind := rapid.SampledFrom([]aggregate.Kind{aggregate.Orders, aggregate.Orders, aggregate.Customers}).Draw(t, "kind")
+	kind := rapid.SampledFrom([]*aggregate.Kind{orders.Kind, orders.Kind, customers.Kind}).Draw(t, "kind")
 	body := object{"name": "Shop", "addresses": drawRows(t, kind, nil)}
-	if kind == aggregate.Orders {
+	if kind == orders.Kind {
 		body = object{"currency": "USD", "shipping": 9, "lines": drawRows(t, kind, nil)}
 	}
 	base := apply(t, aggregate.Create(encode(t, body)), kind.New(), "clerk-a")
-	identity, _ := base.Books()
-	*identity = aggregate.Identity{ID: 1, Version: 1, ETag: `"1.a"`}
+	*aggregate.MetaOf(base) = aggregate.Meta{ID: 1, Tag: etag.Tag{Version: 1, Nonce: "a"}}
 
 	theirs, yours := aggregate.Patch(encode(t, drawPatch(t, base))), aggregate.Patch(encode(t, drawPatch(t, base)))
 	resend := func() aggregate.Aggregate { return apply(t, yours, base, "clerk-a") }
@@ -61,7 +63,7 @@ func drawPatch(t *rapid.T, base aggregate.Aggregate) object {
 	if rapid.IntRange(0, 3).Draw(t, "rows") > 0 {
 		patch[list] = drawRows(t, base.Kind(), rows)
 	}
-	if base.Kind() == aggregate.Orders {
+	if base.Kind() == orders.Kind {
 		for _, member := range rapid.SliceOfN(rapid.SampledFrom([]string{"currency", "shipping", "discount", "note", "billing_address"}), 0, 2).Draw(t, "members") {
 			patch[member] = rapid.SampledFrom(map[string][]any{
 				"currency": {"JPY", "EUR"}, "shipping": {1, 2}, "discount": {1, 2}, "note": {"a", "b"},
@@ -73,7 +75,7 @@ func drawPatch(t *rapid.T, base aggregate.Aggregate) object {
 }
 
 // drawRows edits a list of rows, and leaves out some of their ids.
-func drawRows(t *rapid.T, kind aggregate.Kind, old []object) []object {
+func drawRows(t *rapid.T, kind *aggregate.Kind, old []object) []object {
 	value := func(label string) int { return rapid.IntRange(1, 3).Draw(t, label) }
 	var rows []object
 	for _, row := range old {
@@ -83,7 +85,7 @@ func drawRows(t *rapid.T, kind aggregate.Kind, old []object) []object {
 		switch edit := rapid.IntRange(0, 6).Draw(t, "edit"); {
 		case edit == 0:
 			continue
-		case edit < 4 && kind == aggregate.Customers:
+		case edit < 4 && kind == customers.Kind:
 			row["city"] = fmt.Sprint(value("city"))
 		case edit == 1:
 			row["name"] = fmt.Sprint(value("name"))
@@ -94,7 +96,7 @@ func drawRows(t *rapid.T, kind aggregate.Kind, old []object) []object {
 	}
 	for range rapid.IntRange(0, 2).Draw(t, "additions") {
 		row := object{"city": fmt.Sprint(value("city"))}
-		if kind == aggregate.Orders {
+		if kind == orders.Kind {
 			row = object{"sku": fmt.Sprint(value("sku")), "quantity": value("quantity"), "unit_price": value("price")}
 		}
 		rows = slices.Insert(rows, rapid.IntRange(0, len(rows)).Draw(t, "place"), row)
@@ -107,11 +109,10 @@ func rowsOf(t *rapid.T, a aggregate.Aggregate) (list string, rows []object) {
 		Lines     []object `json:"lines"`
 		Addresses []object `json:"addresses"`
 	}
-	document, err := aggregate.Encode(a, nil)
-	if err != nil || json.Unmarshal(document.JSON(), &lists) != nil {
-		t.Fatalf("%s cannot be read: %v", document.JSON(), err)
+	if err := json.Unmarshal(aggregate.NewSnapshot(a, nil).JSON(), &lists); err != nil {
+		t.Fatal(err)
 	}
-	if a.Kind() == aggregate.Orders {
+	if a.Kind() == orders.Kind {
 		return "lines", lists.Lines
 	}
 	return "addresses", lists.Addresses
@@ -128,7 +129,7 @@ func choose(conflicts []merge.Conflict, side func() merge.Side) map[string]merge
 // countSKUs counts an order's lines by SKU.
 func countSKUs(a aggregate.Aggregate) map[string]int {
 	counts := map[string]int{}
-	for _, l := range a.(*aggregate.Order).Lines {
+	for _, l := range a.(*orders.Order).Lines {
 		counts[l.SKU]++
 	}
 	return counts
@@ -153,7 +154,7 @@ func TestNoRowIsDoubled(t *testing.T) {
 			}
 			ids[row["id"]] = true
 		}
-		if merged.Kind() != aggregate.Orders || len(open.Conflicts) > 0 {
+		if merged.Kind() != orders.Kind || len(open.Conflicts) > 0 {
 			return
 		}
 		for sku, count := range countSKUs(merged) {
@@ -194,7 +195,7 @@ func TestARepeatedMergeChangesNothing(t *testing.T) {
 
 // amountsOf lists an order's amounts, each with its place and its currency.
 func amountsOf(a aggregate.Aggregate) []string {
-	o := a.(*aggregate.Order)
+	o := a.(*orders.Order)
 	amounts := []string{fmt.Sprint("shipping ", o.Shipping, o.Currency), fmt.Sprint("discount ", o.Discount, o.Currency)}
 	for _, l := range o.Lines {
 		amounts = append(amounts, fmt.Sprint(l.ID, " ", l.UnitPrice, o.Currency))
@@ -205,7 +206,7 @@ func amountsOf(a aggregate.Aggregate) []string {
 func TestNoAmountChangesItsCurrency(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawStory(t)
-		if s.base.Kind() != aggregate.Orders {
+		if s.base.Kind() != orders.Kind {
 			return
 		}
 		choices := choose(merge.ThreeWay(s.base, s.theirs, s.yours, nil).Conflicts, func() merge.Side {

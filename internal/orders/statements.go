@@ -10,12 +10,19 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
-	"github.com/orderlock/orderlock/internal/dbsqlc"
+	"github.com/orderlock/orderlock/internal/auth"
+	"github.com/orderlock/orderlock/internal/background"
+	"github.com/orderlock/orderlock/internal/engine"
+	"github.com/orderlock/orderlock/internal/etag"
+	"github.com/orderlock/orderlock/internal/idempotency"
+	"github.com/orderlock/orderlock/internal/orders/ordersql"
 	"github.com/orderlock/orderlock/internal/postgres"
 	"github.com/orderlock/orderlock/internal/problem"
+	"github.com/orderlock/orderlock/internal/store"
 )
 
 // Statement is the sum of a customer's confirmed, shipped and completed orders.
@@ -30,7 +37,7 @@ type Statement struct {
 	Totals      jsontext.Value `json:"totals"`
 }
 
-func newStatement(row dbsqlc.Statement) *Statement {
+func newStatement(row ordersql.Statement) *Statement {
 	st := &Statement{
 		ID: row.ID, CustomerID: row.CustomerID, State: "pending", RequestedBy: row.RequestedBy,
 		RequestedAt: row.RequestedAt.UTC(), OrderCount: row.OrderCount, Totals: row.Totals,
@@ -41,82 +48,88 @@ func newStatement(row dbsqlc.Statement) *Statement {
 	return st
 }
 
+const statementsJob = "statements"
+
+type statementReceipt struct {
+	Statement *Statement `json:"statement"`
+}
+
 // RequestStatement queues a statement, for any server's worker to compute.
-func (s *Service) RequestStatement(ctx context.Context, by Caller, customerID int64, conditions Conditions) (*Receipt, error) {
-	return s.idempotently(ctx, by.Key, false, func() (*Receipt, error) {
-		current, err := s.current(aggregate.Key{Kind: aggregate.Customers, ID: customerID})
+func RequestStatement(ctx context.Context, e *engine.Engine, by auth.Caller, customer aggregate.Key, conditions etag.Conditions) (*Statement, error) {
+	return idempotency.Once(ctx, e.Receipts, by.IdempotencyKey, func() (queued *Statement, err error) {
+		current, err := e.Current(customer)
 		if err == nil {
-			err = s.checkConditions(conditions, current.Snapshot)
+			err = e.History.CheckConditions(conditions, current.Snapshot)
 		}
 		if err != nil {
-			return nil, explained(ctx, err)
+			return nil, err
 		}
-		receipt := &Receipt{}
-		err = s.withLocks(ctx, locks{deadline: time.Now().Add(MaxWait)}, func(ctx context.Context, q *dbsqlc.Queries, _ states) error {
-			row, err := q.InsertStatement(ctx, customerID, by.Actor)
+		defer e.Wake(statementsJob)
+		err = e.WithLocks(ctx, store.Locks{Deadline: time.Now().Add(store.MaxWait)}, func(ctx context.Context, tx *store.Tx, _ store.States) error {
+			row, err := ordersql.New(tx).InsertStatement(ctx, customer.ID, by.Actor)
 			if err != nil {
 				return err
 			}
-			receipt.Statement = newStatement(row)
-			return by.Key.remember(ctx, q, receipt)
+			queued = newStatement(row)
+			return by.IdempotencyKey.Store(ctx, tx.Tx, statementReceipt{queued})
 		})
-		s.statements.wake.signal()
-		return receipt, err
-	})
+		return queued, err
+	}, func(stored statementReceipt) (*Statement, error) { return stored.Statement, nil })
 }
 
-// Statement returns a statement, done or not.
-func (s *Service) Statement(ctx context.Context, id int64) (*Statement, error) {
-	row, err := s.db.Lookups.GetStatement(ctx, id)
+// GetStatement returns a statement, done or not.
+func GetStatement(ctx context.Context, e *engine.Engine, id int64) (*Statement, error) {
+	row, err := ordersql.New(e.DB.Lookups).GetStatement(ctx, id)
 	if postgres.NoRows(err) {
 		return nil, problem.New(problem.NotFound, "There is no statement %d.", id)
 	}
 	return newStatement(row), err
 }
 
-// statementWorkers are this server's statements in progress, one for each customer.
-type statementWorkers struct {
-	wake    signal
-	busy    sync.Map
-	running sync.WaitGroup
-}
-
-// startStatements starts a worker for each customer that waits for a statement,
-// so that one customer's long batch delays nobody else's statement.
-func (s *Service) startStatements(ctx context.Context) (more bool, err error) {
-	waiting, err := s.db.Lookups.ListCustomersAwaitingStatements(ctx, 32)
-	for _, id := range waiting {
-		if _, started := s.statements.busy.LoadOrStore(id, true); !started {
-			s.statements.running.Go(func() {
-				err := s.computeStatements(ctx, id)
-				s.statements.busy.Delete(id)
-				if s.report(ctx, "statements", err); err == nil {
-					s.statements.wake.signal()
+// ComputeStatements adds the job that computes statements. It starts a worker for each
+// customer that waits for one, so that one customer's long batch delays nobody else's.
+func ComputeStatements(e *engine.Engine) {
+	var busy sync.Map
+	e.AddJob(background.Job{Name: statementsJob, Every: time.Second, Do: func(ctx context.Context) (more bool, err error) {
+		waiting, err := ordersql.New(e.DB.Lookups).ListCustomersAwaitingStatements(ctx, 32)
+		for _, id := range waiting {
+			if _, started := busy.LoadOrStore(id, true); started {
+				continue
+			}
+			go func() { // ctx cuts it off, and closing the pool waits for that
+				err := completeStatements(ctx, e, id)
+				busy.Delete(id)
+				if background.Report(ctx, e.Log, statementsJob, err); err == nil {
+					e.Wake(statementsJob)
 				}
-			})
+			}()
 		}
-	}
-	return false, err
+		return false, err
+	}})
 }
 
-// computeStatements completes a customer's pending statements. No row can carry
+// completeStatements completes a customer's pending statements. No row can carry
 // a version for "all of this customer's orders", since a batch may be adding
 // more, so it takes the advisory lock that batches take. That lock is also its
 // claim on the work: if the server dies, the lock goes, and the work is still pending.
-func (s *Service) computeStatements(ctx context.Context, customerID int64) error {
-	wanted := locks{customerRange: &Range{CustomerID: customerID, Wait: MaxWait}}
-	return s.withLocks(ctx, wanted, func(ctx context.Context, q *dbsqlc.Queries, _ states) error {
+func completeStatements(ctx context.Context, e *engine.Engine, customerID int64) error {
+	locks := store.Locks{Range: rangeLock(customerID), Deadline: time.Now().Add(store.MaxWait)}
+	return e.WithLocks(ctx, locks, func(ctx context.Context, tx *store.Tx, _ store.States) error {
+		q := ordersql.New(tx)
 		pending, err := q.ListPendingStatements(ctx, customerID)
 		if err != nil || len(pending) == 0 {
 			return err
 		}
-		rows, err := q.ListBillableOrders(ctx, customerID)
+		billable, err := q.ListBillableOrders(ctx, customerID)
 		if err != nil {
 			return err
 		}
 		sums := currencySums{}
-		err = eachVersion(ctx, q, versionsOf(aggregate.Orders, rows), rootOnly, func(found *Snapshot) { sums.add(found.Value.(*order)) })
-		return errors.Join(err, q.CompleteStatements(ctx, int64(len(rows)), toJSON(sums.sorted()), pending))
+		if err := e.EachVersion(ctx, tx.Conn, Kind, billable, func(a aggregate.Aggregate) { sums.add(a.(*Order)) }); err != nil {
+			return err
+		}
+		totals, err := json.Marshal(sums.sorted())
+		return errors.Join(err, ordersql.New(tx.Later).CompleteStatements(ctx, int64(len(billable)), string(totals), pending))
 	})
 }
 
@@ -130,7 +143,7 @@ type currencySum struct {
 
 type currencySums map[string]currencySum
 
-func (sums currencySums) add(o *order) {
+func (sums currencySums) add(o *Order) {
 	sum, ok := sums[o.Currency]
 	if !ok {
 		sum = currencySum{o.Currency, new(big.Int), new(big.Int), new(big.Int)}

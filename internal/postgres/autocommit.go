@@ -23,12 +23,7 @@ type autocommit struct {
 }
 
 func (a autocommit) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
-	rows, err := a.Query(ctx, sql, args...)
-	if err != nil {
-		return pgconn.CommandTag{}, err
-	}
-	err = rows.Err()
-	return rows.CommandTag(), err
+	return commandTag(a.Query(ctx, sql, args...))
 }
 
 func (a autocommit) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
@@ -37,7 +32,7 @@ func (a autocommit) Query(ctx context.Context, sql string, args ...any) (pgx.Row
 	if err != nil {
 		return nil, err
 	}
-	_ = dbsqlc.New(p).ConfigureQuery(ctx, a.plans) // only queued
+	_ = dbsqlc.New(queue{p}).ConfigureQuery(ctx, a.plans) // only queued
 	return p.Query(ctx, sql, args...)
 }
 

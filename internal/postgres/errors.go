@@ -18,9 +18,11 @@ const (
 	SerializationFailure = "40001"
 	DeadlockDetected     = "40P01"
 	LockNotAvailable     = "55P03"
-	UniqueViolation      = "23505"
-	ForeignKeyViolation  = "23503"
 	ReadOnlyTransaction  = "25006"
+
+	// check_assumptions, in the migrations, raises these.
+	SchemaTooNew       = "OL001"
+	UnexpectedTriggers = "OL002"
 
 	queryCanceled      = "57014"
 	transactionTimeout = "25P04"
@@ -30,6 +32,9 @@ const (
 const (
 	connectionException   = "08"
 	syntaxOrAccess        = "42"
+	dataException         = "22"
+	integrityViolation    = "23"
+	plpgsqlError          = "P0"
 	insufficientResources = "53"
 	operatorIntervention  = "57"
 	systemError           = "58"
@@ -73,6 +78,19 @@ func inClass(err error, classes ...string) bool {
 func Violates(err error, constraint string) bool {
 	failure := refusal(err)
 	return failure != nil && failure.ConstraintName == constraint
+}
+
+// Rejection returns what the database objected to, if err comes from a constraint,
+// a column's type or a trigger's RAISE. It leaves out the detail, which can quote other rows.
+func Rejection(err error) (reason string, rejected bool) {
+	failure := refusal(err)
+	if failure == nil || failure.Routine != "exec_stmt_raise" && !inClass(err, dataException, integrityViolation, plpgsqlError) {
+		return "", false
+	}
+	if !strings.Contains(failure.Message, failure.ConstraintName) {
+		return failure.Message + " (" + failure.ConstraintName + ")", true
+	}
+	return failure.Message, true
 }
 
 // NoRows reports whether a query for one row found none.

@@ -8,9 +8,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// pipeline implements sqlc's DBTX. It holds back statements that return no
-// rows, and sends them with the next one that does: a round trip costs more
-// than most statements.
+// pipeline implements sqlc's DBTX. It sends the statements that have been queued
+// together with the next one: a round trip costs more than most statements.
 type pipeline struct {
 	db     *DB
 	send   func(context.Context, *pgx.Batch) pgx.BatchResults
@@ -19,9 +18,25 @@ type pipeline struct {
 	done func(error) error
 }
 
-func (p *pipeline) Exec(_ context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
-	p.queued.Queue(sql, args...)
+// queue implements DBTX for statements whose results nobody needs. Their errors
+// come from the next statement that is sent, or from the commit.
+type queue struct{ *pipeline }
+
+func (q queue) Exec(_ context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
+	q.queued.Queue(sql, args...)
 	return pgconn.CommandTag{}, nil
+}
+
+func (p *pipeline) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
+	return commandTag(p.Query(ctx, sql, args...))
+}
+
+func commandTag(rows pgx.Rows, err error) (pgconn.CommandTag, error) {
+	if err != nil {
+		return pgconn.CommandTag{}, err
+	}
+	err = rows.Err()
+	return rows.CommandTag(), err
 }
 
 func (p *pipeline) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {

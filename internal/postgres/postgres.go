@@ -36,12 +36,24 @@ const (
 
 // DB is a pool of connections to one database.
 type DB struct {
+	// URL is what the pool was opened with.
+	URL string
+
 	pool     *pgxpool.Pool
 	sessions *sessions
 	// Lookups runs queries by key, whose plans are kept. Searches runs those
 	// with optional filters, which are planned for their arguments each time.
-	Lookups, Searches *dbsqlc.Queries
+	Lookups, Searches Conn
 }
+
+// Conn is somewhere to run queries: the pool, or a transaction. It has the general
+// ones as methods, and a kind passes it to its own generated package's New.
+type Conn struct {
+	dbsqlc.DBTX
+	*dbsqlc.Queries
+}
+
+func newConn(on dbsqlc.DBTX) Conn { return Conn{on, dbsqlc.New(on)} }
 
 // Open returns a pool for url. It connects only when it is used.
 func Open(url string) (*DB, error) {
@@ -63,8 +75,8 @@ func Open(url string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &DB{pool: pool, sessions: sessions}
-	d.Lookups, d.Searches = dbsqlc.New(autocommit{d, keepPlans}), dbsqlc.New(autocommit{d, planEachTime})
+	d := &DB{URL: url, pool: pool, sessions: sessions}
+	d.Lookups, d.Searches = newConn(autocommit{d, keepPlans}), newConn(autocommit{d, planEachTime})
 	return d, nil
 }
 
@@ -95,5 +107,5 @@ func (d *DB) Ready(ctx context.Context) error {
 	if version < db.SchemaVersion() {
 		return fmt.Errorf("the schema is at version %d, not %d", version, db.SchemaVersion())
 	}
-	return nil
+	return db.CheckVersion(version)
 }

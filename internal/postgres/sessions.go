@@ -93,6 +93,6 @@ func (s *sessions) learn(ctx context.Context, pool *pgxpool.Pool) error {
 // overrideBehindPooler queues for one transaction what a direct connection has for its session.
 func (s *sessions) overrideBehindPooler(ctx context.Context, p *pipeline) {
 	if s.pooled.Load() {
-		_ = dbsqlc.New(p).OverrideDefaults(ctx, s.installation.Load().SearchPath, true) // only queued
+		_ = dbsqlc.New(queue{p}).OverrideDefaults(ctx, s.installation.Load().SearchPath, true) // only queued
 	}
 }

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -9,8 +10,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
-
-	"github.com/orderlock/orderlock/internal/dbsqlc"
 )
 
 const commitTimeout = 10 * time.Second
@@ -30,24 +29,35 @@ var beginStatements = map[Isolation]string{
 	Serializable:   "BEGIN ISOLATION LEVEL SERIALIZABLE",
 }
 
-// InTx runs work in a transaction, and commits unless work fails. A query that
-// returns no rows is only queued: its error comes from the next query that does,
-// or from InTx. After an error for which OutcomeUnknown is true, the transaction
-// may have committed; after any other, it has not.
-func (d *DB) InTx(ctx context.Context, options TxOptions, work func(*dbsqlc.Queries) error) error {
+// Tx is a transaction. Its own queries run at once.
+type Tx struct {
+	Conn
+	// Later only queues the statements that return no rows, to go out with the next
+	// query or with the commit. It cannot tell how many rows they changed.
+	Later Conn
+}
+
+// Flush sends the statements that are queued.
+func (tx *Tx) Flush(ctx context.Context) error {
+	_, err := tx.Exec(ctx, "SELECT")
+	return err
+}
+
+// InTx runs work in a transaction, and commits unless work fails. After an error for
+// which OutcomeUnknown is true, the transaction may have committed; after any other, it has not.
+func (d *DB) InTx(ctx context.Context, options TxOptions, work func(*Tx) error) error {
 	conn, err := d.pool.Acquire(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Release()
 
-	tx, err := d.begin(ctx, conn, options.Isolation)
+	p, err := d.begin(ctx, conn, options.Isolation)
 	if err == nil {
-		q := dbsqlc.New(tx)
-		_ = q.ConfigureTransaction(ctx, lockTimeoutSetting(options.LockTimeout)) // only queued
-		err = work(q)
+		tx := &Tx{newConn(p), newConn(queue{p})}
+		err = cmp.Or(tx.Later.ConfigureTransaction(ctx, lockTimeoutSetting(options.LockTimeout)), work(tx))
 	}
-	return d.end(ctx, conn, tx, err)
+	return d.end(ctx, conn, p, err)
 }
 
 // begin starts a transaction. As a rule it only queues the statements for that.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/orderlock/orderlock/internal/privatedb"
-	"github.com/orderlock/orderlock/internal/testdb"
+	"github.com/orderlock/orderlock/internal/testing/testdb"
 )
 
 func TestKilledOwnerLeavesNothingBehind(t *testing.T) {

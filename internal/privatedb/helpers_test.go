@@ -18,7 +18,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderlock/orderlock/internal/privatedb"
-	"github.com/orderlock/orderlock/internal/testdb"
+	"github.com/orderlock/orderlock/internal/testing/testdb"
 )
 
 // childVariable makes the test binary a process that holds the default directory or the named one open.

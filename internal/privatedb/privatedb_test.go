@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/orderlock/orderlock/internal/privatedb"
-	"github.com/orderlock/orderlock/internal/testdb"
+	"github.com/orderlock/orderlock/internal/testing/testdb"
 )
 
 func TestServerIsDurableAndPrivate(t *testing.T) {

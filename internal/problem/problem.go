@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Code is the stable name of a kind of problem.
@@ -86,18 +88,18 @@ type Collision struct {
 
 // Change is a path that others have changed since the caller's version.
 type Change struct {
-	Path       string    `json:"path"`
-	Base       any       `json:"base"`
-	Theirs     any       `json:"theirs"`
-	ModifiedBy string    `json:"modified_by,omitzero"`
-	ModifiedAt time.Time `json:"modified_at,omitzero"`
+	Path       string         `json:"path"`
+	Base       jsontext.Value `json:"base"`
+	Theirs     jsontext.Value `json:"theirs"`
+	ModifiedBy string         `json:"modified_by,omitzero"`
+	ModifiedAt time.Time      `json:"modified_at,omitzero"`
 }
 
 // Conflict is a path of the caller's edit that a person must decide.
 type Conflict struct {
 	Change
-	Yours  any    `json:"yours"`
-	Reason string `json:"reason"`
+	Yours  jsontext.Value `json:"yours"`
+	Reason string         `json:"reason"`
 }
 
 func (p *Problem) Error() string { return p.Detail }
@@ -110,6 +112,11 @@ func New(code Code, format string, args ...any) *Problem {
 // Overloaded returns the refusal of a request that found a queue full.
 func Overloaded() *Problem {
 	return New(Unavailable, "The server has more work than it can take. Nothing was written; try again after Retry-After.")
+}
+
+// LockHeld returns the refusal of a request whose wait for a lock ran out.
+func LockHeld() *Problem {
+	return New(Busy, "Another transaction still holds a lock that this request needs. Nothing was written; try again.")
 }
 
 // Fields returns the problem for one or more failed field rules.

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/orderlock/orderlock/internal/apitest"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
 func TestBadBodiesNameTheCauseAndChangeNothing(t *testing.T) {

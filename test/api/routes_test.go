@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/orderlock/orderlock/internal/apitest"
 	api "github.com/orderlock/orderlock/internal/http"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
 // routes returns each "METHOD /pattern" that the router serves.

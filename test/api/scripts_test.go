@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
 	"github.com/orderlock/orderlock/internal/postgres"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
 func TestScriptMakesOneVersionPerTransaction(t *testing.T) {

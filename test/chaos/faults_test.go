@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/orderlock/orderlock/internal/pgcluster"
+	"github.com/orderlock/orderlock/internal/testing/pgcluster"
 )
 
 // fault breaks something, and returns once that is mended. Those that hit

@@ -3,7 +3,7 @@ package conflicts_test
 import (
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
 const jugID = "00000000-0000-4000-8000-000000000003"

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
 func TestEveryWriteRouteExplainsItsConflict(t *testing.T) {

@@ -2,11 +2,12 @@ package conflicts_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
 const replayed = "Idempotent-Replayed"
@@ -37,7 +38,7 @@ func keyedWrites(t *testing.T, s *apitest.Server, marker string) map[string]keye
 		"delete": guarded("DELETE", "", nil, 204),
 		"pay":    guarded("POST", "/payments", M{"kind": "charge", "amount": 1, "method": marker}, 200),
 		"add":    {"POST", newOrder(t, s).path + "/lines", M{"sku": marker, "quantity": 1, "unit_price": 1}, 200, nil},
-		"adjust": {"POST", newOrder(t, s, M{"note": marker}).path + mug + "/adjustments", M{"delta": 1}, 200, nil},
+		"adjust": {"POST", newOrder(t, s).path + mug + "/adjustments", M{"delta": 1}, 200, nil},
 		"merge":  {"POST", merging.path + "/merge", M{"base_etag": merging.base.ETag(), "patch": M{"note": marker}}, 200, nil},
 	}
 }
@@ -86,11 +87,8 @@ func TestARepeatSettlesACommitThatWasCutOff(t *testing.T) {
 	client := s.Serve(apitest.DatabaseURL(proxy.URL)).As("clerk-a")
 	for key, write := range keyedWrites(t, s, marker) {
 		wantOneRevision(t, s, func() {
-			if key == "delete" {
-				proxy.CutAtCommit("deleted") // its revision's action
-			} else {
-				proxy.CutAtCommit(marker)
-			}
+			// These two send no text of their own, but their revisions' action and path do.
+			proxy.CutAtCommit(cmp.Or(map[string]string{"delete": "deleted", "adjust": mug + "/quantity"}[key], marker))
 			write.send(client, key).Want(503, "unavailable")
 			if repeat := write.send(client, key).Want(write.status); repeat.Header.Get(replayed) != "true" {
 				t.Errorf("not a replay: %v", repeat)

@@ -3,7 +3,7 @@ package conflicts_test
 import (
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
 // item is a line without an id.

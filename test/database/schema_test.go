@@ -3,8 +3,8 @@ package database_test
 import (
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
-	"github.com/orderlock/orderlock/internal/testdb"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
+	"github.com/orderlock/orderlock/internal/testing/testdb"
 )
 
 func TestTheSameTablesAreUsedWhenTheSearchPathChanges(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"net"
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
-	"github.com/orderlock/orderlock/internal/pgcluster"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
+	"github.com/orderlock/orderlock/internal/testing/pgcluster"
 )
 
 func TestAServerFollowsASynchronousFailoverAndBack(t *testing.T) {

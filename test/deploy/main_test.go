@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
 type M = apitest.M

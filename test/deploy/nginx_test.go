@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
-	"github.com/orderlock/orderlock/internal/pgcluster"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
+	"github.com/orderlock/orderlock/internal/testing/pgcluster"
 )
 
 // What /etc/nginx/nginx.conf would be, but confined to the test's folder.

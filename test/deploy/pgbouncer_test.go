@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
-	"github.com/orderlock/orderlock/internal/pgcluster"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
+	"github.com/orderlock/orderlock/internal/testing/pgcluster"
 )
 
 // pgbouncer starts the sample configuration in front of the cluster, and returns

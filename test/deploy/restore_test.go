@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
-	"github.com/orderlock/orderlock/internal/pgcluster"
-	"github.com/orderlock/orderlock/internal/testdb"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
+	"github.com/orderlock/orderlock/internal/testing/pgcluster"
+	"github.com/orderlock/orderlock/internal/testing/testdb"
 )
 
 // The operations page takes one dump, and restores it twice.

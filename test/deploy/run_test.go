@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/orderlock/orderlock/internal/apitest"
-	"github.com/orderlock/orderlock/internal/pgcluster"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
+	"github.com/orderlock/orderlock/internal/testing/pgcluster"
 )
 
 func TestMakeRunInAFreshCloneRunsTheREADME(t *testing.T) {

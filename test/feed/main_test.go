@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
 type M = apitest.M

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/orderlock/orderlock/internal/apitest"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
 // waitForWatchers returns once n long-polls have reached the server.

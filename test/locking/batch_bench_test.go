@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
 // BenchmarkBatch times batches of five-line orders, each size on a new server

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
 const crowdSize = 200

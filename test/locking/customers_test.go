@@ -3,7 +3,7 @@ package locking
 import (
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
 func TestCustomers(t *testing.T) {

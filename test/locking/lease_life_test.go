@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
 func TestLeaseLife(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
 func TestRangeLock(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
 func TestTransactions(t *testing.T) {

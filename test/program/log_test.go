@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
 func TestTheServerAndItsLogOutliveTheLogsReader(t *testing.T) {

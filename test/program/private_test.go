@@ -9,8 +9,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderlock/orderlock/internal/apitest"
-	"github.com/orderlock/orderlock/internal/testdb"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
+	"github.com/orderlock/orderlock/internal/testing/testdb"
 )
 
 // private is a data directory, and the commands that a user runs on it.

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/orderlock/orderlock/internal/apitest"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 	orderlock "github.com/orderlock/orderlock/sdk/go"
 	"github.com/orderlock/orderlock/sdk/go/api"
 )

@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 	orderlock "github.com/orderlock/orderlock/sdk/go"
 	"github.com/orderlock/orderlock/sdk/go/api"
 )

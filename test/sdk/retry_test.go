@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/orderlock/orderlock/internal/apitest"
+	"github.com/orderlock/orderlock/internal/testing/apitest"
 	orderlock "github.com/orderlock/orderlock/sdk/go"
 	"github.com/orderlock/orderlock/sdk/go/api"
 )

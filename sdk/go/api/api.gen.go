@@ -1776,11 +1776,14 @@ type ListChangesParams struct {
 	// OrderID Only this order's changes.
 	OrderID *int64 `form:"order_id,omitempty" json:"order_id,omitempty"`
 
+	// CustomerID Only this customer's own changes, and not those of its orders. Not together with `order_id`.
+	CustomerID *int64 `form:"customer_id,omitempty" json:"customer_id,omitempty"`
+
 	// Limit The most items to return. A page may hold fewer although more follow.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -1796,7 +1799,7 @@ type ListCustomersParams struct {
 	Sort *ListCustomersParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -1812,7 +1815,7 @@ type CreateCustomerParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -1834,7 +1837,7 @@ type DeleteCustomerParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -1852,7 +1855,7 @@ type GetCustomerParams struct {
 	LeaseToken *LeaseToken `json:"Lease-Token,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -1870,7 +1873,7 @@ type HeadCustomerParams struct {
 	LeaseToken *LeaseToken `json:"Lease-Token,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -1892,7 +1895,7 @@ type PatchCustomerParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -1914,7 +1917,7 @@ type ReplaceCustomerParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -1934,7 +1937,7 @@ type ListCustomerLeaseEventsParams struct {
 	IfMatch *IfMatchCheck `json:"If-Match,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -1957,7 +1960,7 @@ type ListCustomerLeasesParams struct {
 	IfMatch *IfMatchCheck `json:"If-Match,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -1977,7 +1980,7 @@ type AcquireCustomerLeaseParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -1997,7 +2000,7 @@ type MergeCustomerParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2013,7 +2016,7 @@ type CommitOrderBatchParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2036,7 +2039,7 @@ type ListCustomerRevisionsParams struct {
 	LeaseToken *LeaseTokenIgnored `json:"Lease-Token,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2053,7 +2056,7 @@ type GetCustomerRevisionParams struct {
 	LeaseToken *LeaseTokenIgnored `json:"Lease-Token,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2070,7 +2073,7 @@ type RequestStatementParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2086,7 +2089,7 @@ type ReleaseLeaseGroupParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2108,7 +2111,7 @@ type ListLeasesParams struct {
 	Sort *ListLeasesParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2128,7 +2131,7 @@ type ReleaseLeaseParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2144,14 +2147,14 @@ type RenewLeaseParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
 // GetCallerParams defines parameters for GetCaller.
 type GetCallerParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2176,7 +2179,7 @@ type ListOrdersParams struct {
 	Sort *ListOrdersParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2192,7 +2195,7 @@ type CreateOrderParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2214,7 +2217,7 @@ type DeleteOrderParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2232,7 +2235,7 @@ type GetOrderParams struct {
 	LeaseToken *LeaseToken `json:"Lease-Token,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2250,7 +2253,7 @@ type HeadOrderParams struct {
 	LeaseToken *LeaseToken `json:"Lease-Token,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2272,7 +2275,7 @@ type PatchOrderParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2294,7 +2297,7 @@ type ReplaceOrderParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2314,7 +2317,7 @@ type ListOrderLeaseEventsParams struct {
 	IfMatch *IfMatchCheck `json:"If-Match,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2337,7 +2340,7 @@ type ListOrderLeasesParams struct {
 	IfMatch *IfMatchCheck `json:"If-Match,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2357,7 +2360,7 @@ type AcquireOrderLeaseParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2377,7 +2380,7 @@ type AddLineParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2399,7 +2402,7 @@ type RemoveLineParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2421,7 +2424,7 @@ type PatchLineParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2441,7 +2444,7 @@ type AdjustLineParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2461,7 +2464,7 @@ type MergeOrderParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2483,7 +2486,7 @@ type AddPaymentParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2506,7 +2509,7 @@ type ListOrderRevisionsParams struct {
 	LeaseToken *LeaseTokenIgnored `json:"Lease-Token,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2523,14 +2526,14 @@ type GetOrderRevisionParams struct {
 	LeaseToken *LeaseTokenIgnored `json:"Lease-Token,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
 // GetStatementParams defines parameters for GetStatement.
 type GetStatementParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -2543,7 +2546,7 @@ type CommitTransactionParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-	// It may not name another API key (403), or begin with `sql:` in any letter case.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
@@ -4982,6 +4985,18 @@ func NewListChangesRequest(server string, params *ListChangesParams) (*http.Requ
 		if params.OrderID != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "order_id", *params.OrderID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.CustomerID != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "customer_id", *params.CustomerID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {

@@ -2368,7 +2368,7 @@ export interface components {
         LeaseTokenRequired: string;
         /**
          * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-         *     It may not name another API key (403), or begin with `sql:` in any letter case.
+         *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
          */
         OnBehalfOf: string;
     };
@@ -2416,7 +2416,7 @@ export interface operations {
             header?: {
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -2457,7 +2457,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -2530,7 +2530,7 @@ export interface operations {
                 "Lease-Token"?: components["parameters"]["LeaseToken"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -2595,7 +2595,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -2683,7 +2683,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -2743,7 +2743,7 @@ export interface operations {
                 "Lease-Token"?: components["parameters"]["LeaseToken"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -2806,7 +2806,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -2886,7 +2886,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -2968,7 +2968,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -3043,7 +3043,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -3128,7 +3128,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -3212,7 +3212,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -3289,7 +3289,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -3366,7 +3366,7 @@ export interface operations {
                 "Lease-Token"?: components["parameters"]["LeaseTokenIgnored"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -3432,7 +3432,7 @@ export interface operations {
                 "Lease-Token"?: components["parameters"]["LeaseTokenIgnored"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -3492,7 +3492,7 @@ export interface operations {
                 "If-Match"?: components["parameters"]["IfMatchCheck"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -3547,7 +3547,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -3621,7 +3621,7 @@ export interface operations {
                 "If-Match"?: components["parameters"]["IfMatchCheck"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -3671,7 +3671,7 @@ export interface operations {
             header?: {
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -3712,7 +3712,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -3777,7 +3777,7 @@ export interface operations {
                 "Lease-Token"?: components["parameters"]["LeaseToken"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -3842,7 +3842,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -3928,7 +3928,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -3988,7 +3988,7 @@ export interface operations {
                 "Lease-Token"?: components["parameters"]["LeaseToken"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -4051,7 +4051,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -4131,7 +4131,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -4208,7 +4208,7 @@ export interface operations {
                 "Lease-Token"?: components["parameters"]["LeaseTokenIgnored"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -4274,7 +4274,7 @@ export interface operations {
                 "Lease-Token"?: components["parameters"]["LeaseTokenIgnored"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -4334,7 +4334,7 @@ export interface operations {
                 "If-Match"?: components["parameters"]["IfMatchCheck"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -4389,7 +4389,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -4463,7 +4463,7 @@ export interface operations {
                 "If-Match"?: components["parameters"]["IfMatchCheck"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -4516,7 +4516,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -4607,7 +4607,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -4669,7 +4669,7 @@ export interface operations {
             header?: {
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -4735,7 +4735,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -4814,7 +4814,7 @@ export interface operations {
             header?: {
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -4858,7 +4858,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -4909,7 +4909,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -4964,7 +4964,7 @@ export interface operations {
                 "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -5026,13 +5026,15 @@ export interface operations {
                 wait_seconds?: number;
                 /** @description Only this order's changes. */
                 order_id?: number;
+                /** @description Only this customer's own changes, and not those of its orders. Not together with `order_id`. */
+                customer_id?: number;
                 /** @description The most items to return. A page may hold fewer although more follow. */
                 limit?: components["parameters"]["Limit"];
             };
             header?: {
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };
@@ -5067,7 +5069,7 @@ export interface operations {
             header?: {
                 /**
                  * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
-                 *     It may not name another API key (403), or begin with `sql:` in any letter case.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
             };

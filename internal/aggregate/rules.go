@@ -1,0 +1,68 @@
+package aggregate
+
+// Rules are what a kind demands of its aggregates, beyond what each member's type does.
+type Rules interface {
+	// Derive fills in the members that follow from the others.
+	Derive()
+	// CheckStep refuses a single edit that may not follow before.
+	CheckStep(before Aggregate) error
+	// CheckResult refuses a broken invariant, unless it was as bad in start. It
+	// runs once, after the last of a transaction's edits.
+	CheckResult(start Aggregate) error
+	// CheckDelete refuses if the aggregate must stay.
+	CheckDelete() error
+	// RefuseAdditions says why a write that only adds still needs If-Match, or returns "".
+	RefuseAdditions() string
+}
+
+// MergeRules say when edits to different paths still cannot be combined.
+type MergeRules interface {
+	// Decisions lists the decisions that a change takes part in.
+	Decisions(c Change) []Decision
+	// Reconcile returns the result of a merge, made consistent where one member
+	// gives others their meaning. It fails if the choices cannot all hold.
+	Reconcile(sides Sides) (Aggregate, error)
+}
+
+// Decision ties a choice to the facts on which it rests. Edits to different paths
+// conflict when one makes the choice and the other changes those facts: whoever
+// closed a ticket had not seen the new comment.
+type Decision struct {
+	// Name is what the two sides have in common.
+	Name string
+	// Decides tells the two sides apart: they conflict if this differs.
+	Decides bool
+	// Reason says why, for the person who must choose.
+	Reason string
+}
+
+// Sides are the versions that went into a merge, and what a person chose.
+type Sides struct {
+	Base, Theirs, Yours, Merged Aggregate
+	// Chosen holds, for each path that was in conflict, Theirs or Yours.
+	Chosen map[string]Aggregate
+}
+
+// NoRules allows everything. A kind embeds it, and writes the methods that it needs.
+type NoRules struct{}
+
+// Derive implements Rules.
+func (NoRules) Derive() {}
+
+// CheckStep implements Rules.
+func (NoRules) CheckStep(Aggregate) error { return nil }
+
+// CheckResult implements Rules.
+func (NoRules) CheckResult(Aggregate) error { return nil }
+
+// CheckDelete implements Rules.
+func (NoRules) CheckDelete() error { return nil }
+
+// RefuseAdditions implements Rules.
+func (NoRules) RefuseAdditions() string { return "" }
+
+// Decisions implements MergeRules.
+func (NoRules) Decisions(Change) []Decision { return nil }
+
+// Reconcile implements MergeRules.
+func (NoRules) Reconcile(sides Sides) (Aggregate, error) { return sides.Merged, nil }

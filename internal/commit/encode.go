@@ -1,0 +1,86 @@
+package commit
+
+import (
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/history"
+)
+
+// encodedChange is a change as the tables and the history take it.
+type encodedChange struct {
+	// meta describes the new version, or the deletion.
+	meta *aggregate.Meta
+	// root is the JSON object of the root's columns that are written.
+	root string
+	rows []aggregate.ListDelta
+	// revision is empty for a creation, which is recorded as late as it can be.
+	revision history.Record
+}
+
+// encode gives the change its new version, tag and modifier, and works out what to write.
+func (ch *change) encode() *encodedChange {
+	if ch.encoded != nil {
+		return ch.encoded
+	}
+	e, by := &encodedChange{}, ch.plan.author
+	if ch.New != nil {
+		e.meta = aggregate.MetaOf(ch.New)
+	} else {
+		e.meta, e.revision = new(*aggregate.MetaOf(ch.Old)), history.RecordDeletion()
+	}
+	e.meta.Tag, e.meta.ModifiedBy, e.meta.ModifiedVia = e.meta.Tag.Next(), by.Actor, by.Via
+	// Servers' clocks differ, and a history must not run backwards.
+	if by.At.After(e.meta.ModifiedAt) {
+		e.meta.ModifiedAt = by.At
+	}
+	if ch.encoded = e; ch.New == nil {
+		return e
+	}
+	delta := aggregate.DeltaOf(ch.Old, ch.New)
+	e.root, e.rows = string(aggregate.AppendObject(nil, e.meta.AppendStamp(make([]byte, 0, 128)), delta.Root)), delta.Lists
+	if ch.Old != nil {
+		e.revision = history.RecordUpdate(ch.New, ch.diff, &delta)
+	}
+	return e
+}
+
+// rowWrites are the arguments of one list's RowQueries: JSON arrays that lack their brackets.
+type rowWrites struct {
+	insert, update, remove []byte
+}
+
+// add adds what a change does to the list. No row is ever removed to be inserted
+// again, which would lose what the owner's columns and tables hold for it.
+func (w *rowWrites) add(parent int64, list aggregate.ListDelta) {
+	parentMember := aggregate.Members{}.With("parent", aggregate.AppendInt(nil, parent))
+	appendRow := func(rows []byte, id uuid.UUID, members aggregate.Members) []byte {
+		if len(rows) > 0 {
+			rows = append(rows, ',')
+		}
+		return aggregate.AppendObject(rows, parentMember, aggregate.IDMember(id), members)
+	}
+	for _, id := range list.Removed {
+		w.remove = appendRow(w.remove, id, nil)
+	}
+	for _, row := range list.Added {
+		w.insert = appendRow(w.insert, row.ID, row.All)
+	}
+
+	// An inserted row goes last. Any other sequence numbers all the rows afresh.
+	updated, changes := list.Sequence, make(map[uuid.UUID]aggregate.Members, len(list.Edited))
+	for _, row := range list.Edited {
+		if changes[row.ID] = row.Changed; list.Sequence == nil {
+			updated = append(updated, row.ID)
+		}
+	}
+	for i, id := range updated {
+		members := changes[id]
+		if list.Sequence != nil {
+			members = slices.Clip(members).With("position", aggregate.AppendInt(nil, int64(i+1)))
+		}
+		w.update = appendRow(w.update, id, aggregate.Members{}.With("changes", aggregate.AppendObject(nil, members)))
+	}
+}

@@ -1,0 +1,106 @@
+package commit
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/etag"
+	"github.com/orderlock/orderlock/internal/lists"
+	"github.com/orderlock/orderlock/internal/merge"
+	"github.com/orderlock/orderlock/internal/problem"
+	"github.com/orderlock/orderlock/internal/store"
+)
+
+// Merge says which version a write's edit was made on, and how a person has
+// decided the conflicts.
+type Merge struct {
+	Base        etag.Tag
+	Resolutions map[string]merge.Side
+
+	base aggregate.Aggregate // nil if the history does not hold Base
+}
+
+func (c *Committer) findBase(ctx context.Context, w *Write) error {
+	current, err := c.store.Current(w.Key)
+	if err == nil {
+		w.Merge.base, err = c.store.History.Ancestor(ctx, current.Snapshot, w.Merge.Base)
+	}
+	return err
+}
+
+func (c *Committer) countMerge(u *Unit, err error) {
+	switch merges := c.store.Metrics.Merges; {
+	case len(u.Writes) != 1 || u.Writes[0].Merge == nil || u.DryRun:
+	case err == nil:
+		merges.WithLabelValues("merged").Inc()
+	case problem.Is(err, problem.MergeConflict):
+		merges.WithLabelValues("conflict").Inc()
+	default:
+		merges.WithLabelValues("refused").Inc()
+	}
+}
+
+// merged makes the edit on its base, and carries the difference over to current.
+func (c *Committer) merged(p *plan, w *Write, current *aggregate.Snapshot) (aggregate.Aggregate, error) {
+	base := w.Merge.base
+	if base == nil || aggregate.MetaOf(base).Tag.Version > current.Tag.Version {
+		return nil, c.stale(p.unit, w, current)
+	}
+	yours, err := w.onBase(base, p.author)
+	if err != nil {
+		return nil, err
+	}
+	result := merge.ThreeWay(base, current.Value, yours, w.Merge.Resolutions)
+	for _, path := range slices.Sorted(maps.Keys(w.Merge.Resolutions)) {
+		if !result.Resolved[path] {
+			return nil, problem.At(string(jsontext.Pointer("/resolutions").AppendToken(path)), "is not a path in conflict")
+		}
+	}
+	if len(result.Conflicts) > 0 {
+		return nil, c.store.History.MergeConflict(base, current, result)
+	}
+	return result.Merged, result.Contradiction
+}
+
+// onBase returns the caller's side of a merge.
+func (w *Write) onBase(base aggregate.Aggregate, by aggregate.Author) (aggregate.Aggregate, error) {
+	for _, stated := range w.Stated {
+		if !stated.Matches(aggregate.MetaOf(base).Tag) {
+			return nil, problem.At("/base_etag", "is not the version that the edit itself states, in its etag or version")
+		}
+	}
+	return w.Edit.On(base, by)
+}
+
+// tryMerge works out what a merge of a stale write would do, by running the steps of a merge up to the save.
+func (c *Committer) tryMerge(ctx context.Context, u *Unit, w *Write, base, current aggregate.Aggregate) (_ merge.Result, mergeable bool, _ error) {
+	if w.deletes() {
+		changes := aggregate.Diff(base, current)
+		return merge.Result{Changes: changes, Conflicts: lists.Map(changes, func(c aggregate.Change) merge.Conflict {
+			return merge.Conflict{Path: c.Path, With: c.Path, Base: c.From, Theirs: c.To, Reason: "deleting would discard their change"}
+		})}, false, nil
+	}
+	// An edit that is not even valid is shown as no edit at all.
+	yours, _ := w.onBase(base, u.author())
+	result := merge.ThreeWay(base, current, cmp.Or(yours, base), nil)
+	if yours == nil || len(result.Conflicts) > 0 || result.Contradiction != nil || !fitsInAMerge(base, yours) || !lawful(result.Merged, current) {
+		return result, false, nil
+	}
+	change := &store.Change{Key: w.Key, Old: current, New: result.Merged}
+	err := c.store.CheckConstraints(ctx, c.store.DB.Lookups, []*store.Change{change}, false)
+	return result, change.Refusal == nil, err
+}
+
+func lawful(next, old aggregate.Aggregate) bool {
+	return aggregate.CheckStep(next, old) == nil && next.CheckResult(old) == nil
+}
+
+// fitsInAMerge reports whether the body of a merge could make this edit.
+func fitsInAMerge(base, yours aggregate.Aggregate) bool {
+	return !slices.ContainsFunc(aggregate.Diff(base, yours), func(c aggregate.Change) bool { return c.Has(aggregate.ByRouteOnly) })
+}

@@ -1,0 +1,119 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/lists"
+	"github.com/orderlock/orderlock/internal/postgres"
+)
+
+// State is an aggregate and its live leases, at one moment.
+type State struct {
+	*aggregate.Snapshot
+	// Leases is a JSON array, or nil if there are none. internal/lease reads it.
+	Leases []byte
+}
+
+// States has an entry for each aggregate that exists.
+type States map[aggregate.Key]*State
+
+type loading struct {
+	key   aggregate.Key
+	state *State
+}
+
+// Current returns an aggregate as of a moment after the call began. It takes no
+// lock, and shares its query with other callers.
+func (s *Store) Current(key aggregate.Key) (*State, error) {
+	l := &loading{key: key}
+	if err := s.loads.Do(l); err != nil {
+		return nil, err
+	}
+	if l.state == nil {
+		return nil, s.History.Absent(key)
+	}
+	return l.state, nil
+}
+
+func (s *Store) loadTogether(ctx context.Context, loads []*loading) error {
+	found := make(States, len(loads))
+	err := s.EachKind(lists.Map(loads, func(l *loading) aggregate.Key { return l.key }), func(kind *aggregate.Kind, ids []int64) error {
+		return s.load(ctx, s.DB.Lookups, kind, ids, func(st *State) { found[st.Key] = st })
+	})
+	for _, l := range loads {
+		l.state = found[l.key]
+	}
+	return err
+}
+
+// load visits those of the aggregates that exist. It first asks whether the cached
+// versions are current, which is mostly so, and costs much less than loading them.
+// If only a few are cached, that is not worth a query of its own.
+func (s *Store) load(ctx context.Context, conn postgres.Conn, kind *aggregate.Kind, ids []int64, visit func(*State)) error {
+	const bytesWorthAQuery = 16 << 10
+	queries := s.Queries(kind, conn)
+	cached, cachedBytes := make(map[int64]*aggregate.Snapshot, len(ids)), 0
+	for _, id := range ids {
+		if version := s.cache.get(aggregate.Key{Kind: kind, ID: id}); version != nil {
+			cached[id], cachedBytes = version, cachedBytes+version.Size()
+		}
+	}
+	if queries.Confirm != nil && (len(cached) == len(ids) || cachedBytes > bytesWorthAQuery) {
+		confirmed := make(map[int64]bool, len(cached))
+		if err := scanEach(ctx, kind, queries.Confirm, slices.Collect(maps.Keys(cached)), func(row aggregate.Scanned) {
+			if version := cached[row.ID]; version.Tag == row.Tag {
+				confirmed[row.ID] = true
+				visit(&State{version, row.Leases})
+			}
+		}); err != nil {
+			return err
+		}
+		ids = slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return confirmed[id] })
+	}
+	return scanEach(ctx, kind, queries.Load, ids, func(row aggregate.Scanned) {
+		st := &State{aggregate.NewSnapshot(row.Value, nil), row.Leases}
+		s.cache.put(st.Snapshot)
+		visit(st)
+	})
+}
+
+func scanEach(ctx context.Context, kind *aggregate.Kind, query func(context.Context, []int64) ([][]byte, error), ids []int64,
+	visit func(aggregate.Scanned),
+) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	records, err := query(ctx, ids)
+	for _, record := range records {
+		row, err := kind.Scan(record)
+		if err != nil {
+			return err
+		}
+		visit(row)
+	}
+	return err
+}
+
+// loadInParts is load for many aggregates, which may be large. It calls afterPart
+// with how many it has looked for so far. A part is about a mebibyte, going by the one before.
+func (s *Store) loadInParts(ctx context.Context, conn postgres.Conn, kind *aggregate.Kind, ids []int64,
+	visit func(*State), afterPart func(done int) error,
+) error {
+	for done, count := 0, 16; done < len(ids); {
+		part, size := ids[done:min(done+count, len(ids))], 1
+		if err := s.load(ctx, conn, kind, part, func(st *State) {
+			size += st.Size()
+			visit(st)
+		}); err != nil {
+			return err
+		}
+		done, count = done+len(part), min(max(len(part)*(1<<20)/size, 1), 128)
+		if err := afterPart(done); err != nil {
+			return err
+		}
+	}
+	return nil
+}
