@@ -23,6 +23,8 @@ type lab struct {
 	processes []*exec.Cmd
 	// postgres is the private database of the first Orderlock, which the others share.
 	postgres string
+	// databases counts those made in it, to name the next.
+	databases int
 }
 
 func newLab(ctx context.Context, wanted *regexp.Regexp) (*lab, error) {
@@ -36,10 +38,26 @@ func newLab(ctx context.Context, wanted *regexp.Regexp) (*lab, error) {
 
 func (l *lab) close() {
 	for _, cmd := range slices.Backward(l.processes) {
-		_ = cmd.Process.Signal(syscall.SIGTERM)
-		_ = cmd.Wait() // a signal ended it
+		terminate(cmd)
 	}
 	_ = os.RemoveAll(l.dir)
+}
+
+// stop ends one server before the others.
+func (l *lab) stop(pid int) {
+	i := slices.IndexFunc(l.processes, func(cmd *exec.Cmd) bool { return cmd.Process.Pid == pid })
+	terminate(l.processes[i])
+	l.processes = slices.Delete(l.processes, i, i+1)
+}
+
+func terminate(cmd *exec.Cmd) {
+	_ = cmd.Process.Signal(syscall.SIGTERM)
+	_ = cmd.Wait() // a signal ended it
+}
+
+// wants reports whether -only selects a trial.
+func (l *lab) wants(workload, contender string) bool {
+	return l.wanted.MatchString(workload + "/" + contender)
 }
 
 // start runs a server, with its log in a file, and waits until it listens on addr.

@@ -85,7 +85,7 @@ type trial struct {
 // alternate runs the wanted trials in turn, round after round, so that a slow
 // minute of the machine falls on all alike. A first, short round warms them up.
 func (l *lab) alternate(trials []*trial) ([]*trial, error) {
-	trials = slices.DeleteFunc(trials, func(t *trial) bool { return !l.wanted.MatchString(t.workload + "/" + t.contender) })
+	trials = slices.DeleteFunc(trials, func(t *trial) bool { return !l.wants(t.workload, t.contender) })
 	for round := range *rounds + 1 {
 		for _, t := range trials {
 			length := *duration

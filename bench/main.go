@@ -15,15 +15,16 @@ import (
 )
 
 var (
-	program  = flag.String("orderlock", "../bin/orderlock", "the binary to measure")
-	rounds   = flag.Int("rounds", 5, "how often each contender runs, in turn")
-	duration = flag.Duration("duration", 3*time.Second, "the length of one run")
-	only     = flag.String("only", "", "a regular expression for the workloads to run")
-	chart    = flag.String("chart", "", "where to draw the comparison, as SVG")
-	large    = flag.Int("orders", 1_000_000, "the size of the large database, for the scale suite")
+	program         = flag.String("orderlock", "../bin/orderlock", "the binary to measure")
+	rounds          = flag.Int("rounds", 5, "how often each contender runs, in turn")
+	duration        = flag.Duration("duration", 3*time.Second, "the length of one run")
+	only            = flag.String("only", "", "a regular expression for the workloads to run")
+	chart           = flag.String("chart", "", "where to draw the comparison, as SVG")
+	large           = flag.Int("orders", 1_000_000, "the size of the large database, for the scale and baseline suites")
+	baselineProgram = flag.String("baseline", "", "another build of Orderlock, for the baseline suite")
 )
 
-var suites = map[string]func(*lab) error{"peers": peers, "routes": routes, "scale": scale, "overload": overload}
+var suites = map[string]func(*lab) error{"peers": peers, "routes": routes, "scale": scale, "overload": overload, "baseline": compareBuilds}
 
 // The peers that are libraries run in child processes of this program.
 var children = map[string]func(args []string) error{"serve-etcd": serveEtcd, "serve-plain": servePlain}
@@ -31,7 +32,7 @@ var children = map[string]func(args []string) error{"serve-etcd": serveEtcd, "se
 func main() {
 	log.SetFlags(0)
 	flag.Usage = func() {
-		log.Print("usage: bench [flags] peers|routes|scale|overload")
+		log.Print("usage: bench [flags] peers|routes|scale|overload|baseline")
 		flag.PrintDefaults()
 	}
 	flag.Parse()

@@ -2,7 +2,9 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -24,46 +26,80 @@ type orderlock struct {
 
 // startOrderlock starts a server on a new database. The first one runs the
 // private PostgreSQL, as it would for a user.
-func (l *lab) startOrderlock(flags ...string) (*orderlock, error) {
-	o := &orderlock{}
-	var err error
-	if l.postgres != "" {
-		if o.database, err = l.newDatabase(); err != nil {
-			return nil, err
+func (l *lab) startOrderlock(flags ...string) (o *orderlock, err error) {
+	if l.postgres == "" {
+		if o, err = l.serve(*program, "", flags...); err == nil {
+			l.postgres = o.database
 		}
+		return o, err
 	}
+	database, err := l.newDatabase()
+	if err != nil {
+		return nil, err
+	}
+	return l.serve(*program, database, flags...)
+}
+
+// serve starts a build of Orderlock on a database, or on the private one if that is "".
+func (l *lab) serve(build, database string, flags ...string) (o *orderlock, err error) {
 	addr := l.freeAddr()
-	o.service = &service{url: "http://" + addr}
-	env := []string{"DATABASE_URL=" + o.database, "ORDERLOCK_DATA_DIR=" + filepath.Join(l.dir, "orderlock")}
-	if o.pid, err = l.start(addr, env, *program, append([]string{"serve", "--addr", addr}, flags...)...); err != nil {
+	o = &orderlock{ordersAPI: ordersAPI{&service{url: "http://" + addr}}}
+	if o.pid, err = l.start(addr, l.settings(database), build, append([]string{"serve", "--addr", addr}, flags...)...); err != nil {
 		return nil, err
 	}
 	if _, err = o.send(&client{ctx: l.ctx}, http.MethodGet, "/readyz", ""); err != nil {
 		return nil, err
 	}
-	command := func(args ...string) (string, error) {
-		cmd := exec.CommandContext(l.ctx, *program, args...)
-		cmd.Env = slices.Concat(os.Environ(), env)
-		output, err := cmd.Output()
-		return strings.TrimSpace(string(output)), err
-	}
-	if o.database, err = command("db-url"); err != nil {
+	if o.database, err = l.command(build, database, "db-url"); err != nil {
 		return nil, err
 	}
-	l.postgres = o.database
-	token, err := command("keys", "create", "--name", "clerk-a", "--role", "writer")
+	token, err := l.command(build, database, "keys", "create", "--name", "clerk-a", "--role", "writer")
 	o.authorization = "Bearer " + token
 	return o, err
 }
 
-func (l *lab) newDatabase() (string, error) {
+func (l *lab) settings(database string) []string {
+	return []string{"DATABASE_URL=" + database, "ORDERLOCK_DATA_DIR=" + filepath.Join(l.dir, "orderlock")}
+}
+
+// command runs a build of Orderlock to its end, and returns what it printed.
+func (l *lab) command(build, database string, args ...string) (string, error) {
+	var stderr strings.Builder
+	cmd := exec.CommandContext(l.ctx, build, args...)
+	cmd.Env, cmd.Stderr = slices.Concat(os.Environ(), l.settings(database)), &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
+	}
+	return strings.TrimSpace(string(output)), nil
+}
+
+func (l *lab) newDatabase() (string, error) { return l.createDatabase("template1") }
+
+// copyDatabase returns the URL of a copy. Nobody may be connected to the original.
+func (l *lab) copyDatabase(original string) (string, error) {
+	config, err := pgx.ParseConfig(original)
+	if err != nil {
+		return "", err
+	}
+	return l.createDatabase(config.Database)
+}
+
+func (l *lab) createDatabase(template string) (string, error) {
 	address, err := url.Parse(l.postgres)
 	if err != nil {
 		return "", err
 	}
-	name := "bench_" + strconv.Itoa(len(l.processes))
+	l.databases++
+	name := "bench_" + strconv.Itoa(l.databases)
 	address.Path = "/" + name
-	return address.String(), l.sql(l.postgres, "CREATE DATABASE "+name)
+	// The default strategy would write the whole of a large copy to the WAL as well.
+	return address.String(), l.sql(l.postgres, "CREATE DATABASE "+name+" TEMPLATE "+template+" STRATEGY FILE_COPY")
+}
+
+// settle finishes the work that loading left behind, which would fall on the first rounds.
+func (l *lab) settle(database string) error {
+	return cmp.Or(l.sql(database, "VACUUM ANALYZE"), l.sql(database, "CHECKPOINT"))
 }
 
 // sql runs statements, and scans the first row of the last into dst.
@@ -98,8 +134,13 @@ func createEntry(body string) string { return `{"method":"POST","path":"/orders"
 
 // seed fills an empty database with five-line orders, 1,000 to a customer, and one more for the hot one.
 func (o *orderlock) seed(l *lab, name string, count int) (*ledger, error) {
-	tags := make([]string, count+1)
-	err := forEach(l.ctx, count/1000+1, 2, func(c *client, batch int) error {
+	book := newLedger(name, o, make([]string, count+1))
+	return book, o.createOrders(l, book.tags)
+}
+
+// createOrders makes an order for each element of tags, and stores its tag there.
+func (o *orderlock) createOrders(l *lab, tags []string) error {
+	return forEach(l.ctx, (len(tags)-1)/1000+1, 2, func(c *client, batch int) error {
 		var customer struct{ ID int }
 		var answer struct {
 			Results []struct {
@@ -121,7 +162,6 @@ func (o *orderlock) seed(l *lab, name string, count int) (*ledger, error) {
 		}
 		return err
 	})
-	return newLedger(name, o, tags), err
 }
 
 // call POSTs body, and decodes the answer.
@@ -130,6 +170,14 @@ func (o *orderlock) call(c *client, path, body string, answer any) error {
 		return err
 	}
 	return json.Unmarshal(c.answer.Bytes(), answer)
+}
+
+// sendStale edits an order under an old tag, and fails unless that is refused.
+func (o *orderlock) sendStale(c *client, path, tag string) error {
+	if _, err := o.send(c, http.MethodPatch, path, `{"shipping":1}`, "If-Match", tag); !errors.Is(err, errConflict) {
+		return fmt.Errorf("a stale write was not refused: %w", err)
+	}
+	return nil
 }
 
 // editLine changes a quantity, which rewrites a child row as well as the root.

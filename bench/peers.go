@@ -17,6 +17,7 @@ const (
 	transacting = "100 writes a transaction"
 	reading     = "Read"
 	alone       = "Write a field, 1 client"
+	listingPage = "List 100, 1 client"
 	contending  = "Increment one hot order"
 )
 

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
 
@@ -55,12 +54,7 @@ var steps = []struct {
 		path, tag, err := d.create("/orders", draft+"}")
 		return cmp.Or(err, d.do("DELETE", path, "", "If-Match", tag))
 	}},
-	{"412", func(d *desk) error {
-		if err := d.do("PATCH", d.order, `{"shipping":1}`, "If-Match", d.was); !errors.Is(err, errConflict) {
-			return fmt.Errorf("a stale write was not refused: %w", err)
-		}
-		return nil
-	}},
+	{"412", func(d *desk) error { return d.sendStale(d.c, d.order, d.was) }},
 	{"Merge", func(d *desk) error {
 		base := d.was
 		d.steps++

@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/jackc/pgx/v5"
@@ -32,15 +34,10 @@ func scale(l *lab) error {
 		if err != nil {
 			return err
 		}
-		book, err := server.seed(l, setup.name, setup.count)
-		if err != nil {
-			return err
-		}
-		subjects[i] = subject{server, book}
+		subjects[i] = subject{server, newLedger(setup.name, server, make([]string, setup.count+1))}
 	}
 	small, big, strict := subjects[0], subjects[1], subjects[2]
-	// Finish the work that loading left behind, which would fall on the first rounds.
-	if err := cmp.Or(l.sql(big.database, "VACUUM ANALYZE"), l.sql(big.database, "CHECKPOINT")); err != nil {
+	if err := cmp.Or(small.createOrders(l, small.book.tags), strict.createOrders(l, strict.book.tags)); err != nil {
 		return err
 	}
 
@@ -76,6 +73,14 @@ func scale(l *lab) error {
 		big.listing(big.book.name+", by a rare status", "?status=confirmed&cursor=a"+strconv.FormatInt(int64(*large/2), 36)),
 		big.listing(big.book.name+", by customer", "?customer_id="+strconv.Itoa(*large/2000)),
 	}
+	// Seeding the large database takes minutes, so it is done only for a trial that needs it.
+	if slices.ContainsFunc(trials, func(t *trial) bool {
+		return strings.HasPrefix(t.contender, big.book.name) && l.wants(t.workload, t.contender)
+	}) {
+		if err := cmp.Or(big.createOrders(l, big.book.tags), l.settle(big.database)); err != nil {
+			return err
+		}
+	}
 	trials, err := l.alternate(trials)
 	if err != nil {
 		return err
@@ -95,7 +100,7 @@ func scale(l *lab) error {
 }
 
 func (o *orderlock) listing(contender, query string) *trial {
-	return &trial{workload: "List 100, 1 client", contender: contender, clients: 1, op: func(c *client) error {
+	return &trial{workload: listingPage, contender: contender, clients: 1, op: func(c *client) error {
 		_, err := o.send(c, http.MethodGet, "/orders"+query, "")
 		return err
 	}}
