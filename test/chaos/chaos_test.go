@@ -23,11 +23,21 @@ var (
 func TestMain(m *testing.M) { os.Exit(apitest.Main(m)) }
 
 func TestNoUpdateIsLostUnderFaults(t *testing.T) {
-	s := newSite(t)
+	t.Run("plain tables", func(t *testing.T) { runThroughFaults(t, newSite(t), func(*evidence) {}) })
+	t.Run("extended tables", func(t *testing.T) {
+		s := newSite(t)
+		s.Exec(ownersExtensions)
+		runThroughFaults(t, s, func(e *evidence) { e.checkExtensions(t, s.Conn()) })
+	})
+}
+
+func runThroughFaults(t *testing.T, s *site, checkMore func(*evidence)) {
+	t.Helper()
 	s.cluster.AddStandby(pgcluster.Synchronous)
 	p := plan{clients: *clients, desks: *clients * 3 / 2, operations: *operations, faults: schedule(seeded(-3), *faults)}
 	e := p.run(t, s)
 	e.check()
+	checkMore(e)
 	report(t, p, e)
 	for check, findings := range e.findings {
 		t.Errorf("%s: %d findings, beginning with %q", check, len(findings), findings[:min(len(findings), 5)])

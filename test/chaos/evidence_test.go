@@ -4,16 +4,24 @@ package chaos_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
 
 	"github.com/go-json-experiment/json"
-	"github.com/jackc/pgx/v5"
+
+	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/etag"
+	stored "github.com/orderlock/orderlock/internal/history"
+	"github.com/orderlock/orderlock/internal/orders"
+	"github.com/orderlock/orderlock/internal/postgres"
 )
 
 type revision struct {
 	state
 	order int64
 	actor string
+	echo  string
 }
 
 // evidence sets what the clients saw beside what the database holds in the end.
@@ -23,31 +31,44 @@ type evidence struct {
 	made      map[string][]*revision // by actor
 }
 
-// gather reads every revision, and checks each one's money on the way.
-func gather(ctx context.Context, h *history, conn *pgx.Conn) (*evidence, error) {
+// gather reads every revision of these orders.
+func gather(ctx context.Context, h *history, databaseURL string, ids []int64) (*evidence, error) {
 	e := &evidence{history: h, revisions: map[int64][]*revision{}, made: map[string][]*revision{}}
-	rows, _ := conn.Query(ctx, `SELECT id, version, d.tag, r.modified_by, d.root || d.children
-		FROM documents d JOIN revisions r USING (id, kind, version) ORDER BY id, version`)
-	var id, version int64
-	var nonce, actor string
-	var text []byte
-	_, err := pgx.ForEachRow(rows, []any{&id, &version, &nonce, &actor, &text}, func() error {
-		var d document
-		if err := json.Unmarshal(text, &d); err != nil || d.state() == nil {
-			return fmt.Errorf("version %d of order %d cannot be read: %s", version, id, text)
-		}
-		r := &revision{state: *d.state(), order: id, actor: actor}
-		r.tag = fmt.Sprintf(`"%d.%s"`, version, nonce)
-		if !r.lawful() || !d.totalsAreRight() {
-			e.found("money", "%s", text)
-		}
-		if r.version != version || version != int64(len(e.revisions[id]))+1 {
-			e.found("lost", "order %d has a gap before version %d", id, version)
-		}
-		e.revisions[id], e.made[actor] = append(e.revisions[id], r), append(e.made[actor], r)
-		return nil
-	})
+	db, err := postgres.Open(databaseURL)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	for _, id := range ids {
+		key := aggregate.Key{Kind: orders.Kind, ID: id}
+		var unreadable error
+		walked := stored.Walk(ctx, db.Lookups, key, 1, math.MaxInt64, func(_ etag.Tag, value aggregate.Aggregate) {
+			unreadable = errors.Join(unreadable, e.add(id, value))
+		})
+		err = errors.Join(err, walked, unreadable)
+	}
 	return e, err
+}
+
+// add takes an order's next revision, and checks its money on the way.
+func (e *evidence) add(id int64, value aggregate.Aggregate) error {
+	if value == nil {
+		return fmt.Errorf("order %d was deleted", id)
+	}
+	text := aggregate.NewSnapshot(value, nil).JSON()
+	var d document
+	if err := json.Unmarshal(text, &d); err != nil || d.state() == nil {
+		return fmt.Errorf("a version of order %d cannot be read: %s", id, text)
+	}
+	r := &revision{state: *d.state(), order: id, actor: aggregate.MetaOf(value).ModifiedBy, echo: d.Metadata.Echo}
+	if !r.lawful() || !d.totalsAreRight() {
+		e.found("money", "%s", text)
+	}
+	if r.version != int64(len(e.revisions[id]))+1 {
+		e.found("lost", "order %d has a gap before version %d", id, r.version)
+	}
+	e.revisions[id], e.made[r.actor] = append(e.revisions[id], r), append(e.made[r.actor], r)
+	return nil
 }
 
 func (e *evidence) revision(order, version int64) *revision {

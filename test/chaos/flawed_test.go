@@ -3,9 +3,11 @@
 package chaos_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -15,21 +17,21 @@ import (
 	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
-// Each flaw is a statement put at the start of one function of internal/orders.
+// Each flaw is a statement put at the start of one function, in a file below internal/.
 var flaws = []struct {
 	name, file, function, statement string
 	check                           func(*evidence)
 	finding                         string
 	faults                          []fault
 }{
-	{"writes skip the precondition", "precondition.go", "checkPrecondition", "return nil", (*evidence).checkLinearizable, "linearizable", nil},
-	{"transactions skip their reads", "decide.go", "checkRead", "return nil", (*evidence).checkSerializable, "serializable", nil},
-	{"writes ignore leases", "lease_check.go", "permit", "return nil", (*evidence).checkLeases, "leases", nil},
-	{"keys are forgotten", "idempotency.go", "add", "return", (*evidence).checkWrites, "doubled", slices.Repeat([]fault{loseReplies}, 12)},
+	{"writes skip the precondition", "commit/precondition.go", "checkPrecondition", "return nil", (*evidence).checkLinearizable, "linearizable", nil},
+	{"transactions skip their reads", "commit/decide.go", "checkRead", "return nil", (*evidence).checkSerializable, "serializable", nil},
+	{"writes ignore leases", "lease/check.go", "Check", "return nil", (*evidence).checkLeases, "leases", nil},
+	{"keys are forgotten", "idempotency/receipts.go", "Add", "return nil", (*evidence).checkWrites, "doubled", slices.Repeat([]fault{loseReplies}, 12)},
 	{
-		"shared commits run again after any error", "commit.go", "saveTogether",
-		`if s.db.InTx(ctx, postgres.TxOptions{}, func(q *dbsqlc.Queries) error { return save(ctx, q, plans, false) }) != nil {
-			return errMissed
+		"shared commits run again after any error", "commit/commit.go", "saveTogether",
+		`if err := c.store.InTx(ctx, postgres.TxOptions{}, func(tx *store.Tx) error { return c.save(ctx, tx, plans, false) }); err != nil {
+			for _, p := range plans { p.failed = err }
 		}; return nil`,
 		(*evidence).checkUnkeyedCreates, "doubled", slices.Repeat([]fault{failCommits}, 12),
 	},
@@ -65,19 +67,18 @@ func buildFlawed(t *testing.T) string {
 		must(t, os.WriteFile(path, []byte(text), 0o600))
 		return path
 	}
-	original := func(file string) string { return filepath.Join(apitest.Root(), "internal", "orders", file) }
-
-	replace[original("flaw.go")] = write("flaw.go", `package orders; import "os"; var flaw = os.Getenv("FLAW")`)
-	for _, f := range flaws {
-		source, err := os.ReadFile(original(f.file))
+	for i, f := range flaws {
+		original := filepath.Join(apitest.Root(), "internal", f.file)
+		text, err := os.ReadFile(original)
 		must(t, err)
-		_, rest, found := strings.Cut(string(source), ") "+f.function+"(")
-		if !found {
-			t.Fatalf("%s has no method %s", f.file, f.function)
+		source := string(text)
+		signature := regexp.MustCompile(`(?m)^func (\(.*?\) )?` + f.function + `\(.*\{\n`).FindString(source)
+		if signature == "" {
+			t.Fatalf("%s has no function %s", f.file, f.function)
 		}
-		_, body, _ := strings.Cut(rest, "\n")
-		head := strings.TrimSuffix(string(source), body)
-		replace[original(f.file)] = write(f.file, head+`if flaw == "`+f.name+`" { `+f.statement+" }\n"+body)
+		source = strings.Replace(source, signature, fmt.Sprintf("%sif flawos.Getenv(\"FLAW\") == %q { %s }\n", signature, f.name, f.statement), 1)
+		source = strings.Replace(source, "import (", `import (flawos "os"`, 1)
+		replace[original] = write(fmt.Sprint(i, ".go"), source)
 	}
 	overlay, err := json.Marshal(map[string]any{"Replace": replace})
 	must(t, err)

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/orderlock/orderlock/internal/testing/apitest"
@@ -70,7 +71,10 @@ func (p plan) run(t *testing.T, s *site) *evidence {
 		t.Error("the clients could not finish after the last fault")
 	}
 
-	e, err := gather(t.Context(), w.history, s.Conn())
+	rows, _ := s.Conn().Query(t.Context(), "SELECT DISTINCT id FROM revisions ORDER BY id")
+	ids, err := pgx.CollectRows(rows, pgx.RowTo[int64])
+	must(t, err)
+	e, err := gather(t.Context(), w.history, s.DatabaseURL, ids)
 	must(t, err)
 	return e
 }

@@ -15,6 +15,8 @@ type state struct {
 	version                  int64
 	tag, note, label         string
 	quantity, subtotal, paid int64
+	// staleEcho says that the owner's trigger has yet to copy this note.
+	staleEcho bool
 }
 
 var newOrder = state{quantity: 1000, subtotal: 1000 * unitPrice}
@@ -24,7 +26,7 @@ func (s state) total() int64 { return s.subtotal + (s.subtotal*taxRatePPM+500_00
 
 func (s state) lawful() bool { return 0 <= s.paid && s.paid <= s.total() }
 
-// document is an order's JSON. A script's revision has tag in place of etag, and no totals.
+// document is an order's JSON.
 type document struct {
 	ID       int64  `json:"id"`
 	Version  int64  `json:"version"`
@@ -32,6 +34,7 @@ type document struct {
 	Note     string `json:"note"`
 	Metadata struct {
 		Label string `json:"label"`
+		Echo  string `json:"echo"`
 	} `json:"metadata"`
 	Lines []struct {
 		Quantity  int64 `json:"quantity"`
@@ -56,6 +59,7 @@ func (d *document) state() *state {
 		return nil
 	}
 	s := &state{version: d.Version, tag: d.ETag, note: d.Note, label: d.Metadata.Label, quantity: d.Lines[0].Quantity}
+	s.staleEcho = d.Metadata.Echo != "" && d.Metadata.Echo != echoOf(d.Note)
 	for _, l := range d.Lines {
 		s.subtotal += l.Quantity * l.UnitPrice
 	}
