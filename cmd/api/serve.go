@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
@@ -29,10 +30,13 @@ type serveCommand struct {
 }
 
 func (c *serveCommand) Run(ctx context.Context, g *globals) error {
-	// The collector runs when the heap has doubled. Counting these bytes, which
-	// are never touched, it runs less often on a small heap, and unlike with a
-	// higher GOGC a large heap grows by no more than this.
-	defer runtime.KeepAlive(make([]byte, 16<<20))
+	// The collector runs when the heap has grown by a set share. Counting these bytes,
+	// which are never touched, it runs seldom on a small heap. With a share of a half,
+	// a large heap still stays near what it holds.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+		defer runtime.KeepAlive(make([]byte, 96<<20))
+	}
 
 	// A server outlives the reader of its log. Unless SIGPIPE is handled, Go ends
 	// the process when standard error is a closed pipe.

@@ -58,7 +58,7 @@ func (l *Rows[T, R]) Add(body jsonbody.Body) Edit {
 		if err := editFrom(body, creating, func(in *Input, _ Aggregate) {
 			l.readRow(in, &row, l.members.required)
 			if l.checkRow(in, &row, nil); row.RowID() == uuid.Nil {
-				setID(&row, in.newID(l.content(&row), taken))
+				setID(&row, l.newID(in, &row, taken))
 			}
 		})(draft, by); err != nil {
 			return err

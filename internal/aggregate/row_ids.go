@@ -9,15 +9,17 @@ import (
 
 // matchRows finds the stored rows that were sent without their ids. Such a row is
 // the one of old that the list does not name and that it equals, or failing that
-// the next one with its identity.
+// the next one with its identity, a like one first.
 func (l *Rows[T, R]) matchRows(rows, old []R) {
 	if len(old) == 0 || !slices.ContainsFunc(rows, lacksID) {
 		return
 	}
 	taken := idsOf(rows)
 	matchBy(l.content, rows, old, taken)
-	if l.options.Identity != nil {
-		matchBy(l.options.Identity, rows, old, taken)
+	for _, key := range []func(*R) string{l.options.Likeness, l.options.Identity} {
+		if key != nil {
+			matchBy(key, rows, old, taken)
+		}
 	}
 }
 
@@ -55,7 +57,7 @@ func (l *Rows[T, R]) identifyNewRows(in *Input, rows, old []R) {
 			if taken == nil {
 				taken = idsOf(slices.Concat(rows, old))
 			}
-			setID(&rows[i], in.newID(l.content(&rows[i]), func(id uuid.UUID) bool { return taken[id] }))
+			setID(&rows[i], l.newID(in, &rows[i], func(id uuid.UUID) bool { return taken[id] }))
 		}
 	}
 }
@@ -63,14 +65,18 @@ func (l *Rows[T, R]) identifyNewRows(in *Input, rows, old []R) {
 // newID makes the id of a new row. It follows from the version that was edited, the
 // author and the row's content, so a request that is sent again names the same row:
 // a conflict on it can be resolved, and a merge adds it once.
-func (in *Input) newID(content string, taken func(uuid.UUID) bool) uuid.UUID {
+func (l *Rows[T, R]) newID(in *Input, row *R, taken func(uuid.UUID) bool) uuid.UUID {
+	content, by := l.content(row), in.author
+	if l.Has(WholeRows) {
+		by = Author{} // two who write the same value have made the same edit
+	}
 	if in.idsTried == nil {
 		in.idsTried = map[string]int{}
 	}
 	for {
 		in.idsTried[content]++
 		name := fmt.Appendf(nil, "%s %s %q %q %d %s",
-			KeyOf(in.edited), in.edited.meta().Tag, in.author.Actor, in.author.Via, in.idsTried[content], content)
+			KeyOf(in.edited), in.edited.meta().Tag, by.Actor, by.Via, in.idsTried[content], content)
 		if id := uuid.NewSHA1(uuid.Nil, name); !taken(id) {
 			return id
 		}

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strconv"
@@ -70,6 +71,8 @@ type ListOptions[R Child] struct {
 	// Identity, if set, returns what a row stands for, or "". A row without an id is
 	// then the stored one with the same identity, and two that are added conflict.
 	Identity func(*R) string
+	// Likeness, if set, tells apart the rows that have one identity, or returns "".
+	Likeness func(*R) string
 }
 
 // Rows is a List of T's, whose rows are of the type R.
@@ -225,7 +228,11 @@ func (l *Rows[T, R]) appendRow(buf []byte, row *R) []byte {
 
 // AppendID appends a row's id as a JSON string.
 func AppendID(buf []byte, id uuid.UUID) []byte {
-	return append(append(append(buf, '"'), id.String()...), '"')
+	buf = hex.AppendEncode(append(buf, '"'), id[:4])
+	for _, group := range [...][]byte{id[4:6], id[6:8], id[8:10], id[10:]} {
+		buf = hex.AppendEncode(append(buf, '-'), group)
+	}
+	return append(buf, '"')
 }
 
 func (l *Rows[T, R]) decode(dec *jsontext.Decoder, owner any) (err error) {
@@ -260,8 +267,9 @@ func (l *Rows[T, R]) decodeRows(dec *jsontext.Decoder) (rows []R, err error) {
 func (l *Rows[T, R]) scan(column []byte, owner any) error {
 	elements := arrayElements(column)
 	rows := make([]R, elements.left)
+	var c columns
 	for i := range rows {
-		c := recordColumns(elements.next())
+		c = recordColumns(elements.next())
 		id, err := uuid.FromBytes(c.next())
 		if err == nil {
 			err = l.members.scan(&c, &rows[i])

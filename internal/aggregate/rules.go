@@ -19,6 +19,8 @@ type Rules interface {
 type MergeRules interface {
 	// Decisions lists the decisions that a change takes part in.
 	Decisions(c Change) []Decision
+	// Caveat says what else a choice for a change in conflict decides, or returns "".
+	Caveat(c Change, theirs, yours Aggregate) string
 	// Reconcile returns the result of a merge, made consistent where one member
 	// gives others their meaning. It fails if the choices cannot all hold.
 	Reconcile(sides Sides) (Aggregate, error)
@@ -63,6 +65,9 @@ func (NoRules) RefuseAdditions() string { return "" }
 
 // Decisions implements MergeRules.
 func (NoRules) Decisions(Change) []Decision { return nil }
+
+// Caveat implements MergeRules.
+func (NoRules) Caveat(Change, Aggregate, Aggregate) string { return "" }
 
 // Reconcile implements MergeRules.
 func (NoRules) Reconcile(sides Sides) (Aggregate, error) { return sides.Merged, nil }

@@ -63,8 +63,10 @@ func (c *columns) next() []byte {
 }
 
 func scanNext[V any](c *columns, dst *V, scan func([]byte) (V, error)) {
-	value, err := scan(c.next())
-	*dst, c.err = value, errors.Join(c.err, err)
+	var err error
+	if *dst, err = scan(c.next()); err != nil {
+		c.err = err
+	}
 }
 
 func (r *record) scan(c *columns, owner any) error {

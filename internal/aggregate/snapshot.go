@@ -12,6 +12,8 @@ import (
 type Snapshot struct {
 	Key Key
 	Tag etag.Tag
+	// ETag is Tag as it stands in a header. It is empty where Value is nil.
+	ETag string
 	// Deleted marks the version that deleted the aggregate.
 	Deleted bool
 	// Value is nil for a deletion, and where only the tag is wanted.
@@ -29,11 +31,11 @@ var scratch = sync.Pool{New: func() any { return new([]byte) }}
 // NewSnapshot encodes a version. earlier, if it is not nil, is the version before.
 func NewSnapshot(a Aggregate, earlier *Snapshot) *Snapshot {
 	kind := a.Kind()
-	s := &Snapshot{Key: KeyOf(a), Tag: a.meta().Tag, Value: a}
+	s := &Snapshot{Key: KeyOf(a), Tag: a.meta().Tag, ETag: a.meta().Tag.String(), Value: a}
 	pooled := scratch.Get().(*[]byte)
 	defer scratch.Put(pooled)
 
-	buf := appendAudit(appendMembers(appendIdentity((*pooled)[:0], a.meta()), kind.fields, a), a.meta())
+	buf := appendAudit(appendMembers(appendIdentity((*pooled)[:0], a.meta(), s.ETag), kind.fields, a), a.meta())
 	buf[0] = '{'
 	s.Root = bytes.Clone(buf)
 
@@ -58,7 +60,7 @@ func (s *Snapshot) Size() int { return len(s.Root) + len(s.Children) }
 
 // Summary returns the JSON that a list shows.
 func Summary(a Aggregate) []byte {
-	buf := appendIdentity(make([]byte, 0, 512), a.meta())
+	buf := appendIdentity(make([]byte, 0, 512), a.meta(), a.meta().Tag.String())
 	for _, m := range a.Kind().members.all {
 		if m.Declared().Has(InSummary) {
 			buf = appendMember(buf, m, a)
@@ -67,10 +69,10 @@ func Summary(a Aggregate) []byte {
 	return closeObject(appendAudit(buf, a.meta()), 0)
 }
 
-func appendIdentity(buf []byte, m *Meta) []byte {
+func appendIdentity(buf []byte, m *Meta, etag string) []byte {
 	buf = AppendInt(appendName(buf, "id"), m.ID)
 	buf = AppendInt(appendName(buf, "version"), m.Tag.Version)
-	return AppendText(appendName(buf, "etag"), m.Tag.String())
+	return AppendText(appendName(buf, "etag"), etag)
 }
 
 func appendAudit(buf []byte, m *Meta) []byte {

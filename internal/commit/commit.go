@@ -72,7 +72,7 @@ func (c *Committer) run(ctx context.Context, u *Unit, deadline time.Time) (resul
 	}
 	w := &u.Writes[0]
 	if w.Merge != nil {
-		if err := c.findBase(ctx, w); err != nil {
+		if err := c.readHistory(ctx, u, w); err != nil {
 			return nil, err
 		}
 	}
@@ -140,6 +140,7 @@ func (c *Committer) saveShared(ctx context.Context, p *plan, deadline time.Time)
 	if len(p.changes) > 0 || p.unit.IdempotencyKey != nil {
 		for _, ch := range p.changes {
 			ch.encode() // here, so that the one who saves for all has less to do
+			ch.recordCreation()
 		}
 		if err := c.saves.Do(p); err != nil {
 			return nil, err

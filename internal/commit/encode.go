@@ -16,7 +16,7 @@ type encodedChange struct {
 	// root is the JSON object of the root's columns that are written.
 	root string
 	rows []aggregate.ListDelta
-	// revision is empty for a creation, which is recorded as late as it can be.
+	// revision is empty for a creation until recordCreation. A large unit calls that late, to save memory.
 	revision history.Record
 }
 
@@ -45,6 +45,12 @@ func (ch *change) encode() *encodedChange {
 		e.revision = history.RecordUpdate(ch.New, ch.diff, &delta)
 	}
 	return e
+}
+
+func (ch *change) recordCreation() {
+	if ch.Old == nil && ch.encoded.revision == (history.Record{}) {
+		ch.encoded.revision = history.RecordCreation(ch.New)
+	}
 }
 
 // rowWrites are the arguments of one list's RowQueries: JSON arrays that lack their brackets.

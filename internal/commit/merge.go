@@ -23,12 +23,23 @@ type Merge struct {
 	Resolutions map[string]merge.Side
 
 	base aggregate.Aggregate // nil if the history does not hold Base
+	// cameAndWent lists the rows that the edit adds, and that were removed after an earlier attempt.
+	cameAndWent []string
 }
 
-func (c *Committer) findBase(ctx context.Context, w *Write) error {
+// readHistory fetches what a merge needs besides the current version.
+func (c *Committer) readHistory(ctx context.Context, u *Unit, w *Write) error {
+	m := w.Merge
 	current, err := c.store.Current(w.Key)
 	if err == nil {
-		w.Merge.base, err = c.store.History.Ancestor(ctx, current.Snapshot, w.Merge.Base)
+		m.base, err = c.store.History.Ancestor(ctx, current.Snapshot, m.Base)
+	}
+	if m.base == nil || current.Tag.Version < m.Base.Version+2 {
+		return err
+	}
+	// What is wrong with the edit is reported in its turn, after the lease and the precondition.
+	if yours, invalid := w.onBase(m.base, u.author()); invalid == nil {
+		m.cameAndWent, err = c.store.History.CameAndWent(ctx, m.base, current.Value, yours)
 	}
 	return err
 }
@@ -55,7 +66,7 @@ func (c *Committer) merged(p *plan, w *Write, current *aggregate.Snapshot) (aggr
 	if err != nil {
 		return nil, err
 	}
-	result := merge.ThreeWay(base, current.Value, yours, w.Merge.Resolutions)
+	result := merge.ThreeWay(base, current.Value, yours, w.Merge.Resolutions, w.Merge.cameAndWent...)
 	for _, path := range slices.Sorted(maps.Keys(w.Merge.Resolutions)) {
 		if !result.Resolved[path] {
 			return nil, problem.At(string(jsontext.Pointer("/resolutions").AppendToken(path)), "is not a path in conflict")
@@ -87,12 +98,16 @@ func (c *Committer) tryMerge(ctx context.Context, u *Unit, w *Write, base, curre
 	}
 	// An edit that is not even valid is shown as no edit at all.
 	yours, _ := w.onBase(base, u.author())
-	result := merge.ThreeWay(base, current, cmp.Or(yours, base), nil)
-	if yours == nil || len(result.Conflicts) > 0 || result.Contradiction != nil || !fitsInAMerge(base, yours) || !lawful(result.Merged, current) {
+	cameAndWent, err := c.store.History.CameAndWent(ctx, base, current, cmp.Or(yours, base))
+	result := merge.ThreeWay(base, current, cmp.Or(yours, base), nil, cameAndWent...)
+	if err != nil {
+		return result, false, err
+	}
+	if yours == nil || len(result.Conflicts) > 0 || result.Contradiction != nil || !w.fitsInAMerge(aggregate.Diff(base, yours), result.Changes) || !lawful(result.Merged, current) {
 		return result, false, nil
 	}
 	change := &store.Change{Key: w.Key, Old: current, New: result.Merged}
-	err := c.store.CheckConstraints(ctx, c.store.DB.Lookups, []*store.Change{change}, false)
+	err = c.store.CheckConstraints(ctx, c.store.DB.Lookups, []*store.Change{change}, false)
 	return result, change.Refusal == nil, err
 }
 
@@ -100,7 +115,11 @@ func lawful(next, old aggregate.Aggregate) bool {
 	return aggregate.CheckStep(next, old) == nil && next.CheckResult(old) == nil
 }
 
-// fitsInAMerge reports whether the body of a merge could make this edit.
-func fitsInAMerge(base, yours aggregate.Aggregate) bool {
-	return !slices.ContainsFunc(aggregate.Diff(base, yours), func(c aggregate.Change) bool { return c.Has(aggregate.ByRouteOnly) })
+// fitsInAMerge reports whether the body of a merge could say what the write does. It cannot
+// add to a value that they changed too: two edits that each raise 2 to 3 merge to 3.
+func (w *Write) fitsInAMerge(yours, theirs []aggregate.Change) bool {
+	return !slices.ContainsFunc(yours, func(c aggregate.Change) bool {
+		return c.Has(aggregate.ByRouteOnly) ||
+			w.Additive && c.Field != "" && slices.ContainsFunc(theirs, func(their aggregate.Change) bool { return their.Path == c.Path })
+	})
 }

@@ -24,15 +24,13 @@ func record(ctx context.Context, tx *store.Tx, plans []*plan) error {
 	var receipts idempotency.Batch
 	for _, p := range plans {
 		for _, ch := range p.changes {
+			ch.recordCreation()
 			e := ch.encoded
-			revision := e.revision
-			if ch.Old == nil {
-				revision = history.RecordCreation(ch.New)
-			}
-			if err := revisions.Add(ctx, tx.Tx, ch.Key.Kind, e.meta, revision); err != nil {
+			if err := revisions.Add(ctx, tx.Tx, ch.Key.Kind, e.meta, e.revision); err != nil {
 				return err
 			}
 			ch.result = &aggregate.Snapshot{Key: ch.Key, Tag: e.meta.Tag, Deleted: ch.New == nil}
+			ch.encoded = nil
 		}
 		if key := p.unit.IdempotencyKey; key != nil {
 			if err := receipts.Add(key, receipt{lists.Map(p.results(), store.RefTo)}); err != nil {
@@ -62,7 +60,7 @@ func readBack(ctx context.Context, tx *store.Tx, plans []*plan) error {
 		if value == nil {
 			continue
 		}
-		ch.New, ch.encoded.meta = value, aggregate.MetaOf(value)
+		ch.New, ch.encoded.meta, ch.encoded.revision = value, aggregate.MetaOf(value), history.Record{}
 		if ch.Old != nil {
 			ch.encoded.revision = history.RecordUpdate(value, aggregate.Diff(ch.Old, value), new(aggregate.DeltaOf(ch.Old, value)))
 		}

@@ -2,6 +2,8 @@ package history
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -29,26 +31,59 @@ func (h *History) blame(ctx context.Context, base, current aggregate.Aggregate) 
 	if to == from+1 { // the usual case, which needs no query
 		search.see(aggregate.Paths(changes), modifierOf(current))
 	}
+	return search.authors, h.search(ctx, search, aggregate.KeyOf(current), from, to)
+}
+
+// CameAndWent returns the paths of the rows that yours adds to base, and that a version
+// before current had and lost. A merge that is sent again would bring them back.
+func (h *History) CameAndWent(ctx context.Context, base, current, yours aggregate.Aggregate) ([]string, error) {
+	from, to := aggregate.MetaOf(base).Tag.Version, aggregate.MetaOf(current).Tag.Version
+	if to < from+2 {
+		return nil, nil
+	}
+	added := addedRows(base, yours)
+	if len(added) == 0 {
+		return nil, nil
+	}
+	lacking := addedRows(current, yours)
+	maps.DeleteFunc(added, func(path string, _ aggregate.Change) bool { return lacking[path].To == nil })
+	search := newAuthorSearch(slices.Collect(maps.Values(added)))
+	err := h.search(ctx, search, aggregate.KeyOf(current), from, to)
+	return slices.Collect(maps.Keys(search.authors)), err
+}
+
+func addedRows(from, to aggregate.Aggregate) map[string]aggregate.Change {
+	added := map[string]aggregate.Change{}
+	for _, c := range aggregate.Diff(from, to) {
+		if c.Path == c.Row && c.From == nil {
+			added[c.Path] = c
+		}
+	}
+	return added
+}
+
+// search shows it the revisions after from, up to to, until it has what it wants.
+func (h *History) search(ctx context.Context, search *authorSearch, key aggregate.Key, from, to int64) error {
 	w := paging.Window{
 		Above: max(from, to-maxBlameVersions), Below: to + 1,
 		Descending: true, Limit: firstBlamePage,
 	}
 	for len(search.wanted) > 0 && w.Below > w.Above+1 {
-		page, _, err := h.revisions(ctx, aggregate.KeyOf(current), w)
+		page, _, err := h.revisions(ctx, key, w)
 		if err != nil || len(page) == 0 {
-			return search.authors, err
+			return err
 		}
 		for _, r := range page {
 			var paths []string
 			if err := json.Unmarshal(r.Paths, &paths); err != nil {
-				return nil, err
+				return err
 			}
 			search.see(paths, r.Modifier)
 			w.Below = r.Version
 		}
 		w.Limit = min(int64(len(page))*4, maxBlamePage)
 	}
-	return search.authors, nil
+	return nil
 }
 
 // authorSearch is shown revisions from the newest to the oldest.

@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -45,6 +46,27 @@ type request struct {
 // requestKey finds the request in its context.
 type requestKey struct{}
 
+// requestContext carries the request and the router's state. Given the second, the
+// router does not copy the http.Request again to add it.
+type requestContext struct {
+	context.Context
+	request request
+	routing *chi.Context
+}
+
+func (c *requestContext) Value(key any) any {
+	switch key {
+	case requestKey{}:
+		return &c.request
+	case chi.RouteCtxKey:
+		return c.routing
+	default:
+		return c.Context.Value(key)
+	}
+}
+
+var routingStates = sync.Pool{New: func() any { return chi.NewRouteContext() }}
+
 func (x *request) WriteHeader(status int) {
 	x.status = status
 	if x.api.stopping() {
@@ -63,7 +85,14 @@ func (x *request) param(name string) string { return chi.URLParam(x.Request, nam
 // ServeHTTP gives every request an id and a line in the log.
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	began := time.Now()
-	x := &request{ResponseWriter: w, api: a, Request: r, id: requestID(r), status: http.StatusOK}
+	ctx := &requestContext{
+		Context: r.Context(), routing: routingStates.Get().(*chi.Context),
+		request: request{ResponseWriter: w, api: a, Request: r, id: requestID(r), status: http.StatusOK},
+	}
+	ctx.routing.Reset()
+	ctx.routing.Routes = a.router
+	defer routingStates.Put(ctx.routing)
+	x := &ctx.request
 	w.Header()["X-Request-Id"] = []string{x.id}
 	w.Header()["X-Content-Type-Options"] = nosniff
 	defer func() {
@@ -78,7 +107,7 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		a.count(x, took)
 		a.log(x, took)
 	}()
-	a.router.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), requestKey{}, x)))
+	a.router.ServeHTTP(w, r.WithContext(ctx))
 }
 
 var nosniff = []string{"nosniff"}

@@ -83,7 +83,7 @@ func (x *request) sendNothing(status int) error {
 	return nil
 }
 
-func (x *request) setETag(s *aggregate.Snapshot) { x.Header()["ETag"] = []string{s.Tag.String()} }
+func (x *request) setETag(s *aggregate.Snapshot) { x.Header()["ETag"] = []string{s.ETag} }
 
 func (x *request) sendSnapshot(status int, s *aggregate.Snapshot) error {
 	x.setETag(s)

@@ -45,18 +45,28 @@ type Result struct {
 	Contradiction error
 }
 
-// ThreeWay carries the changes between base and yours over to theirs.
-func ThreeWay(base, theirs, yours aggregate.Aggregate, choices map[string]Side) Result {
+// ThreeWay carries the changes between base and yours over to theirs. cameAndWent
+// lists the paths of rows that neither base nor theirs has, but a version between them had.
+func ThreeWay(base, theirs, yours aggregate.Aggregate, choices map[string]Side, cameAndWent ...string) Result {
 	result := Result{Changes: aggregate.Diff(base, theirs), Resolved: map[string]bool{}}
 	other := indexChanges(base, result.Changes, aggregate.Diff(base, yours))
 	sides := aggregate.Sides{Base: base, Theirs: theirs, Yours: yours, Chosen: map[string]aggregate.Aggregate{}}
 
 	result.Merged = aggregate.Carry(base, yours, theirs, func(c aggregate.Change) bool {
 		conflict, found := other.conflictWith(c)
-		if !found {
-			return !other.shared[c.Path]
+		if slices.Contains(cameAndWent, c.Path) {
+			conflict, found = Conflict{Path: c.Path, Yours: c.To, Reason: "this " + c.List.RowName() + " was added before, and they have removed it since"}, true
 		}
 		choice, chosen := choices[c.Path]
+		if !found {
+			if chosen && other.shared[c.Path] {
+				result.Resolved[c.Path] = true // as when a resolved merge is sent again
+			}
+			return !other.shared[c.Path]
+		}
+		if caveat := base.Caveat(c, theirs, yours); caveat != "" {
+			conflict.Reason += "; " + caveat
+		}
 		if chosen {
 			result.Resolved[c.Path], sides.Chosen[c.Path] = true, theirs
 			if choice == Yours {

@@ -1,6 +1,7 @@
 package orders
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -22,12 +23,26 @@ func (*Order) Decisions(c aggregate.Change) (decisions []aggregate.Decision) {
 	link("status", c.Member == "status", c.Has(money) || goods || c.Member == "currency",
 		"one side changed the status, and the other the money, lines or addresses")
 	link("currency", c.Member == "currency", c.Has(money),
-		"one side changed the currency, and the other an amount; the side that you choose keeps its currency and its amounts")
+		"one side changed the currency, and the other an amount")
 	link("tax", c.Member == "shipping_address", c.Member == "tax_rate_ppm",
 		"one side changed the shipping address, and the other the tax rate")
 	link(c.Row, inLine && c.Field == "sku", inLine,
 		"one side made this line another product, and the other edited it")
 	return decisions
+}
+
+// Caveat implements aggregate.MergeRules. It warns of what Reconcile may do.
+func (*Order) Caveat(c aggregate.Change, theirs, yours aggregate.Aggregate) string {
+	their, your := theirs.(*Order), yours.(*Order)
+	// A line that only one side has brings its price with it.
+	has := func(o *Order) bool {
+		return slices.ContainsFunc(o.Lines, func(l Line) bool { return strings.HasSuffix(c.Row, l.ID.String()) })
+	}
+	if their.Currency == your.Currency || !c.Has(inCurrency) && (c.Row == "" || has(their) && has(your)) {
+		return ""
+	}
+	return fmt.Sprintf("theirs is in %s and yours in %s, so the side that you choose keeps its currency and all its amounts,"+
+		" and lines that only the other side priced are dropped", their.Currency, your.Currency)
 }
 
 // Reconcile implements aggregate.MergeRules. An amount means nothing without its

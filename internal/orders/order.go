@@ -125,6 +125,12 @@ var lines = aggregate.Children("lines", func(o *Order) *[]Line { return &o.Lines
 	aggregate.ListOptions[Line]{
 		RowName: "line", Limit: 1000, Traits: aggregate.Routed | aggregate.Additive | money,
 		Identity: func(l *Line) string { return l.SKU },
+		Likeness: func(l *Line) string {
+			if l.Name == "" {
+				return ""
+			}
+			return l.SKU + "\x00" + l.Name
+		},
 	},
 	aggregate.Field("sku", func(l *Line) *string { return &l.SKU }, nonBlank, required),
 	aggregate.Field("name", func(l *Line) *string { return &l.Name }, text),

@@ -39,7 +39,8 @@ func (e *UnknownOutcomeError) Unwrap() error {
 // mayHaveApplied reports whether the attempt that ended in err may itself have been applied.
 func mayHaveApplied(err error) bool {
 	refusal, ok := errors.AsType[*Error](err)
-	return !ok || refusal.Status >= http.StatusInternalServerError
+	// A 408 without a code is a proxy's, which may have passed the request on.
+	return !ok || refusal.Status >= http.StatusInternalServerError || refusal.Status == http.StatusRequestTimeout && refusal.Code == ""
 }
 
 // rulesOutEveryAttempt reports whether a refusal proves that no earlier attempt

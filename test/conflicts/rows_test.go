@@ -1,6 +1,7 @@
 package conflicts_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/orderlock/orderlock/internal/testing/apitest"
@@ -57,6 +58,34 @@ func TestRowsWithoutIDs(t *testing.T) {
 			sc.merge(M{"patch": mine}).Want(200).Has("", first.Object())
 		}
 	})
+	t.Run("lines with one SKU are told apart by name", func(t *testing.T) {
+		named := func(name string, quantity int) M {
+			return M{"sku": "A", "name": name, "quantity": quantity, "unit_price": 500}
+		}
+		sc := orderOf(t, s, named("red", 1), named("blue", 2))
+		sc.b.Patch(sc.base.Line(0), M{"unit_price": 150}, sc.loaded()).Want(200)
+		sc.merge(M{"patch": lines(named("blue", 3))}).Want(409, "merge_conflict")
+		sc.merge(M{"patch": lines(named("blue", 3), named("red", 4))}).Want(200).Has("lines.*.unit_price", []int{500, 150})
+	})
+	t.Run("a merge that is sent again brings no removed line back", func(t *testing.T) {
+		sc := orderOf(t, s, a)
+		added := sc.merge(M{"patch": lines(a, b)}).Want(200)
+		removed := sc.b.Delete(added.Line(1), sc.fresh()).Want(200)
+		sc.a.Patch(sc.path, lines(a, b), sc.loaded()).Want(412).Has("mergeable", false)
+		sc.resolve(lines(a, b), "theirs").Want(200).Has("", removed.Object())
+		sc.resolve(lines(a, b), "yours").Want(200).Has("lines.*.sku", []string{"A", "B"})
+	})
+	t.Run("a resolved merge may be sent again", func(t *testing.T) {
+		sc := orderOf(t, s, a)
+		sc.theirs(M{"note": "theirs"})
+		first := sc.resolve(M{"note": "mine"}, "yours").Want(200)
+		sc.merge(M{"patch": M{"note": "mine"}, "resolutions": M{"/note": "yours"}}, sc.fresh()).Want(200).Has("", first.Object())
+	})
+	t.Run("two adjustments do not merge into one", func(t *testing.T) {
+		sc := orderOf(t, s, a)
+		sc.b.Post(sc.base.Line(0)+"/adjustments", M{"delta": 1}, sc.loaded()).Want(200)
+		sc.a.Post(sc.base.Line(0)+"/adjustments", M{"delta": 1}, sc.loaded()).Want(412).Has("mergeable", false)
+	})
 	t.Run("a write whose answer was lost is merged once", func(t *testing.T) {
 		sc := orderOf(t, s, a)
 		first := sc.a.Patch(sc.path, lines(a, b), sc.loaded()).Want(200)
@@ -97,11 +126,10 @@ func TestRowsWithoutIDs(t *testing.T) {
 		for range 2 {
 			sc.merge(M{"edited": in("Leeds", "York", "Hull")}).Want(200).Has("addresses.*.city", []string{"Leeds", "Hull"})
 		}
-		for _, mine := range []M{in("Hull"), in("York")} {
-			sc = newScene(t, s, "/customers", in("Leeds"))
-			sc.theirs(in("York"))
-			sc.resolve(mine, "theirs").Want(200).Has("addresses.*.city", []string{"York"})
-		}
+		sc = newScene(t, s, "/customers", in("Leeds", "Hull"))
+		now := sc.theirs(in("York", "Hull"))
+		sc.merge(M{"patch": in("York", "Hull")}).Want(200).Has("", now.Object())
+		sc.resolve(in("Bath", "Hull"), "theirs").Want(200).Has("addresses.*.city", []string{"York", "Hull"})
 	})
 }
 
@@ -146,6 +174,9 @@ func TestAnAmountStaysInItsCurrency(t *testing.T) {
 
 	sc := newOrder(t, s)
 	now := sc.theirs(yen)
+	if reason := sc.merge(M{"patch": M{"discount": 1}}).Str("conflicts.0.reason"); !strings.Contains(reason, "theirs is in JPY and yours in USD") {
+		t.Errorf("the conflict does not say what the choice decides: %s", reason)
+	}
 	sc.merge(M{"patch": M{"shipping": 800, "discount": 1}, "resolutions": M{"/shipping": "yours", "/discount": "theirs"}}, sc.fresh()).
 		Want(422, "invalid").Has("errors.0.path", "/resolutions")
 	sc.current().Has("", now.Object())

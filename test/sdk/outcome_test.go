@@ -108,7 +108,7 @@ func TestRefusalThatCannotPassSettlesALostAttempt(t *testing.T) {
 
 func TestServerErrorIsAnUnknownOutcomeOnlyForAWrite(t *testing.T) {
 	d := newDesk(t)
-	for status, code := range map[int]api.ProblemCode{500: "internal", 524: ""} {
+	for status, code := range map[int]api.ProblemCode{500: "internal", 524: "", 408: ""} {
 		d.wire.faults = []fault{refused(status, code), refused(status, code)}
 		wantUnknown(t, errorOf(d.order.Save(t.Context(), note("x"))))
 		_, unknown := errors.AsType[*orderlock.UnknownOutcomeError](errorOf(d.a.Orders.Get(t.Context(), 1, orderlock.Key("k"))))

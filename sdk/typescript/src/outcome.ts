@@ -16,6 +16,8 @@ const permanent: (Problem["code"] | undefined)[] = [
 /** Whether the attempt that ended in `error` may itself have been applied. */
 export function mayHaveApplied(error: unknown): boolean {
   if (!(error instanceof OrderlockError)) return true;
+  // A 408 without a problem is a proxy's, which may have passed the request on.
+  if (error.status === 408 && !error.code) return true;
   // Unlike Node, a browser resends a request unseen when a reused connection breaks. The lock
   // behind a "busy" may then be the first copy's own. Only pages and their workers have `location`.
   return error.status >= 500 || (error.code === "busy" && "location" in globalThis);

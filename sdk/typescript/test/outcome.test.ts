@@ -50,7 +50,7 @@ test("a refusal that cannot pass settles a lost attempt", async () => {
 
 test("a server error is an unknown outcome only for a write", async () => {
   const { a, order, faults } = await newDesk();
-  for (const [status, code] of [[500, "internal"], [524]] as const) {
+  for (const [status, code] of [[500, "internal"], [524], [408]] as const) {
     faults.push(refused(status, code), refused(status, code));
     await assert.rejects(order.save({ note: "x" }), unknown);
     await assert.rejects(a.orders.get(order.id, { key: "k" }), { status });
