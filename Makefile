@@ -95,6 +95,6 @@ install: build
 dist:
 	rm -rf "$(DIST)/$(RELEASE)"
 	CGO_ENABLED=0 GOFLAGS="$$GOFLAGS -trimpath" $(MAKE) build BIN="$(DIST)/$(RELEASE)/bin"
-	tar -cf - LICENSE README.md docs deploy api/openapi.yaml | tar -xf - -C "$(DIST)/$(RELEASE)"
+	tar -cf - LICENSE README.md CHANGELOG.md docs deploy api/openapi.yaml | tar -xf - -C "$(DIST)/$(RELEASE)"
 	tar -czf "$(DIST)/$(RELEASE).tar.gz" -C "$(DIST)" "$(RELEASE)"
 	rm -r "$(DIST)/$(RELEASE)"

@@ -19,7 +19,7 @@ var ErrLostRace = errors.New("another write came first")
 // CheckMatched maps the outcome of a conditional UPDATE. A lost race has two signals: at
 // READ COMMITTED the statement matches no row, and at the higher levels it fails with 40001.
 func CheckMatched(rows int, err error) error {
-	if err == nil && rows == 0 || postgres.SQLState(err) == postgres.SerializationFailure {
+	if err == nil && rows == 0 || postgres.SQLState(err) == postgres.SerializationFailure { // 40001
 		return errors.Join(ErrLostRace, err)
 	}
 	return err
