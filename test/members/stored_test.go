@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
@@ -14,8 +16,8 @@ type subject struct {
 	member    *aggregate.Declaration
 	tableName string
 
-	t   *testing.T
-	env *apitest.Env
+	t    *testing.T
+	conn *pgx.Conn
 	// reader's server takes no writes, so it loads each version from the tables.
 	writer, reader *apitest.Client
 }
@@ -24,14 +26,14 @@ type subject struct {
 func TestEveryStoredMember(t *testing.T) {
 	t.Parallel()
 	env := apitest.New(t)
-	writer, reader := env.Serve().As("clerk-a"), env.Serve().As("clerk-b")
+	conn, writer, reader := env.Conn(), env.Serve().As("clerk-a"), env.Serve().As("clerk-b")
 	for _, kind := range kinds {
 		for _, h := range holdersOf(kind) {
 			table, _ := h.table(t, env)
 			for _, member := range h.columns() {
 				step := func(name string, run func(*subject)) {
 					t.Run(h.name()+"."+member.Name+"/"+name, func(t *testing.T) {
-						run(&subject{h, member, table, t, apitest.On(t, env.DatabaseURL), writer.For(t), reader.For(t)})
+						run(&subject{h, member, table, t, conn, writer.For(t), reader.For(t)})
 					})
 				}
 				step("create", (*subject).testCreate)
@@ -102,8 +104,9 @@ func (s *subject) testReplace() {
 
 func (s *subject) testScript() {
 	old, value := s.create(s.value(before)), s.value(after)
-	s.env.Exec(fmt.Sprintf("UPDATE %s t SET %[2]q = (jsonb_populate_record(t, $2)).%[2]q WHERE id::text = $1", s.tableName, s.member.Name),
-		s.id(old), M{s.member.Name: value})
+	if !s.onRow("UPDATE %[1]s t SET %[2]q = %[3]s WHERE id::text = $1 RETURNING true", old, value) {
+		s.t.Fatal("the script changed no row")
+	}
 	s.writer.Get(old.Location()).Has("", s.wantChanged(old, value).Get(""))
 }
 
@@ -148,12 +151,22 @@ func (s *subject) at(answer *response, member string) string {
 
 func (s *subject) id(answer *response) string { return fmt.Sprint(answer.Get(s.at(answer, "id"))) }
 
+// onRow runs SQL that yields a boolean. The format gets the table, the column and
+// the value as that column's type, and $1 is the id of the member's row.
+func (s *subject) onRow(format string, answer *response, value any) (result bool) {
+	s.t.Helper()
+	sql := fmt.Sprintf(format, s.tableName, s.member.Name, fmt.Sprintf("(jsonb_populate_record(t, $2)).%q", s.member.Name))
+	if err := s.conn.QueryRow(s.t.Context(), sql, s.id(answer), M{s.member.Name: value}).Scan(&result); err != nil {
+		s.t.Fatal(err)
+	}
+	return result
+}
+
 // wantStored checks that an answer, the column, the other server and the history all have the value.
 func (s *subject) wantStored(answer *response, value any) {
 	s.t.Helper()
 	answer.Has(s.at(answer, s.member.Name), value)
-	query := fmt.Sprintf("SELECT t.%[2]q IS NOT DISTINCT FROM (jsonb_populate_record(t, $2)).%[2]q FROM %[1]s t WHERE id::text = $1", s.tableName, s.member.Name)
-	if !apitest.Scalar[bool](s.env, query, s.id(answer), M{s.member.Name: value}) {
+	if !s.onRow("SELECT t.%[2]q IS NOT DISTINCT FROM %[3]s FROM %[1]s t WHERE id::text = $1", answer, value) {
 		s.t.Errorf("the column %s.%s does not hold %v", s.tableName, s.member.Name, value)
 	}
 	path := fmt.Sprint(s.kind.Path(), "/", answer.Int("id"))
