@@ -1,0 +1,57 @@
+package store
+
+import (
+	"testing"
+
+	"github.com/orderlock/orderlock/internal/aggregate"
+)
+
+// anyValue stands for an aggregate, which the cache never looks into.
+type anyValue struct{ aggregate.Aggregate }
+
+func versionOf(id int64, size int) *aggregate.Snapshot {
+	return &aggregate.Snapshot{Key: aggregate.Key{ID: id}, Value: anyValue{}, Root: make([]byte, size)}
+}
+
+func TestCacheKeepsTheLastVersionThatItCan(t *testing.T) {
+	for _, c := range []struct {
+		name string
+		next *aggregate.Snapshot
+		kept bool
+	}{
+		{"a new version", versionOf(1, 30), true},
+		{"a deletion", &aggregate.Snapshot{Key: aggregate.Key{ID: 1}, Deleted: true}, false},
+		{"a tag alone", &aggregate.Snapshot{Key: aggregate.Key{ID: 1}}, false},
+		{"a version above the budget", versionOf(1, cacheBytes+1), false},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			var s Store
+			bystander := versionOf(2, 5)
+			s.Remember(bystander)
+			s.Remember(versionOf(1, 10))
+			s.Remember(c.next)
+			want, bytes := (*aggregate.Snapshot)(nil), bystander.Size()
+			if c.kept {
+				want, bytes = c.next, bytes+c.next.Size()
+			}
+			if got := s.Cached(c.next.Key); got != want || s.cache.bytes != bytes {
+				t.Errorf("the cache has %p in %d bytes, want %p in %d", got, s.cache.bytes, want, bytes)
+			}
+			if s.Cached(bystander.Key) != bystander {
+				t.Error("another aggregate was dropped")
+			}
+		})
+	}
+}
+
+func TestCacheStaysWithinItsBudget(t *testing.T) {
+	const room = 4
+	var c cache
+	for id := range int64(3 * room) {
+		version := versionOf(id, cacheBytes/room)
+		c.put(version)
+		if want := min(int(id)+1, room); c.get(version.Key) != version || len(c.versions) != want || c.bytes != want*version.Size() {
+			t.Fatalf("after version %d the cache has %d in %d bytes, want %d with that one", id, len(c.versions), c.bytes, want)
+		}
+	}
+}
