@@ -35,7 +35,7 @@ type Meta struct {
 	ModifiedAt  time.Time
 }
 
-func (m *Meta) meta() *Meta { return m }
+func (m *Meta) meta() *Meta { return m } //nolint:unused // Each kind gets it by embedding Meta.
 
 // MetaOf returns the Meta that an aggregate embeds.
 func MetaOf(a Aggregate) *Meta { return a.meta() }

@@ -117,7 +117,7 @@ func (k *Kind) Scan(record []byte) (s Scanned, err error) {
 	return s, nil
 }
 
-func scanText[S ~string](column []byte) (S, error) { return S(column), nil }
+func scanText[S ~string](column []byte) (S, error) { return S(column), nil } //nolint:unparam // It is a Type's Scan.
 
 func scanInt(column []byte) (int64, error) {
 	if len(column) != 8 {

@@ -104,7 +104,7 @@ func (c *Committer) tryMerge(ctx context.Context, u *Unit, w *Write, base, curre
 		return result, false, err
 	}
 	if yours == nil || len(result.Conflicts) > 0 || result.Contradiction != nil || !w.fitsInAMerge(aggregate.Diff(base, yours), result.Changes) || !lawful(result.Merged, current) {
-		return result, false, nil
+		return result, false, nil //nolint:nilerr // Why the choices contradict each other is for the merge to say.
 	}
 	change := &store.Change{Key: w.Key, Old: current, New: result.Merged}
 	err = c.store.CheckConstraints(ctx, c.store.DB.Lookups, []*store.Change{change}, false)

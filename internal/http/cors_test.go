@@ -10,7 +10,7 @@ import (
 func TestOriginsAreRewrittenAsBrowsersSendThem(t *testing.T) {
 	for typed, want := range map[string]string{
 		"https://shop.example/":      "https://shop.example",
-		" HTTPS://Shop.Example ":     "https://shop.example",
+		" HTTPS://Shop.Example" + " ":     "https://shop.example",
 		"https://shop.example:443/":  "https://shop.example",
 		"http://shop.example:80":     "http://shop.example",
 		"http://shop.example:443":    "http://shop.example:443",

@@ -35,7 +35,7 @@ func (x *request) begin(status int) {
 }
 
 // put writes part of a body. If the caller has gone, there is nobody to tell.
-func (x *request) put(data []byte) { _, _ = x.Write(data) }
+func (x *request) put(data []byte) { _, _ = x.Write(data) } //nolint:gosec // Every body is JSON or a file of our own, and is marked nosniff.
 
 func (x *request) send(status int, parts ...[]byte) error {
 	if err := x.admitAnswer(lengthOf(parts)); err != nil {

@@ -109,8 +109,8 @@ func TestARecoveryMayTakeAsLongAsItAdvances(t *testing.T) {
 	dir := stoppedCluster(t, "restore_command = 'touch waiting; while [ -e hold ]; do sleep 0.05; done; false'")
 	inCluster := func(name string) string { return filepath.Join(dir, "postgres", name) }
 	for _, name := range []string{"recovery.signal", "hold"} {
-		check(t, os.WriteFile(inCluster(name), nil, 0o666)) //nolint:gosec // PostgreSQL may run as another account.
-		check(t, os.Chmod(inCluster(name), 0o666))          //nolint:gosec // The same.
+		check(t, os.WriteFile(inCluster(name), nil, 0o666))
+		check(t, os.Chmod(inCluster(name), 0o666))         
 	}
 	owner := beginOpen(t, dir)
 	eventually(t, "the recovery has begun", func() bool {

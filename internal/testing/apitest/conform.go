@@ -59,11 +59,12 @@ func conform(r *Response) error {
 		get.Method = http.MethodGet
 		route, _, err = router.FindRoute(&get)
 	}
-	if err == nil {
+	switch {
+	case err == nil:
 		declared = route.Operation.Responses.Status(r.Status)
-	} else if isForBrowsers(r) {
+	case isForBrowsers(r):
 		return nil
-	} else {
+	default:
 		declared = spec.Components.Responses[refusalsOffRoute[r.Status]]
 	}
 	if declared == nil {
