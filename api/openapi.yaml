@@ -30,7 +30,8 @@ info:
     that the list does not name by id and that it equals. Failing that, a line is the next such
     row with its `sku`. Only then is it new.
 
-    Money is in whole minor units, and a write keeps every amount and total within 2^53-1.
+    Money is in whole minor units, and a write keeps every amount and total within 2^53-1 of zero.
+    Rounding is half away from zero. A quantity is a decimal number, which the server keeps exactly.
     Responses state no limits, because they may hold what an SQL script wrote.
 servers:
   - url: /
@@ -40,6 +41,7 @@ security:
 tags:
   - {name: Orders, description: Optimistic locking on the whole order.}
   - {name: Lines and payments, description: "An order's children, guarded by the order's ETag."}
+  - {name: Shipments, description: "What has left the warehouse, guarded by the order's ETag."}
   - {name: Customers, description: 'The second aggregate, under the same locks.'}
   - {name: Merge, description: Three-way merge after a conflict.}
   - {name: History, description: Revisions and the change feed.}
@@ -94,12 +96,13 @@ paths:
       tags: [Orders]
       summary: Create an order
       description: |
-        Only `currency` is needed. With `status` and `payments`, an order can be imported whole. The
-        server chooses `id`, and refuses one in the body. A `created_at`, of the order or of a
-        payment, is 422. So are `totals` or a line's `total` that disagree with the computed ones,
-        which lets an importer check its sums.
+        Only `currency` is needed. With `status`, `placed_at`, `payments` and `shipments`, an order
+        can be imported whole. The server chooses `id`, and refuses one in the body. A `created_at`,
+        of the order or of a payment, is 422. So are `totals` or a line's `total` that disagree with
+        the computed ones, which lets an importer check its sums.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
       requestBody:
         required: true
@@ -207,13 +210,14 @@ paths:
       summary: Replace an order
       description: |
         Sets every writable member, so the body of a GET can be edited and sent back. An omitted
-        member is emptied, except `status` and `payments`, which are kept. Derived members and
-        timestamps are ignored. An `etag` or `version` in the body must be current as well as
-        `If-Match`.
+        member is emptied, except `status`, `placed_at`, `payments` and `shipments`, which are kept.
+        Derived members and the server's timestamps are ignored. An `etag` or `version` in the body
+        must be current as well as `If-Match`.
       parameters:
         - $ref: '#/components/parameters/IfMatch'
         - $ref: '#/components/parameters/LeaseToken'
         - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
       requestBody:
         required: true
@@ -263,6 +267,7 @@ paths:
         - $ref: '#/components/parameters/IfMatch'
         - $ref: '#/components/parameters/LeaseToken'
         - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
       requestBody:
         required: true
@@ -312,6 +317,7 @@ paths:
         - $ref: '#/components/parameters/IfMatch'
         - $ref: '#/components/parameters/LeaseToken'
         - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
         '204':
@@ -350,6 +356,7 @@ paths:
         - $ref: '#/components/parameters/IfMatchOptional'
         - $ref: '#/components/parameters/LeaseToken'
         - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
       requestBody:
         required: true
@@ -399,6 +406,7 @@ paths:
         - $ref: '#/components/parameters/IfMatch'
         - $ref: '#/components/parameters/LeaseToken'
         - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
       requestBody:
         required: true
@@ -446,6 +454,7 @@ paths:
         - $ref: '#/components/parameters/IfMatch'
         - $ref: '#/components/parameters/LeaseToken'
         - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
         '200':
@@ -491,6 +500,7 @@ paths:
         - $ref: '#/components/parameters/IfMatchOptional'
         - $ref: '#/components/parameters/LeaseToken'
         - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
       requestBody:
         required: true
@@ -535,12 +545,15 @@ paths:
       tags: [Lines and payments]
       summary: Record a payment
       description: |
-        A payment is a decision made on a balance, so it always needs `If-Match`. It may leave
-        neither `paid` nor `balance` negative, and cannot be changed or removed afterwards.
+        A payment with a `reference`, an `Idempotency-Key` and no `If-Match` applies to whatever
+        version is current, so that a provider's webhook needs no GET. Any other is a decision made
+        on a balance, and needs `If-Match`. A payment may not leave `paid` negative, nor `balance`
+        without `allow_refund_due`. It cannot be changed or removed afterwards.
       parameters:
-        - $ref: '#/components/parameters/IfMatch'
+        - $ref: '#/components/parameters/IfMatchOptional'
         - $ref: '#/components/parameters/LeaseToken'
         - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
       requestBody:
         required: true
@@ -548,6 +561,105 @@ paths:
           application/json:
             schema: {$ref: '#/components/schemas/PaymentCreate'}
             example: {kind: charge, amount: 1000, method: card, reference: ch-5501}
+      responses:
+        '200':
+          description: The whole order after the write. A write that changes nothing keeps the ETag.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Order'}
+              examples:
+                order: {$ref: '#/components/examples/Order'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '408': {$ref: '#/components/responses/RequestTimeout'}
+        '409': {$ref: '#/components/responses/Refused'}
+        '410': {$ref: '#/components/responses/Gone'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '415': {$ref: '#/components/responses/UnsupportedMediaType'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '423': {$ref: '#/components/responses/Locked'}
+        '428': {$ref: '#/components/responses/PreconditionRequired'}
+        '500': {$ref: '#/components/responses/Internal'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /orders/{id}/shipments:
+    parameters:
+      - $ref: '#/components/parameters/OrderId'
+    post:
+      operationId: addShipment
+      tags: [Shipments]
+      summary: Record a shipment
+      description: |
+        The order must be confirmed or shipped, and no line may ship more than its quantity. A line
+        cannot then be cut below what has shipped or be removed, and the order cannot be cancelled.
+        `status` does not change.
+      parameters:
+        - $ref: '#/components/parameters/IfMatch'
+        - $ref: '#/components/parameters/LeaseToken'
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/AllowRefundDue'
+        - $ref: '#/components/parameters/OnBehalfOf'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/ShipmentCreate'}
+            example:
+              carrier: DHL
+              tracking: JD0146000062
+              items: [{line_id: 0b9c6f0e-5d1a-4c55-9f0b-3a7e1c2d4e61, quantity: 1}]
+      responses:
+        '200':
+          description: The whole order after the write. A write that changes nothing keeps the ETag.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Order'}
+              examples:
+                order: {$ref: '#/components/examples/Order'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '408': {$ref: '#/components/responses/RequestTimeout'}
+        '409': {$ref: '#/components/responses/Refused'}
+        '410': {$ref: '#/components/responses/Gone'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '415': {$ref: '#/components/responses/UnsupportedMediaType'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '423': {$ref: '#/components/responses/Locked'}
+        '428': {$ref: '#/components/responses/PreconditionRequired'}
+        '500': {$ref: '#/components/responses/Internal'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /orders/{id}/shipments/{shipment}:
+    parameters:
+      - $ref: '#/components/parameters/OrderId'
+      - $ref: '#/components/parameters/ShipmentId'
+    delete:
+      operationId: removeShipment
+      tags: [Shipments]
+      summary: Remove a shipment
+      description: The order must be confirmed or shipped. Answers with the whole order.
+      parameters:
+        - $ref: '#/components/parameters/IfMatch'
+        - $ref: '#/components/parameters/LeaseToken'
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/AllowRefundDue'
+        - $ref: '#/components/parameters/OnBehalfOf'
       responses:
         '200':
           description: The whole order after the write. A write that changes nothing keeps the ETag.
@@ -597,6 +709,7 @@ paths:
         - $ref: '#/components/parameters/IfMatchOptional'
         - $ref: '#/components/parameters/LeaseToken'
         - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
       requestBody:
         required: true
@@ -1862,6 +1975,20 @@ components:
       description: The line's id.
       schema: {type: string, format: uuid}
       example: 0b9c6f0e-5d1a-4c55-9f0b-3a7e1c2d4e61
+    ShipmentId:
+      name: shipment
+      in: path
+      required: true
+      description: The shipment's id.
+      schema: {type: string, format: uuid}
+      example: 3e8d5a10-7c42-4b6f-a1d9-5f20c8b7e634
+    AllowRefundDue:
+      name: allow_refund_due
+      in: query
+      description: |
+        Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+        cancellation does. The order is then `overpaid` until a refund settles it.
+      schema: {type: boolean}
     Version:
       name: version
       in: path
@@ -2097,8 +2224,8 @@ components:
             request_id: 5f2c9a1e7b3d4c60
     Refused:
       description: |
-        - `rule_violation`: a rule of status or money forbids the result.
-        - `duplicate`: a reference or an id is taken.
+        - `rule_violation`: a rule of status, money or shipping forbids the result. `rule` names it.
+        - `duplicate`: a reference or an id is taken. For an order's reference, `id` is the other order's.
         - `merge_conflict`: the edits collide. The members are those of a 412.
         - `lease_lost`: the lease has expired, or was released or broken.
       headers:
@@ -2114,6 +2241,9 @@ components:
             code: rule_violation
             detail: An order needs a line before it can be confirmed.
             request_id: 5f2c9a1e7b3d4c60
+            rule: needs_line
+            order_status: confirmed
+            currency: USD
     Gone:
       description: |
         - `deleted`: `modified_by` deleted it at `modified_at`.
@@ -2160,7 +2290,9 @@ components:
             current: {id: 42, version: 9, etag: '"9.p0d7m1zz"', reference: '', customer_id: null,
               status: draft, currency: USD, note: call first, metadata: {}, shipping_address: null,
               billing_address: null, lines: [], discount: 0, shipping: 0, tax_rate_ppm: 0, payments: [],
-              totals: {subtotal: 0, tax: 0, total: 0, credited: 0, paid: 0, balance: 0},
+              placed_at: '2027-01-02T09:00:00Z', email: '', prices_include_tax: false,
+              shipping_tax_rate_ppm: 0, tax_rounding: rate, rounding: 0, shipments: [], shipment_status: none,
+              totals: {subtotal: 0, tax: 0, taxes: [], total: 0, credited: 0, paid: 0, balance: 0},
               payment_status: unpaid, created_by: clerk-a, created_at: '2027-01-02T09:00:00Z',
               modified_by: clerk-b, modified_at: '2027-01-02T10:00:00Z'}
             changes:
@@ -2312,9 +2444,22 @@ components:
       type: string
       enum: [draft, confirmed, shipped, completed, cancelled]
     PaymentStatus:
-      description: Derived from the totals.
+      description: |
+        The first of these that holds: `overpaid` (the balance is below 0), `refunded` (there were
+        charges, and all are refunded), `paid` (the balance is 0, and the order has lines and is not
+        cancelled), `partial` (something is paid), `unpaid`.
       type: string
-      enum: [unpaid, partial, paid]
+      enum: [unpaid, partial, paid, overpaid, refunded]
+    ShipmentStatus:
+      description: Whether nothing, something or all of every line has shipped.
+      type: string
+      enum: [none, partial, full]
+    TaxRounding:
+      description: |
+        `rate`, the default, rounds the tax once for each rate, as EN 16931 does. `line` rounds the
+        tax of each line, and of the shipping.
+      type: string
+      enum: [rate, line]
     PaymentKind:
       description: A `credit` lowers what is owed. A return is a credit and a refund.
       type: string
@@ -2332,19 +2477,22 @@ components:
       additionalProperties: {type: string, maxLength: 1000, nullable: true}
     Order:
       description: |
-        An order with its lines and payments, which share its version. Money is in whole minor
-        units.
+        An order with its lines, payments and shipments, which share its version. Money is in whole
+        minor units.
       type: object
       additionalProperties: false
       required: [id, version, etag, reference, customer_id, status, currency, note, metadata,
         shipping_address, billing_address, lines, discount, shipping, tax_rate_ppm, payments,
-        totals, payment_status, created_by, created_at, modified_by, modified_at]
+        placed_at, email, prices_include_tax, shipping_tax_rate_ppm, tax_rounding, rounding, shipments,
+        totals, payment_status, shipment_status, created_by, created_at, modified_by, modified_at]
       properties:
         id: {type: integer, format: int64}
         version: {type: integer, format: int64, description: Starts at 1 and rises with each change.}
         etag: {$ref: '#/components/schemas/ETag'}
         reference: {type: string, description: Unique unless empty.}
         customer_id: {type: integer, format: int64, nullable: true}
+        placed_at: {type: string, format: date-time, description: When the order was placed.}
+        email: {type: string, description: "The buyer's, for an order with no customer."}
         status: {$ref: '#/components/schemas/OrderStatus'}
         currency: {type: string, description: An ISO 4217 code.}
         note: {type: string}
@@ -2355,9 +2503,15 @@ components:
         discount: {type: integer, format: int64}
         shipping: {type: integer, format: int64}
         tax_rate_ppm: {type: integer, format: int64, description: 'Parts per million: 88750 is 8.875%.'}
+        shipping_tax_rate_ppm: {type: integer, format: int64, description: The tax on shipping.}
+        prices_include_tax: {type: boolean, description: 'Whether prices, discounts and shipping are gross.'}
+        tax_rounding: {$ref: '#/components/schemas/TaxRounding'}
+        rounding: {type: integer, format: int64, description: A signed amount that is added to the total.}
         payments: {type: array, items: {$ref: '#/components/schemas/Payment'}}
+        shipments: {type: array, items: {$ref: '#/components/schemas/Shipment'}}
         totals: {$ref: '#/components/schemas/Totals'}
         payment_status: {$ref: '#/components/schemas/PaymentStatus'}
+        shipment_status: {$ref: '#/components/schemas/ShipmentStatus'}
         created_by: {type: string}
         created_at: {type: string, format: date-time}
         modified_by: {type: string, description: 'An actor, or `sql:ROLE` for a script.'}
@@ -2367,18 +2521,21 @@ components:
       description: What a list shows of an order.
       type: object
       additionalProperties: false
-      required: [id, version, etag, reference, customer_id, status, currency, totals,
-        payment_status, created_by, created_at, modified_by, modified_at]
+      required: [id, version, etag, reference, customer_id, placed_at, email, status, currency, totals,
+        payment_status, shipment_status, created_by, created_at, modified_by, modified_at]
       properties:
         id: {type: integer, format: int64}
         version: {type: integer, format: int64, description: Starts at 1 and rises with each change.}
         etag: {$ref: '#/components/schemas/ETag'}
         reference: {type: string}
         customer_id: {type: integer, format: int64, nullable: true}
+        placed_at: {type: string, format: date-time, description: When the order was placed.}
+        email: {type: string, description: "The buyer's, for an order with no customer."}
         status: {$ref: '#/components/schemas/OrderStatus'}
         currency: {type: string}
         totals: {$ref: '#/components/schemas/Totals'}
         payment_status: {$ref: '#/components/schemas/PaymentStatus'}
+        shipment_status: {$ref: '#/components/schemas/ShipmentStatus'}
         created_by: {type: string}
         created_at: {type: string, format: date-time}
         modified_by: {type: string, description: 'An actor, or `sql:ROLE` for a script.'}
@@ -2405,6 +2562,8 @@ components:
           minimum: 1
           nullable: true
           description: An existing customer. Frozen with the lines, or by the first payment.
+        placed_at: {type: string, format: date-time, description: 'With any offset. `created_at` unless given.'}
+        email: {type: string, maxLength: 200, nullable: true, description: Never frozen.}
         status: {$ref: '#/components/schemas/OrderStatus'}
         currency:
           type: string
@@ -2430,8 +2589,23 @@ components:
           maximum: 1000000
           nullable: true
           description: Never copied from the customer's.
+        shipping_tax_rate_ppm: {type: integer, format: int64, minimum: 0, maximum: 1000000, nullable: true}
+        prices_include_tax: {type: boolean, nullable: true, description: 'Whether prices, discounts and shipping are gross.'}
+        tax_rounding: {$ref: '#/components/schemas/TaxRounding'}
+        rounding:
+          type: integer
+          format: int64
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+          nullable: true
+          description: Added to the total, as for cash rounding.
         payments: {type: array, maxItems: 1000, items: {$ref: '#/components/schemas/PaymentCreate'}}
-        totals: {$ref: '#/components/schemas/Totals'}
+        shipments:
+          type: array
+          maxItems: 1000
+          items: {$ref: '#/components/schemas/ShipmentCreate'}
+          description: Their items name lines by `id`, so give those lines one.
+        totals: {$ref: '#/components/schemas/StatedTotals'}
     OrderReplace:
       description: The whole of an order. The body of a GET fits.
       type: object
@@ -2445,6 +2619,8 @@ components:
           minimum: 1
           nullable: true
           description: An existing customer. Frozen with the lines, or by the first payment.
+        placed_at: {type: string, format: date-time, description: With any offset. Kept unless given.}
+        email: {type: string, maxLength: 200, nullable: true, description: Never frozen.}
         status: {$ref: '#/components/schemas/OrderStatus'}
         currency:
           type: string
@@ -2470,12 +2646,27 @@ components:
           maximum: 1000000
           nullable: true
           description: Never copied from the customer's.
+        shipping_tax_rate_ppm: {type: integer, format: int64, minimum: 0, maximum: 1000000, nullable: true}
+        prices_include_tax: {type: boolean, nullable: true, description: 'Whether prices, discounts and shipping are gross.'}
+        tax_rounding: {$ref: '#/components/schemas/TaxRounding'}
+        rounding:
+          type: integer
+          format: int64
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+          nullable: true
+          description: Added to the total, as for cash rounding.
         payments:
           type: array
           items: {$ref: '#/components/schemas/Payment'}
           description: If given, they must be unchanged.
+        shipments:
+          type: array
+          items: {$ref: '#/components/schemas/Shipment'}
+          description: If given, they must be unchanged.
         totals: {$ref: '#/components/schemas/Totals'}
         payment_status: {$ref: '#/components/schemas/PaymentStatus'}
+        shipment_status: {$ref: '#/components/schemas/ShipmentStatus'}
         id: {type: integer, format: int64, description: Cannot change.}
         version: {type: integer, format: int64, description: 'If given, it must be current.'}
         etag: {type: string, description: 'If given, it must be current.'}
@@ -2498,6 +2689,8 @@ components:
           minimum: 1
           nullable: true
           description: An existing customer. Frozen with the lines, or by the first payment.
+        placed_at: {type: string, format: date-time, description: With any offset.}
+        email: {type: string, maxLength: 200, nullable: true, description: Never frozen.}
         status: {$ref: '#/components/schemas/OrderStatus'}
         currency:
           type: string
@@ -2523,6 +2716,16 @@ components:
           maximum: 1000000
           nullable: true
           description: Never copied from the customer's.
+        shipping_tax_rate_ppm: {type: integer, format: int64, minimum: 0, maximum: 1000000, nullable: true}
+        prices_include_tax: {type: boolean, nullable: true, description: 'Whether prices, discounts and shipping are gross.'}
+        tax_rounding: {$ref: '#/components/schemas/TaxRounding'}
+        rounding:
+          type: integer
+          format: int64
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+          nullable: true
+          description: Added to the total, as for cash rounding.
         version: {type: integer, format: int64, description: 'If given, it must be current.'}
         etag: {type: string, description: 'If given, it must be current.'}
     Address:
@@ -2530,15 +2733,17 @@ components:
       type: object
       nullable: true
       additionalProperties: false
-      required: [name, line1, line2, city, region, postal_code, country]
+      required: [name, company, line1, line2, city, region, postal_code, country, phone]
       properties:
         name: {type: string}
+        company: {type: string}
         line1: {type: string}
         line2: {type: string}
         city: {type: string}
         region: {type: string}
         postal_code: {type: string}
         country: {type: string}
+        phone: {type: string}
     AddressInput:
       description: A postal address, or null for none.
       type: object
@@ -2546,6 +2751,7 @@ components:
       additionalProperties: false
       properties:
         name: {type: string, maxLength: 200, nullable: true}
+        company: {type: string, maxLength: 200, nullable: true}
         line1: {type: string, maxLength: 200, nullable: true}
         line2: {type: string, maxLength: 200, nullable: true}
         city: {type: string, maxLength: 200, nullable: true}
@@ -2556,18 +2762,37 @@ components:
           pattern: '^([A-Z]{2})?$'
           nullable: true
           description: A new value is empty or an ISO 3166-1 alpha-2 code.
+        phone: {type: string, maxLength: 200, nullable: true}
+    Quantity:
+      description: |
+        A number above 0 with up to 6 decimals. A whole one is at most 2^53-1, and one with a fraction
+        is below 10^9, so a double holds each in its shortest form. An exponent, as in `1e-6`, is accepted.
+      type: number
+      format: double
+      minimum: 0.000001
+      maximum: 9007199254740991
     Line:
       description: A quantity of one product.
       type: object
       additionalProperties: false
-      required: [id, sku, name, quantity, unit_price, total]
+      required: [id, sku, name, quantity, unit, unit_price, price_per, discount, tax_rate_ppm, metadata,
+        total, shipped_quantity]
       properties:
         id: {type: string, format: uuid}
         sku: {type: string}
         name: {type: string}
-        quantity: {type: integer, format: int64}
-        unit_price: {type: integer, format: int64}
-        total: {type: integer, format: int64, description: Quantity times unit price.}
+        quantity: {type: number, format: double}
+        unit: {type: string, description: 'What the quantity counts, such as `kg`.'}
+        unit_price: {type: integer, format: int64, description: 'May be negative, as for a voucher.'}
+        price_per: {type: integer, format: int64, description: How many units the price is for.}
+        discount: {type: integer, format: int64, description: An amount off this line.}
+        tax_rate_ppm: {type: integer, format: int64, nullable: true, description: Null for the order's rate.}
+        metadata: {$ref: '#/components/schemas/Metadata'}
+        total:
+          type: integer
+          format: int64
+          description: Quantity x unit_price / price_per, rounded, less the discount. May be negative.
+        shipped_quantity: {type: number, format: double, description: The sum over the order's shipments.}
     LineCreate:
       description: |
         A whole line. In a PUT, PATCH or merge, one without an `id` is the line of the edited version
@@ -2575,41 +2800,89 @@ components:
         its `sku`. Only then is it new.
       type: object
       additionalProperties: false
-      required: [sku, quantity, unit_price]
+      required: [quantity, unit_price]
       properties:
         id: {type: string, format: uuid, description: The server gives a new line one if it is absent.}
-        sku: {type: string, minLength: 1, maxLength: 200}
+        sku: {type: string, maxLength: 200, description: May be empty or absent if the line has a `name`.}
         name: {type: string, maxLength: 200, nullable: true}
-        quantity: {type: integer, format: int64, minimum: 1, maximum: 9007199254740991}
-        unit_price: {type: integer, format: int64, minimum: 0, maximum: 9007199254740991}
+        quantity: {$ref: '#/components/schemas/Quantity'}
+        unit: {type: string, maxLength: 200, nullable: true}
+        unit_price: {type: integer, format: int64, minimum: -9007199254740991, maximum: 9007199254740991}
+        price_per:
+          type: integer
+          format: int64
+          minimum: 1
+          maximum: 9007199254740991
+          nullable: true
+          description: How many units the price is for. A new line has 1 unless given.
+        discount:
+          type: integer
+          format: int64
+          minimum: 0
+          maximum: 9007199254740991
+          nullable: true
+          description: At most what the line is worth.
+        tax_rate_ppm:
+          type: integer
+          format: int64
+          minimum: 0
+          maximum: 1000000
+          nullable: true
+          description: Null for the order's rate.
+        metadata: {$ref: '#/components/schemas/MetadataInput'}
         total: {type: integer, format: int64, description: 'Checked when an order is created, and otherwise ignored.'}
+        shipped_quantity: {type: number, format: double, description: Derived from the shipments.}
     LinePatch:
       description: The members of a line to change.
       type: object
       additionalProperties: false
       properties:
-        sku: {type: string, minLength: 1, maxLength: 200}
+        sku: {type: string, maxLength: 200, description: May be empty if the line has a `name`.}
         name: {type: string, maxLength: 200, nullable: true}
-        quantity: {type: integer, format: int64, minimum: 1, maximum: 9007199254740991}
-        unit_price: {type: integer, format: int64, minimum: 0, maximum: 9007199254740991}
+        quantity: {$ref: '#/components/schemas/Quantity'}
+        unit: {type: string, maxLength: 200, nullable: true}
+        unit_price: {type: integer, format: int64, minimum: -9007199254740991, maximum: 9007199254740991}
+        price_per:
+          type: integer
+          format: int64
+          minimum: 1
+          maximum: 9007199254740991
+          nullable: true
+          description: How many units the price is for. A new line has 1 unless given.
+        discount:
+          type: integer
+          format: int64
+          minimum: 0
+          maximum: 9007199254740991
+          nullable: true
+          description: At most what the line is worth.
+        tax_rate_ppm:
+          type: integer
+          format: int64
+          minimum: 0
+          maximum: 1000000
+          nullable: true
+          description: Null for the order's rate.
+        metadata: {$ref: '#/components/schemas/MetadataInput'}
     Adjustment:
       description: A change of quantity.
       type: object
       additionalProperties: false
       required: [delta]
       properties:
-        delta: {type: integer, format: int64, description: 'May be negative, but must leave 1 or more.'}
+        delta: {type: number, format: double, description: 'Up to 6 decimals. May be negative, but must leave more than 0.'}
     Payment:
       description: Money that moved, or a credit.
       type: object
       additionalProperties: false
-      required: [id, kind, amount, method, reference, created_by, created_at]
+      required: [id, kind, amount, method, reference, paid_at, created_by, created_at]
       properties:
         id: {type: string, format: uuid}
         kind: {$ref: '#/components/schemas/PaymentKind'}
         amount: {type: integer, format: int64}
         method: {type: string}
         reference: {type: string}
+        paid_at: {type: string, format: date-time, description: When the money moved.}
         created_by: {type: string}
         created_at: {type: string, format: date-time}
     PaymentCreate:
@@ -2628,21 +2901,82 @@ components:
           nullable: true
           description: |
             Unless empty, unique per order and kind, so that a redelivered webhook cannot charge twice.
-    Totals:
-      description: An order's derived amounts. A create checks them, and other requests ignore them.
+        paid_at: {type: string, format: date-time, description: 'With any offset. `created_at` unless given.'}
+    Shipment:
+      description: Goods that left together.
       type: object
       additionalProperties: false
-      required: [subtotal, tax, total, credited, paid, balance]
+      required: [id, carrier, tracking, shipped_at, items]
+      properties:
+        id: {type: string, format: uuid}
+        carrier: {type: string}
+        tracking: {type: string}
+        shipped_at: {type: string, format: date-time}
+        items: {type: array, items: {$ref: '#/components/schemas/ShipmentItem'}}
+    ShipmentItem:
+      description: How much of one line a shipment holds.
+      type: object
+      additionalProperties: false
+      required: [line_id, quantity]
+      properties:
+        line_id: {type: string, format: uuid}
+        quantity: {type: number, format: double, description: "Above 0, and written as a line's quantity is."}
+    ShipmentCreate:
+      description: A new shipment. An order has at most 1,000, with 10,000 items in all.
+      type: object
+      additionalProperties: false
+      required: [items]
+      properties:
+        id: {type: string, format: uuid, description: The server gives it one if it is absent.}
+        carrier: {type: string, maxLength: 200, nullable: true}
+        tracking: {type: string, maxLength: 200, nullable: true}
+        shipped_at: {type: string, format: date-time, description: With any offset. Now unless given.}
+        items:
+          type: array
+          minItems: 1
+          maxItems: 1000
+          items: {$ref: '#/components/schemas/ShipmentItem'}
+          description: Each line at most once.
+    Totals:
+      description: An order's derived amounts. They may be negative. A PUT or merge ignores them.
+      type: object
+      additionalProperties: false
+      required: [subtotal, tax, taxes, total, credited, paid, balance]
       properties:
         subtotal: {type: integer, format: int64, description: The sum of the lines' totals.}
-        tax: {type: integer, format: int64, description: 'The rate on subtotal - discount, rounded half up.'}
-        total: {type: integer, format: int64, description: Subtotal - discount + tax + shipping.}
+        tax: {type: integer, format: int64, description: The sum of the tax in `taxes`.}
+        taxes:
+          type: array
+          items: {$ref: '#/components/schemas/Tax'}
+          description: By rising rate, without those whose net and tax are both 0.
+        total: {type: integer, format: int64, description: 'The net and tax in `taxes`, plus `rounding`.'}
         credited: {type: integer, format: int64, description: The sum of the credits.}
         paid: {type: integer, format: int64, description: Charges - refunds.}
         balance:
           type: integer
           format: int64
           description: Total - credited - paid. A cancelled order owes nothing.
+    Tax:
+      description: The lines and shipping at one rate, after their share of the order's discount.
+      type: object
+      additionalProperties: false
+      required: [rate_ppm, net, tax]
+      properties:
+        rate_ppm: {type: integer, format: int64}
+        net: {type: integer, format: int64}
+        tax: {type: integer, format: int64}
+    StatedTotals:
+      description: The totals that an importer expects. Each one that is given must equal the computed one.
+      type: object
+      additionalProperties: false
+      properties:
+        subtotal: {type: integer, format: int64}
+        tax: {type: integer, format: int64}
+        taxes: {type: array, items: {$ref: '#/components/schemas/Tax'}}
+        total: {type: integer, format: int64}
+        credited: {type: integer, format: int64}
+        paid: {type: integer, format: int64}
+        balance: {type: integer, format: int64}
     Customer:
       description: A customer with its addresses, which share its version.
       type: object
@@ -2733,16 +3067,18 @@ components:
       description: One of a customer's addresses. It merges as one value.
       type: object
       additionalProperties: false
-      required: [id, name, line1, line2, city, region, postal_code, country]
+      required: [id, name, company, line1, line2, city, region, postal_code, country, phone]
       properties:
         id: {type: string, format: uuid}
         name: {type: string}
+        company: {type: string}
         line1: {type: string}
         line2: {type: string}
         city: {type: string}
         region: {type: string}
         postal_code: {type: string}
         country: {type: string}
+        phone: {type: string}
     CustomerAddressInput:
       description: |
         A whole address. In a PUT, PATCH or merge, one without an `id` is the address of the edited
@@ -2752,6 +3088,7 @@ components:
       properties:
         id: {type: string, format: uuid, description: The server gives a new address one if it is absent.}
         name: {type: string, maxLength: 200, nullable: true}
+        company: {type: string, maxLength: 200, nullable: true}
         line1: {type: string, maxLength: 200, nullable: true}
         line2: {type: string, maxLength: 200, nullable: true}
         city: {type: string, maxLength: 200, nullable: true}
@@ -2762,6 +3099,7 @@ components:
           pattern: '^([A-Z]{2})?$'
           nullable: true
           description: A new value is empty or an ISO 3166-1 alpha-2 code.
+        phone: {type: string, maxLength: 200, nullable: true}
     Aggregate:
       description: A whole order or customer, as it is now. The request's path says which.
       oneOf:
@@ -2811,8 +3149,9 @@ components:
     ValuePath:
       description: |
         Names a value by a JSON pointer, with child rows by id: `/note`, `/metadata/KEY`,
-        `/shipping_address`, `/lines/ID` (added or removed), `/lines/ID/quantity`, `/lines/order`
-        (their sequence), `/payments/ID`, `/addresses/ID`, `/addresses/order`.
+        `/shipping_address`, `/lines/ID` (added or removed), `/lines/ID/quantity`,
+        `/lines/ID/metadata/KEY`, `/lines/order` (their sequence), `/payments/ID`, `/shipments/ID`,
+        `/addresses/ID`, `/addresses/order`.
       type: string
       example: /note
     Revision:
@@ -3033,6 +3372,7 @@ components:
         path: {type: string, example: /orders/42}
         if_match: {type: string, description: The aggregate's ETag before the transaction.}
         lease_token: {type: string}
+        allow_refund_due: {type: boolean, description: As the query parameter of a write to an order.}
         body: {$ref: '#/components/schemas/WriteBody'}
     # The bodies of the routes overlap, and ogen refuses a union that it cannot tell apart.
     # sdk.overlay.yaml lists them for the generators that can.
@@ -3103,7 +3443,7 @@ components:
         order_count: {type: integer, format: int64}
         totals: {type: array, items: {$ref: '#/components/schemas/StatementTotal'}}
     StatementTotal:
-      description: The sums in one currency.
+      description: The sums in one currency. They may be negative.
       type: object
       additionalProperties: false
       required: [currency, total, paid, balance]
@@ -3158,6 +3498,48 @@ components:
         entry: {type: string, enum: [read, write], description: The list that holds the failed entry.}
         index: {type: integer, description: 'The entry''s place in that list, from 0.'}
         path: {type: string, description: The entry's path.}
+        id: {type: integer, format: int64, description: The order that already has a `duplicate` reference.}
+        rule:
+          type: string
+          description: |
+            The stable name of the rule behind a `rule_violation`. More may be added. Each rule of an
+            order comes with `currency`, and with these members:
+
+            | Rule | Members |
+            |---|---|
+            | `status_step` | `order_status`, `requested_status` |
+            | `frozen` | `member`, `order_status` |
+            | `frozen_by_payment` | `member` |
+            | `needs_line` | `order_status` |
+            | `discount_above_subtotal` | `discount`, `subtotal` |
+            | `line_discount_above_worth` | `line_id`, `discount`, `worth` |
+            | `refund_above_paid` | `paid` |
+            | `refund_before_cancelling` | `paid` |
+            | `negative_balance` | `balance`, `total`, `credited`, `paid` |
+            | `balance_before_completing` | `balance` |
+            | `credit_on_cancelled` | |
+            | `not_deletable` | `order_status` |
+            | `has_payments` | |
+            | `has_shipments` | |
+            | `shipment_needs_confirmed` | `order_status` |
+            | `shipped_above_quantity` | `line_id`, `quantity`, `shipped_quantity` |
+
+            The others are `customer_has_orders`, and `database_rule` for a constraint or trigger
+            in the database.
+        currency: {type: string, description: The currency of the rule's amounts.}
+        order_status: {$ref: '#/components/schemas/OrderStatus'}
+        requested_status: {$ref: '#/components/schemas/OrderStatus'}
+        member: {type: string, description: The member that is frozen.}
+        line_id: {type: string, format: uuid, description: The line that breaks the rule.}
+        discount: {type: integer, format: int64, description: The order's or the line's discount.}
+        worth: {type: integer, format: int64, description: What the line is worth before its discount.}
+        subtotal: {type: integer, format: int64}
+        total: {type: integer, format: int64}
+        credited: {type: integer, format: int64}
+        paid: {type: integer, format: int64}
+        balance: {type: integer, format: int64}
+        quantity: {type: number, format: double}
+        shipped_quantity: {type: number, format: double}
     ProblemCode:
       description: The stable name of a problem.
       type: string
@@ -3202,7 +3584,8 @@ components:
       x-go-type: any
       anyOf:
         - {type: string, nullable: true}
-        - {type: integer, format: int64}
+        - {type: number, format: double}
+        - {type: boolean}
         - {type: object, additionalProperties: true}
         - {type: array, items: {type: string}}
 
@@ -3215,27 +3598,38 @@ components:
         etag: '"7.k3x9q2ab"'
         reference: PO-1001
         customer_id: 3
+        placed_at: '2027-01-02T09:00:00Z'
+        email: ''
         status: draft
         currency: USD
         note: ''
         metadata: {channel: phone}
-        shipping_address: {name: Example Ltd, line1: 1 Main St, line2: '', city: New York, region: NY, postal_code: '10001', country: US}
+        shipping_address: {name: Example Ltd, company: '', line1: 1 Main St, line2: '', city: New York, region: NY, postal_code: '10001', country: US, phone: ''}
         billing_address: null
         lines:
-          - {id: 0b9c6f0e-5d1a-4c55-9f0b-3a7e1c2d4e61, sku: A-1, name: Mug, quantity: 2, unit_price: 1250, total: 2500}
+          - {id: 0b9c6f0e-5d1a-4c55-9f0b-3a7e1c2d4e61, sku: A-1, name: Mug, quantity: 2, unit: '', unit_price: 1250,
+            price_per: 1, discount: 0, tax_rate_ppm: null, metadata: {}, total: 2500, shipped_quantity: 0}
         discount: 0
         shipping: 500
         tax_rate_ppm: 88750
+        shipping_tax_rate_ppm: 0
+        prices_include_tax: false
+        tax_rounding: rate
+        rounding: 0
         payments:
           - id: 6a1f2b7c-8e34-4d09-b5c2-91d0e7f3a845
             kind: charge
             amount: 1000
             method: card
             reference: ch-5501
+            paid_at: '2027-01-02T09:30:00Z'
             created_by: clerk-a
             created_at: '2027-01-02T09:30:00Z'
-        totals: {subtotal: 2500, tax: 222, total: 3222, credited: 0, paid: 1000, balance: 2222}
+        shipments: []
+        totals: {subtotal: 2500, tax: 222, total: 3222, credited: 0, paid: 1000, balance: 2222,
+          taxes: [{rate_ppm: 0, net: 500, tax: 0}, {rate_ppm: 88750, net: 2500, tax: 222}]}
         payment_status: partial
+        shipment_status: none
         created_by: clerk-a
         created_at: '2027-01-02T09:00:00Z'
         modified_by: clerk-b
@@ -3251,7 +3645,7 @@ components:
         tax_rate_ppm: 88750
         metadata: {}
         addresses:
-          - {id: c47d1e92-0a6b-4f38-8c15-7be2d9a04f36, name: '', line1: 1 Main St, line2: '', city: New York, region: NY, postal_code: '10001', country: US}
+          - {id: c47d1e92-0a6b-4f38-8c15-7be2d9a04f36, name: '', company: '', line1: 1 Main St, line2: '', city: New York, region: NY, postal_code: '10001', country: US, phone: ''}
         created_by: clerk-a
         created_at: '2027-01-02T09:00:00Z'
         modified_by: clerk-b

@@ -17,6 +17,7 @@ actions:
         - $ref: '#/components/schemas/LinePatch'
         - $ref: '#/components/schemas/Adjustment'
         - $ref: '#/components/schemas/PaymentCreate'
+        - $ref: '#/components/schemas/ShipmentCreate'
         - $ref: '#/components/schemas/CustomerCreate'
         - $ref: '#/components/schemas/CustomerReplace'
         - $ref: '#/components/schemas/CustomerPatch'

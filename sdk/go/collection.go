@@ -58,7 +58,7 @@ func (o Orders) AddLine(ctx context.Context, id int64, line api.LineCreate, opti
 }
 
 // Adjust adds delta to a line's quantity, in whatever version of a draft is current.
-func (o Orders) Adjust(ctx context.Context, id int64, line api.LineID, delta int64, options ...Option) (*Order, error) {
+func (o Orders) Adjust(ctx context.Context, id int64, line api.LineID, delta float64, options ...Option) (*Order, error) {
 	return o.add(ctx, id, "/lines/"+line.String()+"/adjustments", api.Adjustment{Delta: delta}, options)
 }
 

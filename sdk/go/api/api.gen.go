@@ -191,17 +191,23 @@ func (e PaymentKind) Valid() bool {
 
 // Defines values for PaymentStatus.
 const (
-	PaymentStatusPaid    PaymentStatus = "paid"
-	PaymentStatusPartial PaymentStatus = "partial"
-	PaymentStatusUnpaid  PaymentStatus = "unpaid"
+	PaymentStatusOverpaid PaymentStatus = "overpaid"
+	PaymentStatusPaid     PaymentStatus = "paid"
+	PaymentStatusPartial  PaymentStatus = "partial"
+	PaymentStatusRefunded PaymentStatus = "refunded"
+	PaymentStatusUnpaid   PaymentStatus = "unpaid"
 )
 
 // Valid indicates whether the value is a known member of the PaymentStatus enum.
 func (e PaymentStatus) Valid() bool {
 	switch e {
+	case PaymentStatusOverpaid:
+		return true
 	case PaymentStatusPaid:
 		return true
 	case PaymentStatusPartial:
+		return true
+	case PaymentStatusRefunded:
 		return true
 	case PaymentStatusUnpaid:
 		return true
@@ -309,6 +315,27 @@ func (e ProblemCode) Valid() bool {
 	}
 }
 
+// Defines values for ShipmentStatus.
+const (
+	ShipmentStatusFull    ShipmentStatus = "full"
+	ShipmentStatusNone    ShipmentStatus = "none"
+	ShipmentStatusPartial ShipmentStatus = "partial"
+)
+
+// Valid indicates whether the value is a known member of the ShipmentStatus enum.
+func (e ShipmentStatus) Valid() bool {
+	switch e {
+	case ShipmentStatusFull:
+		return true
+	case ShipmentStatusNone:
+		return true
+	case ShipmentStatusPartial:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for Side.
 const (
 	SideTheirs Side = "theirs"
@@ -339,6 +366,24 @@ func (e StatementState) Valid() bool {
 	case StatementStateDone:
 		return true
 	case StatementStatePending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for TaxRounding.
+const (
+	TaxRoundingLine TaxRounding = "line"
+	TaxRoundingRate TaxRounding = "rate"
+)
+
+// Valid indicates whether the value is a known member of the TaxRounding enum.
+func (e TaxRounding) Valid() bool {
+	switch e {
+	case TaxRoundingLine:
+		return true
+	case TaxRoundingRate:
 		return true
 	default:
 		return false
@@ -555,31 +600,35 @@ type Action string
 // Address A postal address, or null. It merges as one value.
 type Address struct {
 	City       string `json:"city"`
+	Company    string `json:"company"`
 	Country    string `json:"country"`
 	Line1      string `json:"line1"`
 	Line2      string `json:"line2"`
 	Name       string `json:"name"`
+	Phone      string `json:"phone"`
 	PostalCode string `json:"postal_code"`
 	Region     string `json:"region"`
 }
 
 // AddressInput A postal address, or null for none.
 type AddressInput struct {
-	City nullable.Nullable[string] `json:"city,omitempty"`
+	City    nullable.Nullable[string] `json:"city,omitempty"`
+	Company nullable.Nullable[string] `json:"company,omitempty"`
 
 	// Country A new value is empty or an ISO 3166-1 alpha-2 code.
 	Country    nullable.Nullable[string] `json:"country,omitempty"`
 	Line1      nullable.Nullable[string] `json:"line1,omitempty"`
 	Line2      nullable.Nullable[string] `json:"line2,omitempty"`
 	Name       nullable.Nullable[string] `json:"name,omitempty"`
+	Phone      nullable.Nullable[string] `json:"phone,omitempty"`
 	PostalCode nullable.Nullable[string] `json:"postal_code,omitempty"`
 	Region     nullable.Nullable[string] `json:"region,omitempty"`
 }
 
 // Adjustment A change of quantity.
 type Adjustment struct {
-	// Delta May be negative, but must leave 1 or more.
-	Delta int64 `json:"delta"`
+	// Delta Up to 6 decimals. May be negative, but must leave more than 0.
+	Delta float64 `json:"delta"`
 }
 
 // Aggregate A whole order or customer, as it is now. The request's path says which.
@@ -631,8 +680,9 @@ type Change struct {
 	ModifiedBy *string `json:"modified_by,omitempty"`
 
 	// Path Names a value by a JSON pointer, with child rows by id: `/note`, `/metadata/KEY`,
-	// `/shipping_address`, `/lines/ID` (added or removed), `/lines/ID/quantity`, `/lines/order`
-	// (their sequence), `/payments/ID`, `/addresses/ID`, `/addresses/order`.
+	// `/shipping_address`, `/lines/ID` (added or removed), `/lines/ID/quantity`,
+	// `/lines/ID/metadata/KEY`, `/lines/order` (their sequence), `/payments/ID`, `/shipments/ID`,
+	// `/addresses/ID`, `/addresses/order`.
 	//
 	//
 	// Example: /note
@@ -652,8 +702,9 @@ type Conflict struct {
 	ModifiedBy *string `json:"modified_by,omitempty"`
 
 	// Path Names a value by a JSON pointer, with child rows by id: `/note`, `/metadata/KEY`,
-	// `/shipping_address`, `/lines/ID` (added or removed), `/lines/ID/quantity`, `/lines/order`
-	// (their sequence), `/payments/ID`, `/addresses/ID`, `/addresses/order`.
+	// `/shipping_address`, `/lines/ID` (added or removed), `/lines/ID/quantity`,
+	// `/lines/ID/metadata/KEY`, `/lines/order` (their sequence), `/payments/ID`, `/shipments/ID`,
+	// `/addresses/ID`, `/addresses/order`.
 	//
 	//
 	// Example: /note
@@ -701,11 +752,13 @@ type Customer struct {
 // CustomerAddress One of a customer's addresses. It merges as one value.
 type CustomerAddress struct {
 	City       string             `json:"city"`
+	Company    string             `json:"company"`
 	Country    string             `json:"country"`
 	ID         openapi_types.UUID `json:"id"`
 	Line1      string             `json:"line1"`
 	Line2      string             `json:"line2"`
 	Name       string             `json:"name"`
+	Phone      string             `json:"phone"`
 	PostalCode string             `json:"postal_code"`
 	Region     string             `json:"region"`
 }
@@ -713,7 +766,8 @@ type CustomerAddress struct {
 // CustomerAddressInput A whole address. In a PUT, PATCH or merge, one without an `id` is the address of the edited
 // version that the list does not name by id and that it equals. Otherwise it is new.
 type CustomerAddressInput struct {
-	City nullable.Nullable[string] `json:"city,omitempty"`
+	City    nullable.Nullable[string] `json:"city,omitempty"`
+	Company nullable.Nullable[string] `json:"company,omitempty"`
 
 	// Country A new value is empty or an ISO 3166-1 alpha-2 code.
 	Country nullable.Nullable[string] `json:"country,omitempty"`
@@ -723,6 +777,7 @@ type CustomerAddressInput struct {
 	Line1      nullable.Nullable[string] `json:"line1,omitempty"`
 	Line2      nullable.Nullable[string] `json:"line2,omitempty"`
 	Name       nullable.Nullable[string] `json:"name,omitempty"`
+	Phone      nullable.Nullable[string] `json:"phone,omitempty"`
 	PostalCode nullable.Nullable[string] `json:"postal_code,omitempty"`
 	Region     nullable.Nullable[string] `json:"region,omitempty"`
 }
@@ -1048,13 +1103,32 @@ type LeaseRequest struct {
 
 // Line A quantity of one product.
 type Line struct {
+	// Discount An amount off this line.
+	Discount int64              `json:"discount"`
 	ID       openapi_types.UUID `json:"id"`
-	Name     string             `json:"name"`
-	Quantity int64              `json:"quantity"`
-	Sku      string             `json:"sku"`
 
-	// Total Quantity times unit price.
-	Total     int64 `json:"total"`
+	// Metadata The caller's own keys and values.
+	Metadata Metadata `json:"metadata"`
+	Name     string   `json:"name"`
+
+	// PricePer How many units the price is for.
+	PricePer int64   `json:"price_per"`
+	Quantity float64 `json:"quantity"`
+
+	// ShippedQuantity The sum over the order's shipments.
+	ShippedQuantity float64 `json:"shipped_quantity"`
+	Sku             string  `json:"sku"`
+
+	// TaxRatePpm Null for the order's rate.
+	TaxRatePpm nullable.Nullable[int64] `json:"tax_rate_ppm"`
+
+	// Total Quantity x unit_price / price_per, rounded, less the discount. May be negative.
+	Total int64 `json:"total"`
+
+	// Unit What the quantity counts, such as `kg`.
+	Unit string `json:"unit"`
+
+	// UnitPrice May be negative, as for a voucher.
 	UnitPrice int64 `json:"unit_price"`
 }
 
@@ -1062,23 +1136,63 @@ type Line struct {
 // that the list does not name by id and that it equals; failing that, the next such line with
 // its `sku`. Only then is it new.
 type LineCreate struct {
+	// Discount At most what the line is worth.
+	Discount nullable.Nullable[int64] `json:"discount,omitempty"`
+
 	// ID The server gives a new line one if it is absent.
-	ID       *openapi_types.UUID       `json:"id,omitempty"`
-	Name     nullable.Nullable[string] `json:"name,omitempty"`
-	Quantity int64                     `json:"quantity"`
-	Sku      string                    `json:"sku"`
+	ID *openapi_types.UUID `json:"id,omitempty"`
+
+	// Metadata At most 100 keys, each of 1 to 100 characters. A `null` value removes its key. `[]`, as PHP
+	// writes an empty map, is read as `{}`.
+	Metadata nullable.Nullable[MetadataInput] `json:"metadata,omitempty"`
+	Name     nullable.Nullable[string]        `json:"name,omitempty"`
+
+	// PricePer How many units the price is for. A new line has 1 unless given.
+	PricePer nullable.Nullable[int64] `json:"price_per,omitempty"`
+
+	// Quantity A number above 0 with up to 6 decimals. A whole one is at most 2^53-1, and one with a fraction
+	// is below 10^9, so a double holds each in its shortest form. An exponent, as in `1e-6`, is accepted.
+	Quantity Quantity `json:"quantity"`
+
+	// ShippedQuantity Derived from the shipments.
+	ShippedQuantity *float64 `json:"shipped_quantity,omitempty"`
+
+	// Sku May be empty or absent if the line has a `name`.
+	Sku *string `json:"sku,omitempty"`
+
+	// TaxRatePpm Null for the order's rate.
+	TaxRatePpm nullable.Nullable[int64] `json:"tax_rate_ppm,omitempty"`
 
 	// Total Checked when an order is created, and otherwise ignored.
-	Total     *int64 `json:"total,omitempty"`
-	UnitPrice int64  `json:"unit_price"`
+	Total     *int64                    `json:"total,omitempty"`
+	Unit      nullable.Nullable[string] `json:"unit,omitempty"`
+	UnitPrice int64                     `json:"unit_price"`
 }
 
 // LinePatch The members of a line to change.
 type LinePatch struct {
-	Name      nullable.Nullable[string] `json:"name,omitempty"`
-	Quantity  *int64                    `json:"quantity,omitempty"`
-	Sku       *string                   `json:"sku,omitempty"`
-	UnitPrice *int64                    `json:"unit_price,omitempty"`
+	// Discount At most what the line is worth.
+	Discount nullable.Nullable[int64] `json:"discount,omitempty"`
+
+	// Metadata At most 100 keys, each of 1 to 100 characters. A `null` value removes its key. `[]`, as PHP
+	// writes an empty map, is read as `{}`.
+	Metadata nullable.Nullable[MetadataInput] `json:"metadata,omitempty"`
+	Name     nullable.Nullable[string]        `json:"name,omitempty"`
+
+	// PricePer How many units the price is for. A new line has 1 unless given.
+	PricePer nullable.Nullable[int64] `json:"price_per,omitempty"`
+
+	// Quantity A number above 0 with up to 6 decimals. A whole one is at most 2^53-1, and one with a fraction
+	// is below 10^9, so a double holds each in its shortest form. An exponent, as in `1e-6`, is accepted.
+	Quantity *Quantity `json:"quantity,omitempty"`
+
+	// Sku May be empty if the line has a `name`.
+	Sku *string `json:"sku,omitempty"`
+
+	// TaxRatePpm Null for the order's rate.
+	TaxRatePpm nullable.Nullable[int64]  `json:"tax_rate_ppm,omitempty"`
+	Unit       nullable.Nullable[string] `json:"unit,omitempty"`
+	UnitPrice  *int64                    `json:"unit_price,omitempty"`
 }
 
 // Metadata The caller's own keys and values.
@@ -1088,8 +1202,8 @@ type Metadata map[string]string
 // writes an empty map, is read as `{}`.
 type MetadataInput map[string]*string
 
-// Order An order with its lines and payments, which share its version. Money is in whole minor
-// units.
+// Order An order with its lines, payments and shipments, which share its version. Money is in whole
+// minor units.
 type Order struct {
 	// BillingAddress A postal address, or null. It merges as one value.
 	BillingAddress nullable.Nullable[Address] `json:"billing_address"`
@@ -1100,6 +1214,9 @@ type Order struct {
 	Currency   string                   `json:"currency"`
 	CustomerID nullable.Nullable[int64] `json:"customer_id"`
 	Discount   int64                    `json:"discount"`
+
+	// Email The buyer's, for an order with no customer.
+	Email string `json:"email"`
 
 	// Etag A version and a random part, quotes included. Treat it as opaque.
 	//
@@ -1119,16 +1236,34 @@ type Order struct {
 	ModifiedVia *string `json:"modified_via,omitempty"`
 	Note        string  `json:"note"`
 
-	// PaymentStatus Derived from the totals.
+	// PaymentStatus The first of these that holds: `overpaid` (the balance is below 0), `refunded` (there were
+	// charges, and all are refunded), `paid` (the balance is 0, and the order has lines and is not
+	// cancelled), `partial` (something is paid), `unpaid`.
 	PaymentStatus PaymentStatus `json:"payment_status"`
 	Payments      []Payment     `json:"payments"`
 
+	// PlacedAt When the order was placed.
+	PlacedAt time.Time `json:"placed_at"`
+
+	// PricesIncludeTax Whether prices, discounts and shipping are gross.
+	PricesIncludeTax bool `json:"prices_include_tax"`
+
 	// Reference Unique unless empty.
 	Reference string `json:"reference"`
-	Shipping  int64  `json:"shipping"`
+
+	// Rounding A signed amount that is added to the total.
+	Rounding int64 `json:"rounding"`
+
+	// ShipmentStatus Whether nothing, something or all of every line has shipped.
+	ShipmentStatus ShipmentStatus `json:"shipment_status"`
+	Shipments      []Shipment     `json:"shipments"`
+	Shipping       int64          `json:"shipping"`
 
 	// ShippingAddress A postal address, or null. It merges as one value.
 	ShippingAddress nullable.Nullable[Address] `json:"shipping_address"`
+
+	// ShippingTaxRatePpm The tax on shipping.
+	ShippingTaxRatePpm int64 `json:"shipping_tax_rate_ppm"`
 
 	// Status It moves one step at a time from `draft` to `completed`, or to `cancelled` before shipping.
 	// Confirming needs a line, and completing a zero balance. Lines, prices and addresses freeze
@@ -1138,7 +1273,11 @@ type Order struct {
 	// TaxRatePpm Parts per million: 88750 is 8.875%.
 	TaxRatePpm int64 `json:"tax_rate_ppm"`
 
-	// Totals An order's derived amounts. A create checks them, and other requests ignore them.
+	// TaxRounding `rate`, the default, rounds the tax once for each rate, as EN 16931 does. `line` rounds the
+	// tax of each line, and of the shipping.
+	TaxRounding TaxRounding `json:"tax_rounding"`
+
+	// Totals An order's derived amounts. They may be negative. A PUT or merge ignores them.
 	Totals Totals `json:"totals"`
 
 	// Version Starts at 1 and rises with each change.
@@ -1158,7 +1297,10 @@ type OrderCreate struct {
 
 	// Discount At most the subtotal.
 	Discount nullable.Nullable[int64] `json:"discount,omitempty"`
-	Lines    *[]LineCreate            `json:"lines,omitempty"`
+
+	// Email Never frozen.
+	Email nullable.Nullable[string] `json:"email,omitempty"`
+	Lines *[]LineCreate             `json:"lines,omitempty"`
 
 	// Metadata At most 100 keys, each of 1 to 100 characters. A `null` value removes its key. `[]`, as PHP
 	// writes an empty map, is read as `{}`.
@@ -1166,12 +1308,25 @@ type OrderCreate struct {
 	Note     nullable.Nullable[string]        `json:"note,omitempty"`
 	Payments *[]PaymentCreate                 `json:"payments,omitempty"`
 
+	// PlacedAt With any offset. `created_at` unless given.
+	PlacedAt *time.Time `json:"placed_at,omitempty"`
+
+	// PricesIncludeTax Whether prices, discounts and shipping are gross.
+	PricesIncludeTax nullable.Nullable[bool] `json:"prices_include_tax,omitempty"`
+
 	// Reference Unique unless empty.
 	Reference nullable.Nullable[string] `json:"reference,omitempty"`
-	Shipping  nullable.Nullable[int64]  `json:"shipping,omitempty"`
+
+	// Rounding Added to the total, as for cash rounding.
+	Rounding nullable.Nullable[int64] `json:"rounding,omitempty"`
+
+	// Shipments Their items name lines by `id`, so give those lines one.
+	Shipments *[]ShipmentCreate        `json:"shipments,omitempty"`
+	Shipping  nullable.Nullable[int64] `json:"shipping,omitempty"`
 
 	// ShippingAddress A postal address, or null for none.
-	ShippingAddress nullable.Nullable[AddressInput] `json:"shipping_address,omitempty"`
+	ShippingAddress    nullable.Nullable[AddressInput] `json:"shipping_address,omitempty"`
+	ShippingTaxRatePpm nullable.Nullable[int64]        `json:"shipping_tax_rate_ppm,omitempty"`
 
 	// Status It moves one step at a time from `draft` to `completed`, or to `cancelled` before shipping.
 	// Confirming needs a line, and completing a zero balance. Lines, prices and addresses freeze
@@ -1181,8 +1336,12 @@ type OrderCreate struct {
 	// TaxRatePpm Never copied from the customer's.
 	TaxRatePpm nullable.Nullable[int64] `json:"tax_rate_ppm,omitempty"`
 
-	// Totals An order's derived amounts. A create checks them, and other requests ignore them.
-	Totals *Totals `json:"totals,omitempty"`
+	// TaxRounding `rate`, the default, rounds the tax once for each rate, as EN 16931 does. `line` rounds the
+	// tax of each line, and of the shipping.
+	TaxRounding *TaxRounding `json:"tax_rounding,omitempty"`
+
+	// Totals The totals that an importer expects. Each one that is given must equal the computed one.
+	Totals *StatedTotals `json:"totals,omitempty"`
 }
 
 // OrderLease A new lease, and the order as read after it was taken.
@@ -1203,8 +1362,8 @@ type OrderLease struct {
 	// - `shared`: nobody may write, the holder included. Others may take `shared` too.
 	Mode LeaseMode `json:"mode"`
 
-	// Order An order with its lines and payments, which share its version. Money is in whole minor
-	// units.
+	// Order An order with its lines, payments and shipments, which share its version. Money is in whole
+	// minor units.
 	Order Order `json:"order"`
 
 	// Path Example: /orders/42
@@ -1261,6 +1420,9 @@ type OrderPatch struct {
 	// Discount At most the subtotal.
 	Discount nullable.Nullable[int64] `json:"discount,omitempty"`
 
+	// Email Never frozen.
+	Email nullable.Nullable[string] `json:"email,omitempty"`
+
 	// Etag If given, it must be current.
 	Etag  *string       `json:"etag,omitempty"`
 	Lines *[]LineCreate `json:"lines,omitempty"`
@@ -1270,12 +1432,22 @@ type OrderPatch struct {
 	Metadata nullable.Nullable[MetadataInput] `json:"metadata,omitempty"`
 	Note     nullable.Nullable[string]        `json:"note,omitempty"`
 
+	// PlacedAt With any offset.
+	PlacedAt *time.Time `json:"placed_at,omitempty"`
+
+	// PricesIncludeTax Whether prices, discounts and shipping are gross.
+	PricesIncludeTax nullable.Nullable[bool] `json:"prices_include_tax,omitempty"`
+
 	// Reference Unique unless empty.
 	Reference nullable.Nullable[string] `json:"reference,omitempty"`
-	Shipping  nullable.Nullable[int64]  `json:"shipping,omitempty"`
+
+	// Rounding Added to the total, as for cash rounding.
+	Rounding nullable.Nullable[int64] `json:"rounding,omitempty"`
+	Shipping nullable.Nullable[int64] `json:"shipping,omitempty"`
 
 	// ShippingAddress A postal address, or null for none.
-	ShippingAddress nullable.Nullable[AddressInput] `json:"shipping_address,omitempty"`
+	ShippingAddress    nullable.Nullable[AddressInput] `json:"shipping_address,omitempty"`
+	ShippingTaxRatePpm nullable.Nullable[int64]        `json:"shipping_tax_rate_ppm,omitempty"`
 
 	// Status It moves one step at a time from `draft` to `completed`, or to `cancelled` before shipping.
 	// Confirming needs a line, and completing a zero balance. Lines, prices and addresses freeze
@@ -1284,6 +1456,10 @@ type OrderPatch struct {
 
 	// TaxRatePpm Never copied from the customer's.
 	TaxRatePpm nullable.Nullable[int64] `json:"tax_rate_ppm,omitempty"`
+
+	// TaxRounding `rate`, the default, rounds the tax once for each rate, as EN 16931 does. `line` rounds the
+	// tax of each line, and of the shipping.
+	TaxRounding *TaxRounding `json:"tax_rounding,omitempty"`
 
 	// Version If given, it must be current.
 	Version *int64 `json:"version,omitempty"`
@@ -1309,6 +1485,9 @@ type OrderReplace struct {
 	// Discount At most the subtotal.
 	Discount nullable.Nullable[int64] `json:"discount,omitempty"`
 
+	// Email Never frozen.
+	Email nullable.Nullable[string] `json:"email,omitempty"`
+
 	// Etag If given, it must be current.
 	Etag *string `json:"etag,omitempty"`
 
@@ -1330,18 +1509,36 @@ type OrderReplace struct {
 	ModifiedVia *string                   `json:"modified_via,omitempty"`
 	Note        nullable.Nullable[string] `json:"note,omitempty"`
 
-	// PaymentStatus Derived from the totals.
+	// PaymentStatus The first of these that holds: `overpaid` (the balance is below 0), `refunded` (there were
+	// charges, and all are refunded), `paid` (the balance is 0, and the order has lines and is not
+	// cancelled), `partial` (something is paid), `unpaid`.
 	PaymentStatus *PaymentStatus `json:"payment_status,omitempty"`
 
 	// Payments If given, they must be unchanged.
 	Payments *[]Payment `json:"payments,omitempty"`
 
+	// PlacedAt With any offset. Kept unless given.
+	PlacedAt *time.Time `json:"placed_at,omitempty"`
+
+	// PricesIncludeTax Whether prices, discounts and shipping are gross.
+	PricesIncludeTax nullable.Nullable[bool] `json:"prices_include_tax,omitempty"`
+
 	// Reference Unique unless empty.
 	Reference nullable.Nullable[string] `json:"reference,omitempty"`
-	Shipping  nullable.Nullable[int64]  `json:"shipping,omitempty"`
+
+	// Rounding Added to the total, as for cash rounding.
+	Rounding nullable.Nullable[int64] `json:"rounding,omitempty"`
+
+	// ShipmentStatus Whether nothing, something or all of every line has shipped.
+	ShipmentStatus *ShipmentStatus `json:"shipment_status,omitempty"`
+
+	// Shipments If given, they must be unchanged.
+	Shipments *[]Shipment              `json:"shipments,omitempty"`
+	Shipping  nullable.Nullable[int64] `json:"shipping,omitempty"`
 
 	// ShippingAddress A postal address, or null for none.
-	ShippingAddress nullable.Nullable[AddressInput] `json:"shipping_address,omitempty"`
+	ShippingAddress    nullable.Nullable[AddressInput] `json:"shipping_address,omitempty"`
+	ShippingTaxRatePpm nullable.Nullable[int64]        `json:"shipping_tax_rate_ppm,omitempty"`
 
 	// Status It moves one step at a time from `draft` to `completed`, or to `cancelled` before shipping.
 	// Confirming needs a line, and completing a zero balance. Lines, prices and addresses freeze
@@ -1351,7 +1548,11 @@ type OrderReplace struct {
 	// TaxRatePpm Never copied from the customer's.
 	TaxRatePpm nullable.Nullable[int64] `json:"tax_rate_ppm,omitempty"`
 
-	// Totals An order's derived amounts. A create checks them, and other requests ignore them.
+	// TaxRounding `rate`, the default, rounds the tax once for each rate, as EN 16931 does. `line` rounds the
+	// tax of each line, and of the shipping.
+	TaxRounding *TaxRounding `json:"tax_rounding,omitempty"`
+
+	// Totals An order's derived amounts. They may be negative. A PUT or merge ignores them.
 	Totals *Totals `json:"totals,omitempty"`
 
 	// Version If given, it must be current.
@@ -1370,6 +1571,9 @@ type OrderSummary struct {
 	Currency   string                   `json:"currency"`
 	CustomerID nullable.Nullable[int64] `json:"customer_id"`
 
+	// Email The buyer's, for an order with no customer.
+	Email string `json:"email"`
+
 	// Etag A version and a random part, quotes included. Treat it as opaque.
 	//
 	// Example: "7.k3x9q2ab"
@@ -1383,16 +1587,24 @@ type OrderSummary struct {
 	// ModifiedVia The delegate key that acted for `modified_by`.
 	ModifiedVia *string `json:"modified_via,omitempty"`
 
-	// PaymentStatus Derived from the totals.
+	// PaymentStatus The first of these that holds: `overpaid` (the balance is below 0), `refunded` (there were
+	// charges, and all are refunded), `paid` (the balance is 0, and the order has lines and is not
+	// cancelled), `partial` (something is paid), `unpaid`.
 	PaymentStatus PaymentStatus `json:"payment_status"`
-	Reference     string        `json:"reference"`
+
+	// PlacedAt When the order was placed.
+	PlacedAt  time.Time `json:"placed_at"`
+	Reference string    `json:"reference"`
+
+	// ShipmentStatus Whether nothing, something or all of every line has shipped.
+	ShipmentStatus ShipmentStatus `json:"shipment_status"`
 
 	// Status It moves one step at a time from `draft` to `completed`, or to `cancelled` before shipping.
 	// Confirming needs a line, and completing a zero balance. Lines, prices and addresses freeze
 	// at shipping or cancelling.
 	Status OrderStatus `json:"status"`
 
-	// Totals An order's derived amounts. A create checks them, and other requests ignore them.
+	// Totals An order's derived amounts. They may be negative. A PUT or merge ignores them.
 	Totals Totals `json:"totals"`
 
 	// Version Starts at 1 and rises with each change.
@@ -1407,9 +1619,12 @@ type Payment struct {
 	ID        openapi_types.UUID `json:"id"`
 
 	// Kind A `credit` lowers what is owed. A return is a credit and a refund.
-	Kind      PaymentKind `json:"kind"`
-	Method    string      `json:"method"`
-	Reference string      `json:"reference"`
+	Kind   PaymentKind `json:"kind"`
+	Method string      `json:"method"`
+
+	// PaidAt When the money moved.
+	PaidAt    time.Time `json:"paid_at"`
+	Reference string    `json:"reference"`
 }
 
 // PaymentCreate A new payment.
@@ -1423,6 +1638,9 @@ type PaymentCreate struct {
 	Kind   PaymentKind               `json:"kind"`
 	Method nullable.Nullable[string] `json:"method,omitempty"`
 
+	// PaidAt With any offset. `created_at` unless given.
+	PaidAt *time.Time `json:"paid_at,omitempty"`
+
 	// Reference Unless empty, unique per order and kind, so that a redelivered webhook cannot charge twice.
 	Reference nullable.Nullable[string] `json:"reference,omitempty"`
 }
@@ -1430,17 +1648,24 @@ type PaymentCreate struct {
 // PaymentKind A `credit` lowers what is owed. A return is a credit and a refund.
 type PaymentKind string
 
-// PaymentStatus Derived from the totals.
+// PaymentStatus The first of these that holds: `overpaid` (the balance is below 0), `refunded` (there were
+// charges, and all are refunded), `paid` (the balance is 0, and the order has lines and is not
+// cancelled), `partial` (something is paid), `unpaid`.
 type PaymentStatus string
 
 // Problem Why a request was refused (RFC 9457). Branch on `code`; the optional members belong to a few
 // codes each.
 type Problem struct {
+	Balance *int64    `json:"balance,omitempty"`
 	Changes *[]Change `json:"changes,omitempty"`
 
 	// Code The stable name of a problem.
 	Code      ProblemCode `json:"code"`
 	Conflicts *[]Conflict `json:"conflicts,omitempty"`
+	Credited  *int64      `json:"credited,omitempty"`
+
+	// Currency The currency of the rule's amounts.
+	Currency *string `json:"currency,omitempty"`
 
 	// Current A whole order or customer, as it is now. The request's path says which.
 	Current *Aggregate `json:"current,omitempty"`
@@ -1454,6 +1679,9 @@ type Problem struct {
 	// Detail A sentence for a person. Its wording may change.
 	Detail string `json:"detail"`
 
+	// Discount The order's or the line's discount.
+	Discount *int64 `json:"discount,omitempty"`
+
 	// Entry The list that holds the failed entry.
 	Entry     *ProblemEntry `json:"entry,omitempty"`
 	Errors    *[]FieldError `json:"errors,omitempty"`
@@ -1462,8 +1690,17 @@ type Problem struct {
 	// Holder Who holds the lease that stands in the way.
 	Holder *string `json:"holder,omitempty"`
 
+	// ID The order that already has a `duplicate` reference.
+	ID *int64 `json:"id,omitempty"`
+
 	// Index The entry's place in that list, from 0.
 	Index *int `json:"index,omitempty"`
+
+	// LineID The line that breaks the rule.
+	LineID *openapi_types.UUID `json:"line_id,omitempty"`
+
+	// Member The member that is frozen.
+	Member *string `json:"member,omitempty"`
 
 	// Mergeable Whether a merge of this edit would succeed now. Never for a payment or a deletion of the whole.
 	Mergeable *bool `json:"mergeable,omitempty"`
@@ -1480,16 +1717,60 @@ type Problem struct {
 	// ModifiedVia The delegate key that acted for `modified_by`.
 	ModifiedVia *string `json:"modified_via,omitempty"`
 
+	// OrderStatus It moves one step at a time from `draft` to `completed`, or to `cancelled` before shipping.
+	// Confirming needs a line, and completing a zero balance. Lines, prices and addresses freeze
+	// at shipping or cancelling.
+	OrderStatus *OrderStatus `json:"order_status,omitempty"`
+	Paid        *int64       `json:"paid,omitempty"`
+
 	// Path The entry's path.
-	Path *string `json:"path,omitempty"`
+	Path     *string  `json:"path,omitempty"`
+	Quantity *float64 `json:"quantity,omitempty"`
 
 	// RequestID The same as `X-Request-Id`.
 	RequestID string `json:"request_id"`
-	Status    int    `json:"status"`
-	Title     string `json:"title"`
+
+	// RequestedStatus It moves one step at a time from `draft` to `completed`, or to `cancelled` before shipping.
+	// Confirming needs a line, and completing a zero balance. Lines, prices and addresses freeze
+	// at shipping or cancelling.
+	RequestedStatus *OrderStatus `json:"requested_status,omitempty"`
+
+	// Rule The stable name of the rule behind a `rule_violation`. More may be added. Each rule of an
+	// order comes with `currency`, and with these members:
+	//
+	// | Rule | Members |
+	// |---|---|
+	// | `status_step` | `order_status`, `requested_status` |
+	// | `frozen` | `member`, `order_status` |
+	// | `frozen_by_payment` | `member` |
+	// | `needs_line` | `order_status` |
+	// | `discount_above_subtotal` | `discount`, `subtotal` |
+	// | `line_discount_above_worth` | `line_id`, `discount`, `worth` |
+	// | `refund_above_paid` | `paid` |
+	// | `refund_before_cancelling` | `paid` |
+	// | `negative_balance` | `balance`, `total`, `credited`, `paid` |
+	// | `balance_before_completing` | `balance` |
+	// | `credit_on_cancelled` | |
+	// | `not_deletable` | `order_status` |
+	// | `has_payments` | |
+	// | `has_shipments` | |
+	// | `shipment_needs_confirmed` | `order_status` |
+	// | `shipped_above_quantity` | `line_id`, `quantity`, `shipped_quantity` |
+	//
+	// The others are `customer_has_orders`, and `database_rule` for a constraint or trigger
+	// in the database.
+	Rule            *string  `json:"rule,omitempty"`
+	ShippedQuantity *float64 `json:"shipped_quantity,omitempty"`
+	Status          int      `json:"status"`
+	Subtotal        *int64   `json:"subtotal,omitempty"`
+	Title           string   `json:"title"`
+	Total           *int64   `json:"total,omitempty"`
 
 	// Type The code, as a URN.
 	Type string `json:"type"`
+
+	// Worth What the line is worth before its discount.
+	Worth *int64 `json:"worth,omitempty"`
 }
 
 // ProblemEntry The list that holds the failed entry.
@@ -1497,6 +1778,10 @@ type ProblemEntry string
 
 // ProblemCode The stable name of a problem.
 type ProblemCode string
+
+// Quantity A number above 0 with up to 6 decimals. A whole one is at most 2^53-1, and one with a fraction
+// is below 10^9, so a double holds each in its shortest form. An exponent, as in `1e-6`, is accepted.
+type Quantity = float64
 
 // Resolutions The side to keep at each conflicting path. It needs `If-Match` with the ETag on which the
 // choice was made, so that a third editor's change is not overwritten unseen.
@@ -1534,8 +1819,54 @@ type RevisionPage struct {
 	NextCursor nullable.Nullable[string] `json:"next_cursor"`
 }
 
+// Shipment Goods that left together.
+type Shipment struct {
+	Carrier   string             `json:"carrier"`
+	ID        openapi_types.UUID `json:"id"`
+	Items     []ShipmentItem     `json:"items"`
+	ShippedAt time.Time          `json:"shipped_at"`
+	Tracking  string             `json:"tracking"`
+}
+
+// ShipmentCreate A new shipment. An order has at most 1,000, with 10,000 items in all.
+type ShipmentCreate struct {
+	Carrier nullable.Nullable[string] `json:"carrier,omitempty"`
+
+	// ID The server gives it one if it is absent.
+	ID *openapi_types.UUID `json:"id,omitempty"`
+
+	// Items Each line at most once.
+	Items []ShipmentItem `json:"items"`
+
+	// ShippedAt With any offset. Now unless given.
+	ShippedAt *time.Time                `json:"shipped_at,omitempty"`
+	Tracking  nullable.Nullable[string] `json:"tracking,omitempty"`
+}
+
+// ShipmentItem How much of one line a shipment holds.
+type ShipmentItem struct {
+	LineID openapi_types.UUID `json:"line_id"`
+
+	// Quantity Above 0, and written as a line's quantity is.
+	Quantity float64 `json:"quantity"`
+}
+
+// ShipmentStatus Whether nothing, something or all of every line has shipped.
+type ShipmentStatus string
+
 // Side Yours is the caller's edit, and theirs what is stored now.
 type Side string
+
+// StatedTotals The totals that an importer expects. Each one that is given must equal the computed one.
+type StatedTotals struct {
+	Balance  *int64 `json:"balance,omitempty"`
+	Credited *int64 `json:"credited,omitempty"`
+	Paid     *int64 `json:"paid,omitempty"`
+	Subtotal *int64 `json:"subtotal,omitempty"`
+	Tax      *int64 `json:"tax,omitempty"`
+	Taxes    *[]Tax `json:"taxes,omitempty"`
+	Total    *int64 `json:"total,omitempty"`
+}
 
 // Statement The sums of a customer's confirmed, shipped and completed orders.
 type Statement struct {
@@ -1553,7 +1884,7 @@ type Statement struct {
 // StatementState defines model for Statement.State.
 type StatementState string
 
-// StatementTotal The sums in one currency.
+// StatementTotal The sums in one currency. They may be negative.
 type StatementTotal struct {
 	Balance  int64  `json:"balance"`
 	Currency string `json:"currency"`
@@ -1561,7 +1892,18 @@ type StatementTotal struct {
 	Total    int64  `json:"total"`
 }
 
-// Totals An order's derived amounts. A create checks them, and other requests ignore them.
+// Tax The lines and shipping at one rate, after their share of the order's discount.
+type Tax struct {
+	Net     int64 `json:"net"`
+	RatePpm int64 `json:"rate_ppm"`
+	Tax     int64 `json:"tax"`
+}
+
+// TaxRounding `rate`, the default, rounds the tax once for each rate, as EN 16931 does. `line` rounds the
+// tax of each line, and of the shipping.
+type TaxRounding string
+
+// Totals An order's derived amounts. They may be negative. A PUT or merge ignores them.
 type Totals struct {
 	// Balance Total - credited - paid. A cancelled order owes nothing.
 	Balance int64 `json:"balance"`
@@ -1575,10 +1917,13 @@ type Totals struct {
 	// Subtotal The sum of the lines' totals.
 	Subtotal int64 `json:"subtotal"`
 
-	// Tax The rate on subtotal - discount, rounded half up.
+	// Tax The sum of the tax in `taxes`.
 	Tax int64 `json:"tax"`
 
-	// Total Subtotal - discount + tax + shipping.
+	// Taxes By rising rate, without those whose net and tax are both 0.
+	Taxes []Tax `json:"taxes"`
+
+	// Total The net and tax in `taxes`, plus `rounding`.
 	Total int64 `json:"total"`
 }
 
@@ -1617,6 +1962,9 @@ type TransactionResult struct {
 
 // TransactionWrite A write, as it would be sent alone.
 type TransactionWrite struct {
+	// AllowRefundDue As the query parameter of a write to an order.
+	AllowRefundDue *bool `json:"allow_refund_due,omitempty"`
+
 	// Body The body that the write's route takes.
 	Body *WriteBody `json:"body,omitempty"`
 
@@ -1636,8 +1984,9 @@ type TransactionWriteMethod string
 type Value = any
 
 // ValuePath Names a value by a JSON pointer, with child rows by id: `/note`, `/metadata/KEY`,
-// `/shipping_address`, `/lines/ID` (added or removed), `/lines/ID/quantity`, `/lines/order`
-// (their sequence), `/payments/ID`, `/addresses/ID`, `/addresses/order`.
+// `/shipping_address`, `/lines/ID` (added or removed), `/lines/ID/quantity`,
+// `/lines/ID/metadata/KEY`, `/lines/order` (their sequence), `/payments/ID`, `/shipments/ID`,
+// `/addresses/ID`, `/addresses/order`.
 //
 // Example: /note
 type ValuePath = string
@@ -1646,6 +1995,9 @@ type ValuePath = string
 type WriteBody struct {
 	union json.RawMessage
 }
+
+// AllowRefundDue defines model for AllowRefundDue.
+type AllowRefundDue = bool
 
 // Cursor defines model for Cursor.
 type Cursor = string
@@ -1691,6 +2043,9 @@ type OnBehalfOf = string
 
 // OrderID defines model for OrderId.
 type OrderID = int64
+
+// ShipmentID defines model for ShipmentId.
+type ShipmentID = openapi_types.UUID
 
 // Sort defines model for Sort.
 type Sort string
@@ -2188,6 +2543,10 @@ type ListOrdersParamsSort string
 
 // CreateOrderParams defines parameters for CreateOrder.
 type CreateOrderParams struct {
+	// AllowRefundDue Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+	// cancellation does. The order is then `overpaid` until a refund settles it.
+	AllowRefundDue *AllowRefundDue `form:"allow_refund_due,omitempty" json:"allow_refund_due,omitempty"`
+
 	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
 	// path and body gets the first success again, even though its `If-Match` is now stale.
 	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
@@ -2201,6 +2560,10 @@ type CreateOrderParams struct {
 
 // DeleteOrderParams defines parameters for DeleteOrder.
 type DeleteOrderParams struct {
+	// AllowRefundDue Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+	// cancellation does. The order is then `overpaid` until a refund settles it.
+	AllowRefundDue *AllowRefundDue `form:"allow_refund_due,omitempty" json:"allow_refund_due,omitempty"`
+
 	// IfMatch The ETag of the version that was edited. A bare version such as `"7"` compares the version
 	// alone, and a list matches if any member does. `W/`, a `-gzip`, `-br` or `-zstd` suffix and
 	// lost quotes are forgiven. No value, or `*`, is 428, and a malformed one 400.
@@ -2259,6 +2622,10 @@ type HeadOrderParams struct {
 
 // PatchOrderParams defines parameters for PatchOrder.
 type PatchOrderParams struct {
+	// AllowRefundDue Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+	// cancellation does. The order is then `overpaid` until a refund settles it.
+	AllowRefundDue *AllowRefundDue `form:"allow_refund_due,omitempty" json:"allow_refund_due,omitempty"`
+
 	// IfMatch The ETag of the version that was edited. A bare version such as `"7"` compares the version
 	// alone, and a list matches if any member does. `W/`, a `-gzip`, `-br` or `-zstd` suffix and
 	// lost quotes are forgiven. No value, or `*`, is 428, and a malformed one 400.
@@ -2281,6 +2648,10 @@ type PatchOrderParams struct {
 
 // ReplaceOrderParams defines parameters for ReplaceOrder.
 type ReplaceOrderParams struct {
+	// AllowRefundDue Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+	// cancellation does. The order is then `overpaid` until a refund settles it.
+	AllowRefundDue *AllowRefundDue `form:"allow_refund_due,omitempty" json:"allow_refund_due,omitempty"`
+
 	// IfMatch The ETag of the version that was edited. A bare version such as `"7"` compares the version
 	// alone, and a list matches if any member does. `W/`, a `-gzip`, `-br` or `-zstd` suffix and
 	// lost quotes are forgiven. No value, or `*`, is 428, and a malformed one 400.
@@ -2366,6 +2737,10 @@ type AcquireOrderLeaseParams struct {
 
 // AddLineParams defines parameters for AddLine.
 type AddLineParams struct {
+	// AllowRefundDue Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+	// cancellation does. The order is then `overpaid` until a refund settles it.
+	AllowRefundDue *AllowRefundDue `form:"allow_refund_due,omitempty" json:"allow_refund_due,omitempty"`
+
 	// IfMatch The ETag that must be current. The operation says when it can be left out.
 	IfMatch *IfMatchOptional `json:"If-Match,omitempty"`
 
@@ -2386,6 +2761,10 @@ type AddLineParams struct {
 
 // RemoveLineParams defines parameters for RemoveLine.
 type RemoveLineParams struct {
+	// AllowRefundDue Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+	// cancellation does. The order is then `overpaid` until a refund settles it.
+	AllowRefundDue *AllowRefundDue `form:"allow_refund_due,omitempty" json:"allow_refund_due,omitempty"`
+
 	// IfMatch The ETag of the version that was edited. A bare version such as `"7"` compares the version
 	// alone, and a list matches if any member does. `W/`, a `-gzip`, `-br` or `-zstd` suffix and
 	// lost quotes are forgiven. No value, or `*`, is 428, and a malformed one 400.
@@ -2408,6 +2787,10 @@ type RemoveLineParams struct {
 
 // PatchLineParams defines parameters for PatchLine.
 type PatchLineParams struct {
+	// AllowRefundDue Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+	// cancellation does. The order is then `overpaid` until a refund settles it.
+	AllowRefundDue *AllowRefundDue `form:"allow_refund_due,omitempty" json:"allow_refund_due,omitempty"`
+
 	// IfMatch The ETag of the version that was edited. A bare version such as `"7"` compares the version
 	// alone, and a list matches if any member does. `W/`, a `-gzip`, `-br` or `-zstd` suffix and
 	// lost quotes are forgiven. No value, or `*`, is 428, and a malformed one 400.
@@ -2430,6 +2813,10 @@ type PatchLineParams struct {
 
 // AdjustLineParams defines parameters for AdjustLine.
 type AdjustLineParams struct {
+	// AllowRefundDue Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+	// cancellation does. The order is then `overpaid` until a refund settles it.
+	AllowRefundDue *AllowRefundDue `form:"allow_refund_due,omitempty" json:"allow_refund_due,omitempty"`
+
 	// IfMatch The ETag that must be current. The operation says when it can be left out.
 	IfMatch *IfMatchOptional `json:"If-Match,omitempty"`
 
@@ -2450,6 +2837,10 @@ type AdjustLineParams struct {
 
 // MergeOrderParams defines parameters for MergeOrder.
 type MergeOrderParams struct {
+	// AllowRefundDue Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+	// cancellation does. The order is then `overpaid` until a refund settles it.
+	AllowRefundDue *AllowRefundDue `form:"allow_refund_due,omitempty" json:"allow_refund_due,omitempty"`
+
 	// IfMatch The ETag that must be current. The operation says when it can be left out.
 	IfMatch *IfMatchOptional `json:"If-Match,omitempty"`
 
@@ -2470,10 +2861,12 @@ type MergeOrderParams struct {
 
 // AddPaymentParams defines parameters for AddPayment.
 type AddPaymentParams struct {
-	// IfMatch The ETag of the version that was edited. A bare version such as `"7"` compares the version
-	// alone, and a list matches if any member does. `W/`, a `-gzip`, `-br` or `-zstd` suffix and
-	// lost quotes are forgiven. No value, or `*`, is 428, and a malformed one 400.
-	IfMatch IfMatch `json:"If-Match"`
+	// AllowRefundDue Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+	// cancellation does. The order is then `overpaid` until a refund settles it.
+	AllowRefundDue *AllowRefundDue `form:"allow_refund_due,omitempty" json:"allow_refund_due,omitempty"`
+
+	// IfMatch The ETag that must be current. The operation says when it can be left out.
+	IfMatch *IfMatchOptional `json:"If-Match,omitempty"`
 
 	// LeaseToken The token of the caller's lease, if there is one. A write under a lease that has ended is
 	// 409 `lease_lost`, even if nobody else holds one.
@@ -2524,6 +2917,58 @@ type GetOrderRevisionParams struct {
 
 	// LeaseToken Accepted and ignored, because no lease hides revisions.
 	LeaseToken *LeaseTokenIgnored `json:"Lease-Token,omitempty"`
+
+	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+}
+
+// AddShipmentParams defines parameters for AddShipment.
+type AddShipmentParams struct {
+	// AllowRefundDue Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+	// cancellation does. The order is then `overpaid` until a refund settles it.
+	AllowRefundDue *AllowRefundDue `form:"allow_refund_due,omitempty" json:"allow_refund_due,omitempty"`
+
+	// IfMatch The ETag of the version that was edited. A bare version such as `"7"` compares the version
+	// alone, and a list matches if any member does. `W/`, a `-gzip`, `-br` or `-zstd` suffix and
+	// lost quotes are forgiven. No value, or `*`, is 428, and a malformed one 400.
+	IfMatch IfMatch `json:"If-Match"`
+
+	// LeaseToken The token of the caller's lease, if there is one. A write under a lease that has ended is
+	// 409 `lease_lost`, even if nobody else holds one.
+	LeaseToken *LeaseToken `json:"Lease-Token,omitempty"`
+
+	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
+	// path and body gets the first success again, even though its `If-Match` is now stale.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+
+	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+}
+
+// RemoveShipmentParams defines parameters for RemoveShipment.
+type RemoveShipmentParams struct {
+	// AllowRefundDue Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+	// cancellation does. The order is then `overpaid` until a refund settles it.
+	AllowRefundDue *AllowRefundDue `form:"allow_refund_due,omitempty" json:"allow_refund_due,omitempty"`
+
+	// IfMatch The ETag of the version that was edited. A bare version such as `"7"` compares the version
+	// alone, and a list matches if any member does. `W/`, a `-gzip`, `-br` or `-zstd` suffix and
+	// lost quotes are forgiven. No value, or `*`, is 428, and a malformed one 400.
+	IfMatch IfMatch `json:"If-Match"`
+
+	// LeaseToken The token of the caller's lease, if there is one. A write under a lease that has ended is
+	// 409 `lease_lost`, even if nobody else holds one.
+	LeaseToken *LeaseToken `json:"Lease-Token,omitempty"`
+
+	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
+	// path and body gets the first success again, even though its `If-Match` is now stale.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
@@ -2606,6 +3051,9 @@ type MergeOrderJSONRequestBody = OrderMerge
 
 // AddPaymentJSONRequestBody defines body for AddPayment for application/json ContentType.
 type AddPaymentJSONRequestBody = PaymentCreate
+
+// AddShipmentJSONRequestBody defines body for AddShipment for application/json ContentType.
+type AddShipmentJSONRequestBody = ShipmentCreate
 
 // CommitTransactionJSONRequestBody defines body for CommitTransaction for application/json ContentType.
 type CommitTransactionJSONRequestBody = Transaction
@@ -2844,6 +3292,32 @@ func (t *WriteBody) FromPaymentCreate(v PaymentCreate) error {
 
 // MergePaymentCreate performs a merge with any union data inside the WriteBody, using the provided PaymentCreate
 func (t *WriteBody) MergePaymentCreate(v PaymentCreate) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsShipmentCreate returns the union data inside the WriteBody as a ShipmentCreate
+func (t WriteBody) AsShipmentCreate() (ShipmentCreate, error) {
+	var body ShipmentCreate
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromShipmentCreate overwrites any union data inside the WriteBody as the provided ShipmentCreate
+func (t *WriteBody) FromShipmentCreate(v ShipmentCreate) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergeShipmentCreate performs a merge with any union data inside the WriteBody, using the provided ShipmentCreate
+func (t *WriteBody) MergeShipmentCreate(v ShipmentCreate) error {
 	b, err := runtime.JSONMarshal(v)
 	if err != nil {
 		return err
@@ -3316,10 +3790,10 @@ type ClientInterface interface {
 
 	// CreateOrderWithBody Create an order
 	//
-	// Only `currency` is needed. With `status` and `payments`, an order can be imported whole. The
-	// server chooses `id`, and refuses one in the body. A `created_at`, of the order or of a
-	// payment, is 422. So are `totals` or a line's `total` that disagree with the computed ones,
-	// which lets an importer check its sums.
+	// Only `currency` is needed. With `status`, `placed_at`, `payments` and `shipments`, an order
+	// can be imported whole. The server chooses `id`, and refuses one in the body. A `created_at`,
+	// of the order or of a payment, is 422. So are `totals` or a line's `total` that disagree with
+	// the computed ones, which lets an importer check its sums.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3328,10 +3802,10 @@ type ClientInterface interface {
 
 	// CreateOrder Create an order
 	//
-	// Only `currency` is needed. With `status` and `payments`, an order can be imported whole. The
-	// server chooses `id`, and refuses one in the body. A `created_at`, of the order or of a
-	// payment, is 422. So are `totals` or a line's `total` that disagree with the computed ones,
-	// which lets an importer check its sums.
+	// Only `currency` is needed. With `status`, `placed_at`, `payments` and `shipments`, an order
+	// can be imported whole. The server chooses `id`, and refuses one in the body. A `created_at`,
+	// of the order or of a payment, is 422. So are `totals` or a line's `total` that disagree with
+	// the computed ones, which lets an importer check its sums.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -3393,9 +3867,9 @@ type ClientInterface interface {
 	// ReplaceOrderWithBody Replace an order
 	//
 	// Sets every writable member, so the body of a GET can be edited and sent back. An omitted
-	// member is emptied, except `status` and `payments`, which are kept. Derived members and
-	// timestamps are ignored. An `etag` or `version` in the body must be current as well as
-	// `If-Match`.
+	// member is emptied, except `status`, `placed_at`, `payments` and `shipments`, which are kept.
+	// Derived members and the server's timestamps are ignored. An `etag` or `version` in the body
+	// must be current as well as `If-Match`.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3405,9 +3879,9 @@ type ClientInterface interface {
 	// ReplaceOrder Replace an order
 	//
 	// Sets every writable member, so the body of a GET can be edited and sent back. An omitted
-	// member is emptied, except `status` and `payments`, which are kept. Derived members and
-	// timestamps are ignored. An `etag` or `version` in the body must be current as well as
-	// `If-Match`.
+	// member is emptied, except `status`, `placed_at`, `payments` and `shipments`, which are kept.
+	// Derived members and the server's timestamps are ignored. An `etag` or `version` in the body
+	// must be current as well as `If-Match`.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -3556,8 +4030,10 @@ type ClientInterface interface {
 
 	// AddPaymentWithBody Record a payment
 	//
-	// A payment is a decision made on a balance, so it always needs `If-Match`. It may leave
-	// neither `paid` nor `balance` negative, and cannot be changed or removed afterwards.
+	// A payment with a `reference`, an `Idempotency-Key` and no `If-Match` applies to whatever
+	// version is current, so that a provider's webhook needs no GET. Any other is a decision made
+	// on a balance, and needs `If-Match`. A payment may not leave `paid` negative, nor `balance`
+	// without `allow_refund_due`. It cannot be changed or removed afterwards.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3566,8 +4042,10 @@ type ClientInterface interface {
 
 	// AddPayment Record a payment
 	//
-	// A payment is a decision made on a balance, so it always needs `If-Match`. It may leave
-	// neither `paid` nor `balance` negative, and cannot be changed or removed afterwards.
+	// A payment with a `reference`, an `Idempotency-Key` and no `If-Match` applies to whatever
+	// version is current, so that a provider's webhook needs no GET. Any other is a decision made
+	// on a balance, and needs `If-Match`. A payment may not leave `paid` negative, nor `balance`
+	// without `allow_refund_due`. It cannot be changed or removed afterwards.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -3588,6 +4066,35 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /orders/{id}/revisions/{version} (the `GetOrderRevision` operationId).
 	GetOrderRevision(ctx context.Context, id OrderID, version Version, params *GetOrderRevisionParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AddShipmentWithBody Record a shipment
+	//
+	// The order must be confirmed or shipped, and no line may ship more than its quantity. A line
+	// cannot then be cut below what has shipped or be removed, and the order cannot be cancelled.
+	// `status` does not change.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /orders/{id}/shipments (the `AddShipment` operationId).
+	AddShipmentWithBody(ctx context.Context, id OrderID, params *AddShipmentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AddShipment Record a shipment
+	//
+	// The order must be confirmed or shipped, and no line may ship more than its quantity. A line
+	// cannot then be cut below what has shipped or be removed, and the order cannot be cancelled.
+	// `status` does not change.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /orders/{id}/shipments (the `AddShipment` operationId).
+	AddShipment(ctx context.Context, id OrderID, params *AddShipmentParams, body AddShipmentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RemoveShipment Remove a shipment
+	//
+	// The order must be confirmed or shipped. Answers with the whole order.
+	//
+	// Corresponds with DELETE /orders/{id}/shipments/{shipment} (the `RemoveShipment` operationId).
+	RemoveShipment(ctx context.Context, id OrderID, shipment ShipmentID, params *RemoveShipmentParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetReadiness Check that the server can take requests
 	//
@@ -4270,10 +4777,10 @@ func (c *Client) ListOrders(ctx context.Context, params *ListOrdersParams, reqEd
 
 // CreateOrderWithBody Create an order
 //
-// Only `currency` is needed. With `status` and `payments`, an order can be imported whole. The
-// server chooses `id`, and refuses one in the body. A `created_at`, of the order or of a
-// payment, is 422. So are `totals` or a line's `total` that disagree with the computed ones,
-// which lets an importer check its sums.
+// Only `currency` is needed. With `status`, `placed_at`, `payments` and `shipments`, an order
+// can be imported whole. The server chooses `id`, and refuses one in the body. A `created_at`,
+// of the order or of a payment, is 422. So are `totals` or a line's `total` that disagree with
+// the computed ones, which lets an importer check its sums.
 //
 // Takes any type of body and a specified content type.
 //
@@ -4292,10 +4799,10 @@ func (c *Client) CreateOrderWithBody(ctx context.Context, params *CreateOrderPar
 
 // CreateOrder Create an order
 //
-// Only `currency` is needed. With `status` and `payments`, an order can be imported whole. The
-// server chooses `id`, and refuses one in the body. A `created_at`, of the order or of a
-// payment, is 422. So are `totals` or a line's `total` that disagree with the computed ones,
-// which lets an importer check its sums.
+// Only `currency` is needed. With `status`, `placed_at`, `payments` and `shipments`, an order
+// can be imported whole. The server chooses `id`, and refuses one in the body. A `created_at`,
+// of the order or of a payment, is 422. So are `totals` or a line's `total` that disagree with
+// the computed ones, which lets an importer check its sums.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -4427,9 +4934,9 @@ func (c *Client) PatchOrderWithApplicationMergePatchPlusJSONBody(ctx context.Con
 // ReplaceOrderWithBody Replace an order
 //
 // Sets every writable member, so the body of a GET can be edited and sent back. An omitted
-// member is emptied, except `status` and `payments`, which are kept. Derived members and
-// timestamps are ignored. An `etag` or `version` in the body must be current as well as
-// `If-Match`.
+// member is emptied, except `status`, `placed_at`, `payments` and `shipments`, which are kept.
+// Derived members and the server's timestamps are ignored. An `etag` or `version` in the body
+// must be current as well as `If-Match`.
 //
 // Takes any type of body and a specified content type.
 //
@@ -4449,9 +4956,9 @@ func (c *Client) ReplaceOrderWithBody(ctx context.Context, id OrderID, params *R
 // ReplaceOrder Replace an order
 //
 // Sets every writable member, so the body of a GET can be edited and sent back. An omitted
-// member is emptied, except `status` and `payments`, which are kept. Derived members and
-// timestamps are ignored. An `etag` or `version` in the body must be current as well as
-// `If-Match`.
+// member is emptied, except `status`, `placed_at`, `payments` and `shipments`, which are kept.
+// Derived members and the server's timestamps are ignored. An `etag` or `version` in the body
+// must be current as well as `If-Match`.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -4750,8 +5257,10 @@ func (c *Client) MergeOrder(ctx context.Context, id OrderID, params *MergeOrderP
 
 // AddPaymentWithBody Record a payment
 //
-// A payment is a decision made on a balance, so it always needs `If-Match`. It may leave
-// neither `paid` nor `balance` negative, and cannot be changed or removed afterwards.
+// A payment with a `reference`, an `Idempotency-Key` and no `If-Match` applies to whatever
+// version is current, so that a provider's webhook needs no GET. Any other is a decision made
+// on a balance, and needs `If-Match`. A payment may not leave `paid` negative, nor `balance`
+// without `allow_refund_due`. It cannot be changed or removed afterwards.
 //
 // Takes any type of body and a specified content type.
 //
@@ -4770,8 +5279,10 @@ func (c *Client) AddPaymentWithBody(ctx context.Context, id OrderID, params *Add
 
 // AddPayment Record a payment
 //
-// A payment is a decision made on a balance, so it always needs `If-Match`. It may leave
-// neither `paid` nor `balance` negative, and cannot be changed or removed afterwards.
+// A payment with a `reference`, an `Idempotency-Key` and no `If-Match` applies to whatever
+// version is current, so that a provider's webhook needs no GET. Any other is a decision made
+// on a balance, and needs `If-Match`. A payment may not leave `paid` negative, nor `balance`
+// without `allow_refund_due`. It cannot be changed or removed afterwards.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -4813,6 +5324,65 @@ func (c *Client) ListOrderRevisions(ctx context.Context, id OrderID, params *Lis
 // Corresponds with GET /orders/{id}/revisions/{version} (the `GetOrderRevision` operationId).
 func (c *Client) GetOrderRevision(ctx context.Context, id OrderID, version Version, params *GetOrderRevisionParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetOrderRevisionRequest(c.Server, id, version, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AddShipmentWithBody Record a shipment
+//
+// The order must be confirmed or shipped, and no line may ship more than its quantity. A line
+// cannot then be cut below what has shipped or be removed, and the order cannot be cancelled.
+// `status` does not change.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /orders/{id}/shipments (the `AddShipment` operationId).
+func (c *Client) AddShipmentWithBody(ctx context.Context, id OrderID, params *AddShipmentParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAddShipmentRequestWithBody(c.Server, id, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AddShipment Record a shipment
+//
+// The order must be confirmed or shipped, and no line may ship more than its quantity. A line
+// cannot then be cut below what has shipped or be removed, and the order cannot be cancelled.
+// `status` does not change.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /orders/{id}/shipments (the `AddShipment` operationId).
+func (c *Client) AddShipment(ctx context.Context, id OrderID, params *AddShipmentParams, body AddShipmentJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAddShipmentRequest(c.Server, id, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RemoveShipment Remove a shipment
+//
+// The order must be confirmed or shipped. Answers with the whole order.
+//
+// Corresponds with DELETE /orders/{id}/shipments/{shipment} (the `RemoveShipment` operationId).
+func (c *Client) RemoveShipment(ctx context.Context, id OrderID, shipment ShipmentID, params *RemoveShipmentParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRemoveShipmentRequest(c.Server, id, shipment, params)
 	if err != nil {
 		return nil, err
 	}
@@ -7047,6 +7617,33 @@ func NewCreateOrderRequestWithBody(server string, params *CreateOrderParams, con
 		return nil, err
 	}
 
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.AllowRefundDue != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "allow_refund_due", *params.AllowRefundDue, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
 	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
 	if err != nil {
 		return nil, err
@@ -7107,6 +7704,33 @@ func NewDeleteOrderRequest(server string, id OrderID, params *DeleteOrderParams)
 	queryURL, err := serverURL.Parse(operationPath)
 	if err != nil {
 		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.AllowRefundDue != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "allow_refund_due", *params.AllowRefundDue, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
 	}
 
 	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
@@ -7375,6 +7999,33 @@ func NewPatchOrderRequestWithBody(server string, id OrderID, params *PatchOrderP
 		return nil, err
 	}
 
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.AllowRefundDue != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "allow_refund_due", *params.AllowRefundDue, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
 	req, err := http.NewRequest(http.MethodPatch, queryURL.String(), body)
 	if err != nil {
 		return nil, err
@@ -7466,6 +8117,33 @@ func NewReplaceOrderRequestWithBody(server string, id OrderID, params *ReplaceOr
 	queryURL, err := serverURL.Parse(operationPath)
 	if err != nil {
 		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.AllowRefundDue != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "allow_refund_due", *params.AllowRefundDue, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
 	}
 
 	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
@@ -7867,6 +8545,33 @@ func NewAddLineRequestWithBody(server string, id OrderID, params *AddLineParams,
 		return nil, err
 	}
 
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.AllowRefundDue != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "allow_refund_due", *params.AllowRefundDue, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
 	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
 	if err != nil {
 		return nil, err
@@ -7956,6 +8661,33 @@ func NewRemoveLineRequest(server string, id OrderID, line LineID, params *Remove
 	queryURL, err := serverURL.Parse(operationPath)
 	if err != nil {
 		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.AllowRefundDue != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "allow_refund_due", *params.AllowRefundDue, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
 	}
 
 	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
@@ -8067,6 +8799,33 @@ func NewPatchLineRequestWithBody(server string, id OrderID, line LineID, params 
 		return nil, err
 	}
 
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.AllowRefundDue != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "allow_refund_due", *params.AllowRefundDue, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
 	req, err := http.NewRequest(http.MethodPatch, queryURL.String(), body)
 	if err != nil {
 		return nil, err
@@ -8167,6 +8926,33 @@ func NewAdjustLineRequestWithBody(server string, id OrderID, line LineID, params
 		return nil, err
 	}
 
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.AllowRefundDue != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "allow_refund_due", *params.AllowRefundDue, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
 	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
 	if err != nil {
 		return nil, err
@@ -8260,6 +9046,33 @@ func NewMergeOrderRequestWithBody(server string, id OrderID, params *MergeOrderP
 	queryURL, err := serverURL.Parse(operationPath)
 	if err != nil {
 		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.AllowRefundDue != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "allow_refund_due", *params.AllowRefundDue, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
 	}
 
 	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
@@ -8357,6 +9170,33 @@ func NewAddPaymentRequestWithBody(server string, id OrderID, params *AddPaymentP
 		return nil, err
 	}
 
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.AllowRefundDue != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "allow_refund_due", *params.AllowRefundDue, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
 	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
 	if err != nil {
 		return nil, err
@@ -8366,14 +9206,16 @@ func NewAddPaymentRequestWithBody(server string, id OrderID, params *AddPaymentP
 
 	if params != nil {
 
-		var headerParam0 string
+		if params.IfMatch != nil {
+			var headerParam0 string
 
-		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
-		if err != nil {
-			return nil, err
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-Match", headerParam0)
 		}
-
-		req.Header.Set("If-Match", headerParam0)
 
 		if params.LeaseToken != nil {
 			var headerParam1 string
@@ -8606,6 +9448,240 @@ func NewGetOrderRevisionRequest(server string, id OrderID, version Version, para
 			}
 
 			req.Header.Set("On-Behalf-Of", headerParam2)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewAddShipmentRequest calls the generic AddShipment builder with application/json body
+func NewAddShipmentRequest(server string, id OrderID, params *AddShipmentParams, body AddShipmentJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewAddShipmentRequestWithBody(server, id, params, "application/json", bodyReader)
+}
+
+// NewAddShipmentRequestWithBody constructs an http.Request for the AddShipment method, with any body, and a specified content type
+func NewAddShipmentRequestWithBody(server string, id OrderID, params *AddShipmentParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/orders/" + pathParam0 + "/shipments"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.AllowRefundDue != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "allow_refund_due", *params.AllowRefundDue, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("If-Match", headerParam0)
+
+		if params.LeaseToken != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Lease-Token", headerParam1)
+		}
+
+		if params.IdempotencyKey != nil {
+			var headerParam2 string
+
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam2)
+		}
+
+		if params.OnBehalfOf != nil {
+			var headerParam3 string
+
+			headerParam3, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("On-Behalf-Of", headerParam3)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewRemoveShipmentRequest constructs an http.Request for the RemoveShipment method
+func NewRemoveShipmentRequest(server string, id OrderID, shipment ShipmentID, params *RemoveShipmentParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "shipment", shipment, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/orders/" + pathParam0 + "/shipments/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.AllowRefundDue != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "allow_refund_due", *params.AllowRefundDue, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("If-Match", headerParam0)
+
+		if params.LeaseToken != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Lease-Token", headerParam1)
+		}
+
+		if params.IdempotencyKey != nil {
+			var headerParam2 string
+
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam2)
+		}
+
+		if params.OnBehalfOf != nil {
+			var headerParam3 string
+
+			headerParam3, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("On-Behalf-Of", headerParam3)
 		}
 
 	}

@@ -19,10 +19,10 @@ export interface paths {
         put?: never;
         /**
          * Create an order
-         * @description Only `currency` is needed. With `status` and `payments`, an order can be imported whole. The
-         *     server chooses `id`, and refuses one in the body. A `created_at`, of the order or of a
-         *     payment, is 422. So are `totals` or a line's `total` that disagree with the computed ones,
-         *     which lets an importer check its sums.
+         * @description Only `currency` is needed. With `status`, `placed_at`, `payments` and `shipments`, an order
+         *     can be imported whole. The server chooses `id`, and refuses one in the body. A `created_at`,
+         *     of the order or of a payment, is 422. So are `totals` or a line's `total` that disagree with
+         *     the computed ones, which lets an importer check its sums.
          */
         post: operations["createOrder"];
         delete?: never;
@@ -52,9 +52,9 @@ export interface paths {
         /**
          * Replace an order
          * @description Sets every writable member, so the body of a GET can be edited and sent back. An omitted
-         *     member is emptied, except `status` and `payments`, which are kept. Derived members and
-         *     timestamps are ignored. An `etag` or `version` in the body must be current as well as
-         *     `If-Match`.
+         *     member is emptied, except `status`, `placed_at`, `payments` and `shipments`, which are kept.
+         *     Derived members and the server's timestamps are ignored. An `etag` or `version` in the body
+         *     must be current as well as `If-Match`.
          */
         put: operations["replaceOrder"];
         post?: never;
@@ -189,11 +189,72 @@ export interface paths {
         put?: never;
         /**
          * Record a payment
-         * @description A payment is a decision made on a balance, so it always needs `If-Match`. It may leave
-         *     neither `paid` nor `balance` negative, and cannot be changed or removed afterwards.
+         * @description A payment with a `reference`, an `Idempotency-Key` and no `If-Match` applies to whatever
+         *     version is current, so that a provider's webhook needs no GET. Any other is a decision made
+         *     on a balance, and needs `If-Match`. A payment may not leave `paid` negative, nor `balance`
+         *     without `allow_refund_due`. It cannot be changed or removed afterwards.
          */
         post: operations["addPayment"];
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/orders/{id}/shipments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /**
+                 * @description The order's id.
+                 * @example 42
+                 */
+                id: components["parameters"]["OrderId"];
+            };
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Record a shipment
+         * @description The order must be confirmed or shipped, and no line may ship more than its quantity. A line
+         *     cannot then be cut below what has shipped or be removed, and the order cannot be cancelled.
+         *     `status` does not change.
+         */
+        post: operations["addShipment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/orders/{id}/shipments/{shipment}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /**
+                 * @description The order's id.
+                 * @example 42
+                 */
+                id: components["parameters"]["OrderId"];
+                /**
+                 * @description The shipment's id.
+                 * @example 3e8d5a10-7c42-4b6f-a1d9-5f20c8b7e634
+                 */
+                shipment: components["parameters"]["ShipmentId"];
+            };
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Remove a shipment
+         * @description The order must be confirmed or shipped. Answers with the whole order.
+         */
+        delete: operations["removeShipment"];
         options?: never;
         head?: never;
         patch?: never;
@@ -910,10 +971,23 @@ export interface components {
          */
         OrderStatus: "draft" | "confirmed" | "shipped" | "completed" | "cancelled";
         /**
-         * @description Derived from the totals.
+         * @description The first of these that holds: `overpaid` (the balance is below 0), `refunded` (there were
+         *     charges, and all are refunded), `paid` (the balance is 0, and the order has lines and is not
+         *     cancelled), `partial` (something is paid), `unpaid`.
          * @enum {string}
          */
-        PaymentStatus: "unpaid" | "partial" | "paid";
+        PaymentStatus: "unpaid" | "partial" | "paid" | "overpaid" | "refunded";
+        /**
+         * @description Whether nothing, something or all of every line has shipped.
+         * @enum {string}
+         */
+        ShipmentStatus: "none" | "partial" | "full";
+        /**
+         * @description `rate`, the default, rounds the tax once for each rate, as EN 16931 does. `line` rounds the
+         *     tax of each line, and of the shipping.
+         * @enum {string}
+         */
+        TaxRounding: "rate" | "line";
         /**
          * @description A `credit` lowers what is owed. A return is a credit and a refund.
          * @enum {string}
@@ -931,8 +1005,8 @@ export interface components {
             [key: string]: string | null;
         } | null;
         /**
-         * @description An order with its lines and payments, which share its version. Money is in whole minor
-         *     units.
+         * @description An order with its lines, payments and shipments, which share its version. Money is in whole
+         *     minor units.
          */
         Order: {
             /** Format: int64 */
@@ -947,6 +1021,13 @@ export interface components {
             reference: string;
             /** Format: int64 */
             customer_id: number | null;
+            /**
+             * Format: date-time
+             * @description When the order was placed.
+             */
+            placed_at: string;
+            /** @description The buyer's, for an order with no customer. */
+            email: string;
             status: components["schemas"]["OrderStatus"];
             /** @description An ISO 4217 code. */
             currency: string;
@@ -964,9 +1045,24 @@ export interface components {
              * @description Parts per million: 88750 is 8.875%.
              */
             tax_rate_ppm: number;
+            /**
+             * Format: int64
+             * @description The tax on shipping.
+             */
+            shipping_tax_rate_ppm: number;
+            /** @description Whether prices, discounts and shipping are gross. */
+            prices_include_tax: boolean;
+            tax_rounding: components["schemas"]["TaxRounding"];
+            /**
+             * Format: int64
+             * @description A signed amount that is added to the total.
+             */
+            rounding: number;
             payments: components["schemas"]["Payment"][];
+            shipments: components["schemas"]["Shipment"][];
             totals: components["schemas"]["Totals"];
             payment_status: components["schemas"]["PaymentStatus"];
+            shipment_status: components["schemas"]["ShipmentStatus"];
             created_by: string;
             /** Format: date-time */
             created_at: string;
@@ -990,10 +1086,18 @@ export interface components {
             reference: string;
             /** Format: int64 */
             customer_id: number | null;
+            /**
+             * Format: date-time
+             * @description When the order was placed.
+             */
+            placed_at: string;
+            /** @description The buyer's, for an order with no customer. */
+            email: string;
             status: components["schemas"]["OrderStatus"];
             currency: string;
             totals: components["schemas"]["Totals"];
             payment_status: components["schemas"]["PaymentStatus"];
+            shipment_status: components["schemas"]["ShipmentStatus"];
             created_by: string;
             /** Format: date-time */
             created_at: string;
@@ -1019,6 +1123,13 @@ export interface components {
              * @description An existing customer. Frozen with the lines, or by the first payment.
              */
             customer_id?: number | null;
+            /**
+             * Format: date-time
+             * @description With any offset. `created_at` unless given.
+             */
+            placed_at?: string;
+            /** @description Never frozen. */
+            email?: string | null;
             status?: components["schemas"]["OrderStatus"];
             /** @description An ISO 4217 code. Frozen with the lines, or by the first payment. */
             currency: string;
@@ -1039,8 +1150,20 @@ export interface components {
              * @description Never copied from the customer's.
              */
             tax_rate_ppm?: number | null;
+            /** Format: int64 */
+            shipping_tax_rate_ppm?: number | null;
+            /** @description Whether prices, discounts and shipping are gross. */
+            prices_include_tax?: boolean | null;
+            tax_rounding?: components["schemas"]["TaxRounding"];
+            /**
+             * Format: int64
+             * @description Added to the total, as for cash rounding.
+             */
+            rounding?: number | null;
             payments?: components["schemas"]["PaymentCreate"][];
-            totals?: components["schemas"]["Totals"];
+            /** @description Their items name lines by `id`, so give those lines one. */
+            shipments?: components["schemas"]["ShipmentCreate"][];
+            totals?: components["schemas"]["StatedTotals"];
         };
         /** @description The whole of an order. The body of a GET fits. */
         OrderReplace: {
@@ -1051,6 +1174,13 @@ export interface components {
              * @description An existing customer. Frozen with the lines, or by the first payment.
              */
             customer_id?: number | null;
+            /**
+             * Format: date-time
+             * @description With any offset. Kept unless given.
+             */
+            placed_at?: string;
+            /** @description Never frozen. */
+            email?: string | null;
             status?: components["schemas"]["OrderStatus"];
             /** @description An ISO 4217 code. Frozen with the lines, or by the first payment. */
             currency: string;
@@ -1071,10 +1201,23 @@ export interface components {
              * @description Never copied from the customer's.
              */
             tax_rate_ppm?: number | null;
+            /** Format: int64 */
+            shipping_tax_rate_ppm?: number | null;
+            /** @description Whether prices, discounts and shipping are gross. */
+            prices_include_tax?: boolean | null;
+            tax_rounding?: components["schemas"]["TaxRounding"];
+            /**
+             * Format: int64
+             * @description Added to the total, as for cash rounding.
+             */
+            rounding?: number | null;
             /** @description If given, they must be unchanged. */
             payments?: components["schemas"]["Payment"][];
+            /** @description If given, they must be unchanged. */
+            shipments?: components["schemas"]["Shipment"][];
             totals?: components["schemas"]["Totals"];
             payment_status?: components["schemas"]["PaymentStatus"];
+            shipment_status?: components["schemas"]["ShipmentStatus"];
             /**
              * Format: int64
              * @description Cannot change.
@@ -1116,6 +1259,13 @@ export interface components {
              * @description An existing customer. Frozen with the lines, or by the first payment.
              */
             customer_id?: number | null;
+            /**
+             * Format: date-time
+             * @description With any offset.
+             */
+            placed_at?: string;
+            /** @description Never frozen. */
+            email?: string | null;
             status?: components["schemas"]["OrderStatus"];
             /** @description An ISO 4217 code. Frozen with the lines, or by the first payment. */
             currency?: string;
@@ -1136,6 +1286,16 @@ export interface components {
              * @description Never copied from the customer's.
              */
             tax_rate_ppm?: number | null;
+            /** Format: int64 */
+            shipping_tax_rate_ppm?: number | null;
+            /** @description Whether prices, discounts and shipping are gross. */
+            prices_include_tax?: boolean | null;
+            tax_rounding?: components["schemas"]["TaxRounding"];
+            /**
+             * Format: int64
+             * @description Added to the total, as for cash rounding.
+             */
+            rounding?: number | null;
             /**
              * Format: int64
              * @description If given, it must be current.
@@ -1147,16 +1307,19 @@ export interface components {
         /** @description A postal address, or null. It merges as one value. */
         Address: {
             name: string;
+            company: string;
             line1: string;
             line2: string;
             city: string;
             region: string;
             postal_code: string;
             country: string;
+            phone: string;
         } | null;
         /** @description A postal address, or null for none. */
         AddressInput: {
             name?: string | null;
+            company?: string | null;
             line1?: string | null;
             line2?: string | null;
             city?: string | null;
@@ -1164,22 +1327,55 @@ export interface components {
             postal_code?: string | null;
             /** @description A new value is empty or an ISO 3166-1 alpha-2 code. */
             country?: string | null;
+            phone?: string | null;
         } | null;
+        /**
+         * Format: double
+         * @description A number above 0 with up to 6 decimals. A whole one is at most 2^53-1, and one with a fraction
+         *     is below 10^9, so a double holds each in its shortest form. An exponent, as in `1e-6`, is accepted.
+         */
+        Quantity: number;
         /** @description A quantity of one product. */
         Line: {
             /** Format: uuid */
             id: string;
             sku: string;
             name: string;
-            /** Format: int64 */
+            /** Format: double */
             quantity: number;
-            /** Format: int64 */
+            /** @description What the quantity counts, such as `kg`. */
+            unit: string;
+            /**
+             * Format: int64
+             * @description May be negative, as for a voucher.
+             */
             unit_price: number;
             /**
              * Format: int64
-             * @description Quantity times unit price.
+             * @description How many units the price is for.
+             */
+            price_per: number;
+            /**
+             * Format: int64
+             * @description An amount off this line.
+             */
+            discount: number;
+            /**
+             * Format: int64
+             * @description Null for the order's rate.
+             */
+            tax_rate_ppm: number | null;
+            metadata: components["schemas"]["Metadata"];
+            /**
+             * Format: int64
+             * @description Quantity x unit_price / price_per, rounded, less the discount. May be negative.
              */
             total: number;
+            /**
+             * Format: double
+             * @description The sum over the order's shipments.
+             */
+            shipped_quantity: number;
         };
         /**
          * @description A whole line. In a PUT, PATCH or merge, one without an `id` is the line of the edited version
@@ -1192,32 +1388,71 @@ export interface components {
              * @description The server gives a new line one if it is absent.
              */
             id?: string;
-            sku: string;
+            /** @description May be empty or absent if the line has a `name`. */
+            sku?: string;
             name?: string | null;
-            /** Format: int64 */
-            quantity: number;
+            quantity: components["schemas"]["Quantity"];
+            unit?: string | null;
             /** Format: int64 */
             unit_price: number;
+            /**
+             * Format: int64
+             * @description How many units the price is for. A new line has 1 unless given.
+             */
+            price_per?: number | null;
+            /**
+             * Format: int64
+             * @description At most what the line is worth.
+             */
+            discount?: number | null;
+            /**
+             * Format: int64
+             * @description Null for the order's rate.
+             */
+            tax_rate_ppm?: number | null;
+            metadata?: components["schemas"]["MetadataInput"];
             /**
              * Format: int64
              * @description Checked when an order is created, and otherwise ignored.
              */
             total?: number;
+            /**
+             * Format: double
+             * @description Derived from the shipments.
+             */
+            shipped_quantity?: number;
         };
         /** @description The members of a line to change. */
         LinePatch: {
+            /** @description May be empty if the line has a `name`. */
             sku?: string;
             name?: string | null;
-            /** Format: int64 */
-            quantity?: number;
+            quantity?: components["schemas"]["Quantity"];
+            unit?: string | null;
             /** Format: int64 */
             unit_price?: number;
+            /**
+             * Format: int64
+             * @description How many units the price is for. A new line has 1 unless given.
+             */
+            price_per?: number | null;
+            /**
+             * Format: int64
+             * @description At most what the line is worth.
+             */
+            discount?: number | null;
+            /**
+             * Format: int64
+             * @description Null for the order's rate.
+             */
+            tax_rate_ppm?: number | null;
+            metadata?: components["schemas"]["MetadataInput"];
         };
         /** @description A change of quantity. */
         Adjustment: {
             /**
-             * Format: int64
-             * @description May be negative, but must leave 1 or more.
+             * Format: double
+             * @description Up to 6 decimals. May be negative, but must leave more than 0.
              */
             delta: number;
         };
@@ -1230,6 +1465,11 @@ export interface components {
             amount: number;
             method: string;
             reference: string;
+            /**
+             * Format: date-time
+             * @description When the money moved.
+             */
+            paid_at: string;
             created_by: string;
             /** Format: date-time */
             created_at: string;
@@ -1247,8 +1487,50 @@ export interface components {
             method?: string | null;
             /** @description Unless empty, unique per order and kind, so that a redelivered webhook cannot charge twice. */
             reference?: string | null;
+            /**
+             * Format: date-time
+             * @description With any offset. `created_at` unless given.
+             */
+            paid_at?: string;
         };
-        /** @description An order's derived amounts. A create checks them, and other requests ignore them. */
+        /** @description Goods that left together. */
+        Shipment: {
+            /** Format: uuid */
+            id: string;
+            carrier: string;
+            tracking: string;
+            /** Format: date-time */
+            shipped_at: string;
+            items: components["schemas"]["ShipmentItem"][];
+        };
+        /** @description How much of one line a shipment holds. */
+        ShipmentItem: {
+            /** Format: uuid */
+            line_id: string;
+            /**
+             * Format: double
+             * @description Above 0, and written as a line's quantity is.
+             */
+            quantity: number;
+        };
+        /** @description A new shipment. An order has at most 1,000, with 10,000 items in all. */
+        ShipmentCreate: {
+            /**
+             * Format: uuid
+             * @description The server gives it one if it is absent.
+             */
+            id?: string;
+            carrier?: string | null;
+            tracking?: string | null;
+            /**
+             * Format: date-time
+             * @description With any offset. Now unless given.
+             */
+            shipped_at?: string;
+            /** @description Each line at most once. */
+            items: components["schemas"]["ShipmentItem"][];
+        };
+        /** @description An order's derived amounts. They may be negative. A PUT or merge ignores them. */
         Totals: {
             /**
              * Format: int64
@@ -1257,12 +1539,14 @@ export interface components {
             subtotal: number;
             /**
              * Format: int64
-             * @description The rate on subtotal - discount, rounded half up.
+             * @description The sum of the tax in `taxes`.
              */
             tax: number;
+            /** @description By rising rate, without those whose net and tax are both 0. */
+            taxes: components["schemas"]["Tax"][];
             /**
              * Format: int64
-             * @description Subtotal - discount + tax + shipping.
+             * @description The net and tax in `taxes`, plus `rounding`.
              */
             total: number;
             /**
@@ -1280,6 +1564,31 @@ export interface components {
              * @description Total - credited - paid. A cancelled order owes nothing.
              */
             balance: number;
+        };
+        /** @description The lines and shipping at one rate, after their share of the order's discount. */
+        Tax: {
+            /** Format: int64 */
+            rate_ppm: number;
+            /** Format: int64 */
+            net: number;
+            /** Format: int64 */
+            tax: number;
+        };
+        /** @description The totals that an importer expects. Each one that is given must equal the computed one. */
+        StatedTotals: {
+            /** Format: int64 */
+            subtotal?: number;
+            /** Format: int64 */
+            tax?: number;
+            taxes?: components["schemas"]["Tax"][];
+            /** Format: int64 */
+            total?: number;
+            /** Format: int64 */
+            credited?: number;
+            /** Format: int64 */
+            paid?: number;
+            /** Format: int64 */
+            balance?: number;
         };
         /** @description A customer with its addresses, which share its version. */
         Customer: {
@@ -1402,12 +1711,14 @@ export interface components {
             /** Format: uuid */
             id: string;
             name: string;
+            company: string;
             line1: string;
             line2: string;
             city: string;
             region: string;
             postal_code: string;
             country: string;
+            phone: string;
         };
         /**
          * @description A whole address. In a PUT, PATCH or merge, one without an `id` is the address of the edited
@@ -1420,6 +1731,7 @@ export interface components {
              */
             id?: string;
             name?: string | null;
+            company?: string | null;
             line1?: string | null;
             line2?: string | null;
             city?: string | null;
@@ -1427,6 +1739,7 @@ export interface components {
             postal_code?: string | null;
             /** @description A new value is empty or an ISO 3166-1 alpha-2 code. */
             country?: string | null;
+            phone?: string | null;
         };
         /** @description A whole order or customer, as it is now. The request's path says which. */
         Aggregate: components["schemas"]["Order"] | components["schemas"]["Customer"];
@@ -1472,8 +1785,9 @@ export interface components {
         Action: "created" | "updated" | "deleted";
         /**
          * @description Names a value by a JSON pointer, with child rows by id: `/note`, `/metadata/KEY`,
-         *     `/shipping_address`, `/lines/ID` (added or removed), `/lines/ID/quantity`, `/lines/order`
-         *     (their sequence), `/payments/ID`, `/addresses/ID`, `/addresses/order`.
+         *     `/shipping_address`, `/lines/ID` (added or removed), `/lines/ID/quantity`,
+         *     `/lines/ID/metadata/KEY`, `/lines/order` (their sequence), `/payments/ID`, `/shipments/ID`,
+         *     `/addresses/ID`, `/addresses/order`.
          * @example /note
          */
         ValuePath: string;
@@ -1679,10 +1993,12 @@ export interface components {
             /** @description The aggregate's ETag before the transaction. */
             if_match?: string;
             lease_token?: string;
+            /** @description As the query parameter of a write to an order. */
+            allow_refund_due?: boolean;
             body?: components["schemas"]["WriteBody"];
         };
         /** @description The body that the write's route takes. */
-        WriteBody: components["schemas"]["OrderCreate"] | components["schemas"]["OrderReplace"] | components["schemas"]["OrderPatch"] | components["schemas"]["LineCreate"] | components["schemas"]["LinePatch"] | components["schemas"]["Adjustment"] | components["schemas"]["PaymentCreate"] | components["schemas"]["CustomerCreate"] | components["schemas"]["CustomerReplace"] | components["schemas"]["CustomerPatch"];
+        WriteBody: components["schemas"]["OrderCreate"] | components["schemas"]["OrderReplace"] | components["schemas"]["OrderPatch"] | components["schemas"]["LineCreate"] | components["schemas"]["LinePatch"] | components["schemas"]["Adjustment"] | components["schemas"]["PaymentCreate"] | components["schemas"]["ShipmentCreate"] | components["schemas"]["CustomerCreate"] | components["schemas"]["CustomerReplace"] | components["schemas"]["CustomerPatch"];
         /** @description The results of a transaction. */
         TransactionOutcome: {
             results: components["schemas"]["TransactionResult"][];
@@ -1733,7 +2049,7 @@ export interface components {
             order_count: number;
             totals: components["schemas"]["StatementTotal"][];
         };
-        /** @description The sums in one currency. */
+        /** @description The sums in one currency. They may be negative. */
         StatementTotal: {
             currency: string;
             /** Format: int64 */
@@ -1799,6 +2115,73 @@ export interface components {
             index?: number;
             /** @description The entry's path. */
             path?: string;
+            /**
+             * Format: int64
+             * @description The order that already has a `duplicate` reference.
+             */
+            id?: number;
+            /**
+             * @description The stable name of the rule behind a `rule_violation`. More may be added. Each rule of an
+             *     order comes with `currency`, and with these members:
+             *
+             *     | Rule | Members |
+             *     |---|---|
+             *     | `status_step` | `order_status`, `requested_status` |
+             *     | `frozen` | `member`, `order_status` |
+             *     | `frozen_by_payment` | `member` |
+             *     | `needs_line` | `order_status` |
+             *     | `discount_above_subtotal` | `discount`, `subtotal` |
+             *     | `line_discount_above_worth` | `line_id`, `discount`, `worth` |
+             *     | `refund_above_paid` | `paid` |
+             *     | `refund_before_cancelling` | `paid` |
+             *     | `negative_balance` | `balance`, `total`, `credited`, `paid` |
+             *     | `balance_before_completing` | `balance` |
+             *     | `credit_on_cancelled` | |
+             *     | `not_deletable` | `order_status` |
+             *     | `has_payments` | |
+             *     | `has_shipments` | |
+             *     | `shipment_needs_confirmed` | `order_status` |
+             *     | `shipped_above_quantity` | `line_id`, `quantity`, `shipped_quantity` |
+             *
+             *     The others are `customer_has_orders`, and `database_rule` for a constraint or trigger
+             *     in the database.
+             */
+            rule?: string;
+            /** @description The currency of the rule's amounts. */
+            currency?: string;
+            order_status?: components["schemas"]["OrderStatus"];
+            requested_status?: components["schemas"]["OrderStatus"];
+            /** @description The member that is frozen. */
+            member?: string;
+            /**
+             * Format: uuid
+             * @description The line that breaks the rule.
+             */
+            line_id?: string;
+            /**
+             * Format: int64
+             * @description The order's or the line's discount.
+             */
+            discount?: number;
+            /**
+             * Format: int64
+             * @description What the line is worth before its discount.
+             */
+            worth?: number;
+            /** Format: int64 */
+            subtotal?: number;
+            /** Format: int64 */
+            total?: number;
+            /** Format: int64 */
+            credited?: number;
+            /** Format: int64 */
+            paid?: number;
+            /** Format: int64 */
+            balance?: number;
+            /** Format: double */
+            quantity?: number;
+            /** Format: double */
+            shipped_quantity?: number;
         };
         /**
          * @description The stable name of a problem.
@@ -1835,7 +2218,7 @@ export interface components {
             reason?: string;
         };
         /** @description What stands at a path, or null where nothing does. */
-        Value: (string | null) | number | {
+        Value: (string | null) | number | boolean | {
             [key: string]: unknown;
         } | string[];
     };
@@ -1991,8 +2374,8 @@ export interface components {
             };
         };
         /**
-         * @description - `rule_violation`: a rule of status or money forbids the result.
-         *     - `duplicate`: a reference or an id is taken.
+         * @description - `rule_violation`: a rule of status, money or shipping forbids the result. `rule` names it.
+         *     - `duplicate`: a reference or an id is taken. For an order's reference, `id` is the other order's.
          *     - `merge_conflict`: the edits collide. The members are those of a 412.
          *     - `lease_lost`: the lease has expired, or was released or broken.
          */
@@ -2010,7 +2393,10 @@ export interface components {
                  *       "status": 409,
                  *       "code": "rule_violation",
                  *       "detail": "An order needs a line before it can be confirmed.",
-                 *       "request_id": "5f2c9a1e7b3d4c60"
+                 *       "request_id": "5f2c9a1e7b3d4c60",
+                 *       "rule": "needs_line",
+                 *       "order_status": "confirmed",
+                 *       "currency": "USD"
                  *     }
                  */
                 "application/problem+json": components["schemas"]["Problem"];
@@ -2085,9 +2471,18 @@ export interface components {
                  *         "shipping": 0,
                  *         "tax_rate_ppm": 0,
                  *         "payments": [],
+                 *         "placed_at": "2027-01-02T09:00:00Z",
+                 *         "email": "",
+                 *         "prices_include_tax": false,
+                 *         "shipping_tax_rate_ppm": 0,
+                 *         "tax_rounding": "rate",
+                 *         "rounding": 0,
+                 *         "shipments": [],
+                 *         "shipment_status": "none",
                  *         "totals": {
                  *           "subtotal": 0,
                  *           "tax": 0,
+                 *           "taxes": [],
                  *           "total": 0,
                  *           "credited": 0,
                  *           "paid": 0,
@@ -2324,6 +2719,16 @@ export interface components {
          */
         LineId: string;
         /**
+         * @description The shipment's id.
+         * @example 3e8d5a10-7c42-4b6f-a1d9-5f20c8b7e634
+         */
+        ShipmentId: string;
+        /**
+         * @description Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+         *     cancellation does. The order is then `overpaid` until a refund settles it.
+         */
+        AllowRefundDue: boolean;
+        /**
          * @description A version of the aggregate.
          * @example 7
          */
@@ -2446,7 +2851,13 @@ export interface operations {
     };
     createOrder: {
         parameters: {
-            query?: never;
+            query?: {
+                /**
+                 * @description Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+                 *     cancellation does. The order is then `overpaid` until a refund settles it.
+                 */
+                allow_refund_due?: components["parameters"]["AllowRefundDue"];
+            };
             header?: {
                 /**
                  * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
@@ -2572,7 +2983,13 @@ export interface operations {
     };
     replaceOrder: {
         parameters: {
-            query?: never;
+            query?: {
+                /**
+                 * @description Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+                 *     cancellation does. The order is then `overpaid` until a refund settles it.
+                 */
+                allow_refund_due?: components["parameters"]["AllowRefundDue"];
+            };
             header: {
                 /**
                  * @description The ETag of the version that was edited. A bare version such as `"7"` compares the version
@@ -2660,7 +3077,13 @@ export interface operations {
     };
     deleteOrder: {
         parameters: {
-            query?: never;
+            query?: {
+                /**
+                 * @description Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+                 *     cancellation does. The order is then `overpaid` until a refund settles it.
+                 */
+                allow_refund_due?: components["parameters"]["AllowRefundDue"];
+            };
             header: {
                 /**
                  * @description The ETag of the version that was edited. A bare version such as `"7"` compares the version
@@ -2783,7 +3206,13 @@ export interface operations {
     };
     patchOrder: {
         parameters: {
-            query?: never;
+            query?: {
+                /**
+                 * @description Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+                 *     cancellation does. The order is then `overpaid` until a refund settles it.
+                 */
+                allow_refund_due?: components["parameters"]["AllowRefundDue"];
+            };
             header: {
                 /**
                  * @description The ETag of the version that was edited. A bare version such as `"7"` compares the version
@@ -2868,7 +3297,13 @@ export interface operations {
     };
     addLine: {
         parameters: {
-            query?: never;
+            query?: {
+                /**
+                 * @description Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+                 *     cancellation does. The order is then `overpaid` until a refund settles it.
+                 */
+                allow_refund_due?: components["parameters"]["AllowRefundDue"];
+            };
             header?: {
                 /** @description The ETag that must be current. The operation says when it can be left out. */
                 "If-Match"?: components["parameters"]["IfMatchOptional"];
@@ -2945,7 +3380,13 @@ export interface operations {
     };
     removeLine: {
         parameters: {
-            query?: never;
+            query?: {
+                /**
+                 * @description Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+                 *     cancellation does. The order is then `overpaid` until a refund settles it.
+                 */
+                allow_refund_due?: components["parameters"]["AllowRefundDue"];
+            };
             header: {
                 /**
                  * @description The ETag of the version that was edited. A bare version such as `"7"` compares the version
@@ -3020,7 +3461,13 @@ export interface operations {
     };
     patchLine: {
         parameters: {
-            query?: never;
+            query?: {
+                /**
+                 * @description Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+                 *     cancellation does. The order is then `overpaid` until a refund settles it.
+                 */
+                allow_refund_due?: components["parameters"]["AllowRefundDue"];
+            };
             header: {
                 /**
                  * @description The ETag of the version that was edited. A bare version such as `"7"` compares the version
@@ -3110,7 +3557,13 @@ export interface operations {
     };
     adjustLine: {
         parameters: {
-            query?: never;
+            query?: {
+                /**
+                 * @description Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+                 *     cancellation does. The order is then `overpaid` until a refund settles it.
+                 */
+                allow_refund_due?: components["parameters"]["AllowRefundDue"];
+            };
             header?: {
                 /** @description The ETag that must be current. The operation says when it can be left out. */
                 "If-Match"?: components["parameters"]["IfMatchOptional"];
@@ -3189,15 +3642,16 @@ export interface operations {
     };
     addPayment: {
         parameters: {
-            query?: never;
-            header: {
+            query?: {
                 /**
-                 * @description The ETag of the version that was edited. A bare version such as `"7"` compares the version
-                 *     alone, and a list matches if any member does. `W/`, a `-gzip`, `-br` or `-zstd` suffix and
-                 *     lost quotes are forgiven. No value, or `*`, is 428, and a malformed one 400.
-                 * @example "7.k3x9q2ab"
+                 * @description Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+                 *     cancellation does. The order is then `overpaid` until a refund settles it.
                  */
-                "If-Match": components["parameters"]["IfMatch"];
+                allow_refund_due?: components["parameters"]["AllowRefundDue"];
+            };
+            header?: {
+                /** @description The ETag that must be current. The operation says when it can be left out. */
+                "If-Match"?: components["parameters"]["IfMatchOptional"];
                 /**
                  * @description The token of the caller's lease, if there is one. A write under a lease that has ended is
                  *     409 `lease_lost`, even if nobody else holds one.
@@ -3269,9 +3723,188 @@ export interface operations {
             503: components["responses"]["Unavailable"];
         };
     };
+    addShipment: {
+        parameters: {
+            query?: {
+                /**
+                 * @description Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+                 *     cancellation does. The order is then `overpaid` until a refund settles it.
+                 */
+                allow_refund_due?: components["parameters"]["AllowRefundDue"];
+            };
+            header: {
+                /**
+                 * @description The ETag of the version that was edited. A bare version such as `"7"` compares the version
+                 *     alone, and a list matches if any member does. `W/`, a `-gzip`, `-br` or `-zstd` suffix and
+                 *     lost quotes are forgiven. No value, or `*`, is 428, and a malformed one 400.
+                 * @example "7.k3x9q2ab"
+                 */
+                "If-Match": components["parameters"]["IfMatch"];
+                /**
+                 * @description The token of the caller's lease, if there is one. A write under a lease that has ended is
+                 *     409 `lease_lost`, even if nobody else holds one.
+                 */
+                "Lease-Token"?: components["parameters"]["LeaseToken"];
+                /**
+                 * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
+                 *     path and body gets the first success again, even though its `If-Match` is now stale.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
+                 */
+                "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+                 */
+                "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+            };
+            path: {
+                /**
+                 * @description The order's id.
+                 * @example 42
+                 */
+                id: components["parameters"]["OrderId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                /**
+                 * @example {
+                 *       "carrier": "DHL",
+                 *       "tracking": "JD0146000062",
+                 *       "items": [
+                 *         {
+                 *           "line_id": "0b9c6f0e-5d1a-4c55-9f0b-3a7e1c2d4e61",
+                 *           "quantity": 1
+                 *         }
+                 *       ]
+                 *     }
+                 */
+                "application/json": components["schemas"]["ShipmentCreate"];
+            };
+        };
+        responses: {
+            /** @description The whole order after the write. A write that changes nothing keeps the ETag. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            408: components["responses"]["RequestTimeout"];
+            409: components["responses"]["Refused"];
+            410: components["responses"]["Gone"];
+            412: components["responses"]["PreconditionFailed"];
+            413: components["responses"]["TooLarge"];
+            415: components["responses"]["UnsupportedMediaType"];
+            422: components["responses"]["Invalid"];
+            423: components["responses"]["Locked"];
+            428: components["responses"]["PreconditionRequired"];
+            500: components["responses"]["Internal"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
+    removeShipment: {
+        parameters: {
+            query?: {
+                /**
+                 * @description Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+                 *     cancellation does. The order is then `overpaid` until a refund settles it.
+                 */
+                allow_refund_due?: components["parameters"]["AllowRefundDue"];
+            };
+            header: {
+                /**
+                 * @description The ETag of the version that was edited. A bare version such as `"7"` compares the version
+                 *     alone, and a list matches if any member does. `W/`, a `-gzip`, `-br` or `-zstd` suffix and
+                 *     lost quotes are forgiven. No value, or `*`, is 428, and a malformed one 400.
+                 * @example "7.k3x9q2ab"
+                 */
+                "If-Match": components["parameters"]["IfMatch"];
+                /**
+                 * @description The token of the caller's lease, if there is one. A write under a lease that has ended is
+                 *     409 `lease_lost`, even if nobody else holds one.
+                 */
+                "Lease-Token"?: components["parameters"]["LeaseToken"];
+                /**
+                 * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
+                 *     path and body gets the first success again, even though its `If-Match` is now stale.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
+                 */
+                "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+                 */
+                "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+            };
+            path: {
+                /**
+                 * @description The order's id.
+                 * @example 42
+                 */
+                id: components["parameters"]["OrderId"];
+                /**
+                 * @description The shipment's id.
+                 * @example 3e8d5a10-7c42-4b6f-a1d9-5f20c8b7e634
+                 */
+                shipment: components["parameters"]["ShipmentId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The whole order after the write. A write that changes nothing keeps the ETag. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            408: components["responses"]["RequestTimeout"];
+            409: components["responses"]["Refused"];
+            410: components["responses"]["Gone"];
+            412: components["responses"]["PreconditionFailed"];
+            413: components["responses"]["TooLarge"];
+            415: components["responses"]["UnsupportedMediaType"];
+            422: components["responses"]["Invalid"];
+            423: components["responses"]["Locked"];
+            428: components["responses"]["PreconditionRequired"];
+            500: components["responses"]["Internal"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
     mergeOrder: {
         parameters: {
-            query?: never;
+            query?: {
+                /**
+                 * @description Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+                 *     cancellation does. The order is then `overpaid` until a refund settles it.
+                 */
+                allow_refund_due?: components["parameters"]["AllowRefundDue"];
+            };
             header?: {
                 /** @description The ETag that must be current. The operation says when it can be left out. */
                 "If-Match"?: components["parameters"]["IfMatchOptional"];
