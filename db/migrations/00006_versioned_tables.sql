@@ -401,7 +401,7 @@ $$;
 
 CREATE FUNCTION own_triggers() RETURNS name[]
 LANGUAGE sql IMMUTABLE
-RETURN '{zz_stamp,_note_row,_note_update,_touch_root,no_truncate}'::name[];
+RETURN '{zz_stamp,zz_defaults,_note_row,_note_update,_touch_root,no_truncate}'::name[];
 
 -- Says whether the database's owner has put triggers or rules on the versioned tables.
 -- +goose StatementBegin
@@ -475,13 +475,16 @@ ALTER TABLE revisions ENABLE ALWAYS TRIGGER no_rewrite, ENABLE ALWAYS TRIGGER no
 
 CALL version_aggregate('customer', 'customers', '{name,email,tax_rate_ppm,metadata}', '[
     {"member": "addresses", "table": "customer_addresses", "parent": "customer_id",
-     "members": ["name", "line1", "line2", "city", "region", "postal_code", "country"]}]');
+     "members": ["name", "company", "line1", "line2", "city", "region", "postal_code", "country", "phone"]}]');
 
-CALL version_aggregate('order', 'orders',
-    '{reference,customer_id,status,currency,note,metadata,shipping_address,billing_address,discount,shipping,tax_rate_ppm}', '[
-    {"member": "lines", "table": "order_lines", "parent": "order_id", "members": ["sku", "name", "quantity", "unit_price"]},
+CALL version_aggregate('order', 'orders', '{
+    reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
+    discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding}', '[
+    {"member": "lines", "table": "order_lines", "parent": "order_id",
+     "members": ["sku", "name", "quantity", "unit", "unit_price", "price_per", "discount", "tax_rate_ppm", "metadata"]},
     {"member": "payments", "table": "payments", "parent": "order_id",
-     "members": ["kind", "amount", "method", "reference", "created_by", "created_at"]}]');
+     "members": ["kind", "amount", "method", "reference", "paid_at", "created_by", "created_at"]},
+    {"member": "shipments", "table": "shipments", "parent": "order_id", "members": ["carrier", "tracking", "shipped_at", "items"]}]');
 
 -- +goose Down
 -- This only clears the way for the earlier migrations, which drop what it leaves.
@@ -493,6 +496,7 @@ DROP FUNCTION note_root, check_assumptions, schema_version, has_owners_triggers,
     live_leases, last_lease_ends, server_records, last_version, is_pending, server_holds, in_server_transaction,
     should_act, is_replicating, order_document, customer_document,
     stored_members(orders), stored_members(order_lines), stored_members(payments), stored_members(customers),
-    stored_members(customer_addresses), parent_id(order_lines), parent_id(payments), parent_id(customer_addresses) CASCADE;
+    stored_members(customer_addresses), parent_id(order_lines), parent_id(payments),
+    stored_members(shipments), parent_id(shipments), parent_id(customer_addresses) CASCADE;
 CREATE FUNCTION record_deletion() RETURNS integer RETURN NULL::integer;
 CREATE FUNCTION add_revision() RETURNS integer RETURN NULL::integer;

@@ -41,7 +41,7 @@ SELECT record_send(ROW(
     id, version, tag, CASE WHEN leased_until > clock_timestamp() THEN live_leases('customer', id) END,
     created_by, created_at, modified_by, modified_via, modified_at,
     name, email, tax_rate_ppm, metadata,
-    ARRAY(SELECT ROW(a.id, a.name, a.line1, a.line2, a.city, a.region, a.postal_code, a.country)
+    ARRAY(SELECT ROW(a.id, a.name, a.company, a.line1, a.line2, a.city, a.region, a.postal_code, a.country, a.phone)
         FROM customer_addresses a WHERE a.customer_id = customers.id ORDER BY a.position, a.id)
 ))::bytea
 FROM customers WHERE id = ANY (@ids::bigint[]);
@@ -63,15 +63,17 @@ ORDER BY CASE WHEN @descending::boolean THEN id END DESC, id
 LIMIT @row_limit::bigint;
 
 -- name: InsertAddresses :exec
-INSERT INTO customer_addresses (customer_id, id, name, line1, line2, city, region, postal_code, country)
-SELECT parent, id, name, line1, line2, city, region, postal_code, country
+INSERT INTO customer_addresses (customer_id, id, name, company, line1, line2, city, region, postal_code, country, phone)
+SELECT parent, id, name, company, line1, line2, city, region, postal_code, country, phone
 FROM json_to_recordset(sqlc.arg(objects)::text::json)
-    AS new(parent bigint, id uuid, name text, line1 text, line2 text, city text, region text, postal_code text, country text);
+    AS new(parent bigint, id uuid, name text, company text,
+        line1 text, line2 text, city text, region text, postal_code text, country text, phone text);
 
 -- name: UpdateAddresses :exec
 UPDATE customer_addresses
-SET (position, name, line1, line2, city, region, postal_code, country) = (
-    SELECT position, name, line1, line2, city, region, postal_code, country FROM jsonb_populate_record(customer_addresses, edited.changes))
+SET (position, name, company, line1, line2, city, region, postal_code, country, phone) = (
+    SELECT position, name, company, line1, line2, city, region, postal_code, country, phone
+    FROM jsonb_populate_record(customer_addresses, edited.changes))
 FROM json_to_recordset(sqlc.arg(objects)::text::json) AS edited(parent bigint, id uuid, changes jsonb)
 WHERE customer_addresses.customer_id = edited.parent AND customer_addresses.id = edited.id;
 

@@ -7,11 +7,13 @@
 -- that the caller edited. Losing that race is no error: no row comes back.
 UPDATE orders
 SET version = version + 1,
-    (tag, modified_by, modified_via, modified_at, reference, customer_id, status, currency, note, metadata,
-            shipping_address, billing_address, discount, shipping, tax_rate_ppm) = (
-        SELECT tag, modified_by, modified_via, modified_at, reference, customer_id, status, currency, note, metadata,
-            shipping_address, billing_address, discount, shipping, tax_rate_ppm
-        FROM jsonb_populate_record(orders, edited.changes))
+    (tag, modified_by, modified_via, modified_at,
+        reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
+        discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding) = (
+    SELECT tag, modified_by, modified_via, modified_at,
+        reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
+        discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding
+    FROM jsonb_populate_record(orders, edited.changes))
 FROM (SELECT sqlc.arg(changes)::text::jsonb AS changes) AS edited
 WHERE orders.id = @id AND orders.version = @version AND orders.tag = @tag
   AND (@leases_checked::boolean OR orders.leased_until <= clock_timestamp())
@@ -21,11 +23,13 @@ RETURNING orders.id;
 -- The same for the writes that share a transaction, with one array for each argument.
 UPDATE orders
 SET version = orders.version + 1,
-    (tag, modified_by, modified_via, modified_at, reference, customer_id, status, currency, note, metadata,
-            shipping_address, billing_address, discount, shipping, tax_rate_ppm) = (
-        SELECT tag, modified_by, modified_via, modified_at, reference, customer_id, status, currency, note, metadata,
-            shipping_address, billing_address, discount, shipping, tax_rate_ppm
-        FROM jsonb_populate_record(orders, edited.changes::jsonb))
+    (tag, modified_by, modified_via, modified_at,
+        reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
+        discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding) = (
+    SELECT tag, modified_by, modified_via, modified_at,
+        reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
+        discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding
+    FROM jsonb_populate_record(orders, edited.changes::jsonb))
 FROM (
     SELECT unnest(@ids::bigint[]) AS id, unnest(@versions::bigint[]) AS version, unnest(@tags::text[]) AS tag,
         unnest(@changes::text[]) AS changes
@@ -39,13 +43,16 @@ RETURNING orders.id;
 
 -- name: InsertOrders :many
 -- The ids come back in the sequence in which the rows were given.
-INSERT INTO orders (tag, created_by, created_at, modified_by, modified_via, modified_at, reference, customer_id, status, currency, note,
-    metadata, shipping_address, billing_address, discount, shipping, tax_rate_ppm)
-SELECT tag, modified_by, modified_at, modified_by, modified_via, modified_at, reference, customer_id, status, currency, note,
-    metadata, shipping_address, billing_address, discount, shipping, tax_rate_ppm
+INSERT INTO orders (tag, created_by, created_at, modified_by, modified_via, modified_at,
+    reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
+    discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding)
+SELECT tag, modified_by, modified_at, modified_by, modified_via, modified_at,
+    reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
+    discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding
 FROM json_to_recordset(sqlc.arg(objects)::text::json) AS new(tag text, modified_by text, modified_via text, modified_at timestamptz,
-    reference text, customer_id bigint, status text, currency text, note text,
-    metadata jsonb, shipping_address jsonb, billing_address jsonb, discount bigint, shipping bigint, tax_rate_ppm bigint)
+    reference text, customer_id bigint, email text, status text, placed_at timestamptz, currency text, note text,
+    metadata jsonb, shipping_address jsonb, billing_address jsonb, discount bigint, shipping bigint, tax_rate_ppm bigint,
+    shipping_tax_rate_ppm bigint, prices_include_tax boolean, tax_rounding text, rounding bigint)
 RETURNING id;
 
 -- name: DeleteOrders :many
@@ -57,11 +64,14 @@ DELETE FROM orders WHERE id = ANY (@ids::bigint[]) RETURNING id;
 SELECT record_send(ROW(
     id, version, tag, CASE WHEN leased_until > clock_timestamp() THEN live_leases('order', id) END,
     created_by, created_at, modified_by, modified_via, modified_at,
-    reference, customer_id, status, currency, note, metadata, shipping_address, billing_address, discount, shipping, tax_rate_ppm,
-    ARRAY(SELECT ROW(l.id, l.sku, l.name, l.quantity, l.unit_price)
+    reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
+    discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding,
+    ARRAY(SELECT ROW(l.id, l.sku, l.name, l.quantity::text, l.unit, l.unit_price, l.price_per, l.discount, l.tax_rate_ppm, l.metadata)
         FROM order_lines l WHERE l.order_id = orders.id ORDER BY l.position, l.id),
-    ARRAY(SELECT ROW(p.id, p.kind, p.amount, p.method, p.reference, p.created_by, p.created_at)
-        FROM payments p WHERE p.order_id = orders.id ORDER BY p.position, p.id)
+    ARRAY(SELECT ROW(p.id, p.kind, p.amount, p.method, p.reference, p.paid_at, p.created_by, p.created_at)
+        FROM payments p WHERE p.order_id = orders.id ORDER BY p.position, p.id),
+    ARRAY(SELECT ROW(s.id, s.carrier, s.tracking, s.shipped_at, s.items)
+        FROM shipments s WHERE s.order_id = orders.id ORDER BY s.position, s.id)
 ))::bytea
 FROM orders WHERE id = ANY (@ids::bigint[]);
 
@@ -78,14 +88,16 @@ SELECT FROM orders WHERE id = ANY (@ids::bigint[]) ORDER BY id FOR NO KEY UPDATE
 UPDATE orders SET leased_until = last_lease_ends('order', id) WHERE id = ANY (@ids::bigint[]);
 
 -- name: InsertLines :exec
-INSERT INTO order_lines (order_id, id, sku, name, quantity, unit_price)
-SELECT parent, id, sku, name, quantity, unit_price
-FROM json_to_recordset(sqlc.arg(objects)::text::json) AS new(parent bigint, id uuid, sku text, name text, quantity bigint, unit_price bigint);
+INSERT INTO order_lines (order_id, id, sku, name, quantity, unit, unit_price, price_per, discount, tax_rate_ppm, metadata)
+SELECT parent, id, sku, name, quantity, unit, unit_price, price_per, discount, tax_rate_ppm, metadata
+FROM json_to_recordset(sqlc.arg(objects)::text::json) AS new(parent bigint, id uuid,
+    sku text, name text, quantity numeric, unit text, unit_price bigint, price_per bigint, discount bigint, tax_rate_ppm bigint, metadata jsonb);
 
 -- name: UpdateLines :exec
 UPDATE order_lines
-SET (position, sku, name, quantity, unit_price) = (
-    SELECT position, sku, name, quantity, unit_price FROM jsonb_populate_record(order_lines, edited.changes))
+SET (position, sku, name, quantity, unit, unit_price, price_per, discount, tax_rate_ppm, metadata) = (
+    SELECT position, sku, name, quantity, unit, unit_price, price_per, discount, tax_rate_ppm, metadata
+    FROM jsonb_populate_record(order_lines, edited.changes))
 FROM json_to_recordset(sqlc.arg(objects)::text::json) AS edited(parent bigint, id uuid, changes jsonb)
 WHERE order_lines.order_id = edited.parent AND order_lines.id = edited.id;
 
@@ -94,10 +106,19 @@ DELETE FROM order_lines USING json_to_recordset(sqlc.arg(objects)::text::json) A
 WHERE order_lines.order_id = old.parent AND order_lines.id = old.id;
 
 -- name: InsertPayments :exec
-INSERT INTO payments (order_id, id, kind, amount, method, reference, created_by, created_at)
-SELECT parent, id, kind, amount, method, reference, created_by, created_at
+INSERT INTO payments (order_id, id, kind, amount, method, reference, paid_at, created_by, created_at)
+SELECT parent, id, kind, amount, method, reference, paid_at, created_by, created_at
 FROM json_to_recordset(sqlc.arg(objects)::text::json)
-    AS new(parent bigint, id uuid, kind text, amount bigint, method text, reference text, created_by text, created_at timestamptz);
+    AS new(parent bigint, id uuid, kind text, amount bigint, method text, reference text, paid_at timestamptz, created_by text, created_at timestamptz);
+
+-- name: InsertShipments :exec
+INSERT INTO shipments (order_id, id, carrier, tracking, shipped_at, items)
+SELECT parent, id, carrier, tracking, shipped_at, items
+FROM json_to_recordset(sqlc.arg(objects)::text::json) AS new(parent bigint, id uuid, carrier text, tracking text, shipped_at timestamptz, items jsonb);
+
+-- name: DeleteShipments :exec
+DELETE FROM shipments USING json_to_recordset(sqlc.arg(objects)::text::json) AS old(parent bigint, id uuid)
+WHERE shipments.order_id = old.parent AND shipments.id = old.id;
 
 -- name: ListOrders :many
 -- Planned afresh each time, so that the unused filters and direction drop out.
@@ -105,12 +126,12 @@ SELECT ARRAY[id, version]::bigint[] FROM orders
 WHERE id > @above AND id < @below
   AND (@status::text = '' OR status = @status)
   AND (@customer_id::bigint = 0 OR customer_id = @customer_id)
-  AND (@reference::text = '' OR reference = @reference)
+  AND (@reference::text = '' OR reference <> '' AND tidy(reference) = tidy(@reference))
 ORDER BY CASE WHEN @descending::boolean THEN id END DESC, id
 LIMIT @row_limit::bigint;
 
 -- name: FindOrdersByReference :many
-SELECT id, reference FROM orders WHERE reference = ANY (@refs::text[]) AND reference <> '';
+SELECT id, tidy(reference)::text AS reference FROM orders WHERE tidy(reference) = ANY (@refs::text[]) AND reference <> '';
 
 -- name: ClearReferences :exec
 UPDATE orders SET reference = '' WHERE id = ANY (@ids::bigint[]);

@@ -44,7 +44,7 @@ func Patch(body jsonbody.Body) Edit { return editFrom(body, patching, (*Input).r
 func editFrom(body jsonbody.Body, mode mode, read func(in *Input, draft Aggregate)) Edit {
 	return func(draft Aggregate, by Author) error {
 		return jsonbody.Read(body, func(r *jsonbody.Reader) {
-			read(&Input{Reader: r, mode: mode, author: by, edited: Clone(draft)}, draft)
+			read(&Input{Reader: r, mode: mode, author: by, edited: Clone(draft), draft: draft}, draft)
 		})
 	}
 }

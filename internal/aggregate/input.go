@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -29,8 +30,8 @@ type Input struct {
 	*jsonbody.Reader
 	mode   mode
 	author Author
-	// edited is the version that the body is applied to.
-	edited Aggregate
+	// edited is the version that the body is applied to, and draft what it makes of it.
+	edited, draft Aggregate
 	// path is the place of the second pass.
 	path []string
 	// idsTried counts the ids that have been tried for new rows, by their content.
@@ -40,13 +41,23 @@ type Input struct {
 func (in *Input) enter(step string) { in.path = append(in.path, step) }
 func (in *Input) leave()            { in.path = in.path[:len(in.path)-1] }
 
+// Now returns the time of the edit.
+func (in *Input) Now() time.Time { return in.author.At }
+
+// Draft returns the aggregate that the body is applied to. The members that are
+// declared before the one being checked are complete.
+func (in *Input) Draft() Aggregate { return in.draft }
+
 // Fault records a failure of the value that is being checked.
-func (in *Input) Fault(format string, args ...any) {
+func (in *Input) Fault(format string, args ...any) { in.FaultBelow("", format, args...) }
+
+// FaultBelow records a failure at a pointer within that value.
+func (in *Input) FaultBelow(below, format string, args ...any) {
 	var pointer jsontext.Pointer
 	for _, step := range in.path {
 		pointer = pointer.AppendToken(step)
 	}
-	in.FailAt(string(pointer), format, args...)
+	in.FailAt(string(pointer)+below, format, args...)
 }
 
 // readRoot applies the whole body to draft.

@@ -54,7 +54,7 @@ func StringMap() Type[Metadata] {
 	return Type[Metadata]{
 		Read: readMetadata, Check: checkMetadata, compareParts: compareMetadata,
 		Append: func(buf []byte, m Metadata) []byte { return append(buf, cmp.Or(m, "{}")...) },
-		Scan:   func(column []byte) (Metadata, error) { return canonicalMetadata(jsonbText(column)) },
+		Scan:   func(column []byte) (Metadata, error) { return canonicalMetadata(JSONBText(column)) },
 		Decode: func(dec *jsontext.Decoder, dst *Metadata) error {
 			text, err := dec.ReadValue()
 			if err == nil {

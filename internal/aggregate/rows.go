@@ -73,6 +73,8 @@ type ListOptions[R Child] struct {
 	Identity func(*R) string
 	// Likeness, if set, tells apart the rows that have one identity, or returns "".
 	Likeness func(*R) string
+	// Check, if set, completes or refuses a row whose members have been checked. old is nil for a new row.
+	Check func(in *Input, row, old *R)
 }
 
 // Rows is a List of T's, whose rows are of the type R.
@@ -206,6 +208,9 @@ func (l *Rows[T, R]) checkRow(in *Input, row, old *R) {
 		l.members.check(in, row, nil)
 	} else {
 		l.members.check(in, row, old)
+	}
+	if l.options.Check != nil {
+		l.options.Check(in, row, old)
 	}
 	deriveRow(row)
 }

@@ -8,11 +8,15 @@ type Rules interface {
 	CheckStep(before Aggregate) error
 	// CheckResult refuses a broken invariant, unless it was as bad in start. It
 	// runs once, after the last of a transaction's edits.
-	CheckResult(start Aggregate) error
+	// waived lists those of the kind's Waivers that the caller has asked for.
+	CheckResult(start Aggregate, waived []string) error
 	// CheckDelete refuses if the aggregate must stay.
 	CheckDelete() error
-	// RefuseAdditions says why a write that only adds still needs If-Match, or returns "".
-	RefuseAdditions() string
+	// Waivers names the rules that a write may ask to be let off, as boolean parameters.
+	Waivers() []string
+	// RefuseAddition says why a write that only adds to a list still needs If-Match, or
+	// returns "". result works out what the write would lead to, which is nil if it is invalid.
+	RefuseAddition(list string, result func() Aggregate) string
 }
 
 // MergeRules say when edits to different paths still cannot be combined.
@@ -55,13 +59,16 @@ func (NoRules) Derive() {}
 func (NoRules) CheckStep(Aggregate) error { return nil }
 
 // CheckResult implements Rules.
-func (NoRules) CheckResult(Aggregate) error { return nil }
+func (NoRules) CheckResult(Aggregate, []string) error { return nil }
 
 // CheckDelete implements Rules.
 func (NoRules) CheckDelete() error { return nil }
 
-// RefuseAdditions implements Rules.
-func (NoRules) RefuseAdditions() string { return "" }
+// Waivers implements Rules.
+func (NoRules) Waivers() []string { return nil }
+
+// RefuseAddition implements Rules.
+func (NoRules) RefuseAddition(string, func() Aggregate) string { return "" }
 
 // Decisions implements MergeRules.
 func (NoRules) Decisions(Change) []Decision { return nil }

@@ -133,5 +133,5 @@ func scanTime(column []byte) (time.Time, error) {
 	return time.UnixMicro(year2000 + microseconds).UTC(), err
 }
 
-// jsonbText returns the JSON of a jsonb column, which follows one byte for its version.
-func jsonbText(column []byte) []byte { return column[min(1, len(column)):] }
+// JSONBText returns the JSON of a jsonb column, which follows one byte for its version.
+func JSONBText(column []byte) []byte { return column[min(1, len(column)):] }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/orderlock/orderlock/internal/jsonbody"
 )
@@ -58,6 +59,21 @@ func NonBlankText(limit int) Type[string] {
 	return t
 }
 
+// Code is Text that names something. A new value is tidied, so that one which was
+// pasted with a space, or typed with combining accents, is the same code.
+func Code(limit int) Type[string] {
+	t := Text(limit)
+	checkLength := t.Check
+	t.Check = func(in *Input, text, old *string) {
+		*text = Tidy(*text)
+		checkLength(in, text, old)
+	}
+	return t
+}
+
+// Tidy trims text and puts it in Unicode NFC, as tidy() does in SQL.
+func Tidy(text string) string { return norm.NFC.String(strings.TrimSpace(text)) }
+
 // Choice is a text column that holds one of the given words. The first is the default.
 func Choice[S ~string](choices ...S) Type[S] {
 	return Type[S]{
@@ -73,6 +89,20 @@ func Int(low, high int64) Type[int64] {
 	return Type[int64]{Read: func(in *Input, dst *int64) { in.Int(dst, low, high) }, Append: AppendInt, Scan: scanInt}
 }
 
+// Bool is a boolean column.
+func Bool() Type[bool] {
+	return Type[bool]{
+		Read: func(in *Input, dst *bool) { in.Bool(dst) }, Append: strconv.AppendBool,
+		Scan: func(column []byte) (bool, error) { return string(column) == "\x01", nil },
+	}
+}
+
+// Time is a timestamptz column. It is read with any offset, and shown in UTC. Its
+// default is the zero time, for the kind to replace.
+func Time() Type[time.Time] {
+	return Type[time.Time]{Read: func(in *Input, dst *time.Time) { in.Time(dst) }, Append: AppendTime, Scan: scanTime, Decode: decodeTime}
+}
+
 // Creator is a text column that the server sets to the actor who added the row.
 func Creator() Type[string] {
 	t := Text(MaxText)
@@ -82,11 +112,9 @@ func Creator() Type[string] {
 
 // CreationTime is a timestamptz column that the server sets when the row is added.
 func CreationTime() Type[time.Time] {
-	return Type[time.Time]{
-		Read:   func(in *Input, _ *time.Time) { in.createdAt() },
-		Append: AppendTime, Scan: scanTime, Decode: decodeTime,
-		initial: func(by Author) time.Time { return by.At },
-	}
+	t := Time()
+	t.Read, t.initial = func(in *Input, _ *time.Time) { in.createdAt() }, func(by Author) time.Time { return by.At }
+	return t
 }
 
 // Times are kept in UTC, so that equal ones are ==.
@@ -159,7 +187,7 @@ func Object[V comparable](members ...Member) Type[V] {
 		},
 		Append: func(buf []byte, value V) []byte { return closeObject(appendMembers(buf, r.all, &value), len(buf)) },
 		Scan: func(column []byte) (value V, err error) {
-			err = decode(newDecoder(jsonbText(column)), &value)
+			err = decode(newDecoder(JSONBText(column)), &value)
 			return value, err
 		},
 		Decode: decode,

@@ -32,6 +32,8 @@ type change struct {
 	// start is Old, or for a creation an empty aggregate.
 	start aggregate.Aggregate
 	diff  []aggregate.Change
+	// waived gathers what its writes have asked to be let off.
+	waived []string
 	// encoded is set once the change has been stamped and made ready for the tables.
 	encoded *encodedChange
 	// result is the new version once it is saved, or the old one for a no-op.
@@ -60,6 +62,7 @@ func (c *Committer) decide(u *Unit, current store.States) (*plan, error) {
 		ch, err := c.admit(p, w, current, begun[w.Key])
 		if err == nil {
 			ch.plan, ch.Unit, ch.index, p.ofWrite[i] = p, p, i, ch
+			ch.waived = append(ch.waived, w.Waived...)
 			err = c.apply(w, ch)
 		}
 		if err != nil {
@@ -177,7 +180,7 @@ func checkEarlierWritesKept(w *Write, start, before, after aggregate.Aggregate) 
 // finish checks the invariants, once, after the aggregate's last write.
 func (p *plan) finish(ch *change) error {
 	if ch.New != nil {
-		if err := ch.New.CheckResult(ch.start); err != nil {
+		if err := ch.New.CheckResult(ch.start, ch.waived); err != nil {
 			return err
 		}
 	}

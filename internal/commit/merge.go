@@ -103,7 +103,7 @@ func (c *Committer) tryMerge(ctx context.Context, u *Unit, w *Write, base, curre
 	if err != nil {
 		return result, false, err
 	}
-	if yours == nil || len(result.Conflicts) > 0 || result.Contradiction != nil || !w.fitsInAMerge(aggregate.Diff(base, yours), result.Changes) || !lawful(result.Merged, current) {
+	if yours == nil || len(result.Conflicts) > 0 || result.Contradiction != nil || !w.fitsInAMerge(aggregate.Diff(base, yours), result.Changes) || !w.lawful(result.Merged, current) {
 		return result, false, nil //nolint:nilerr // Why the choices contradict each other is for the merge to say.
 	}
 	change := &store.Change{Key: w.Key, Old: current, New: result.Merged}
@@ -111,8 +111,8 @@ func (c *Committer) tryMerge(ctx context.Context, u *Unit, w *Write, base, curre
 	return result, change.Refusal == nil, err
 }
 
-func lawful(next, old aggregate.Aggregate) bool {
-	return aggregate.CheckStep(next, old) == nil && next.CheckResult(old) == nil
+func (w *Write) lawful(next, old aggregate.Aggregate) bool {
+	return aggregate.CheckStep(next, old) == nil && next.CheckResult(old, w.Waived) == nil
 }
 
 // fitsInAMerge reports whether the body of a merge could say what the write does. It cannot
@@ -120,6 +120,6 @@ func lawful(next, old aggregate.Aggregate) bool {
 func (w *Write) fitsInAMerge(yours, theirs []aggregate.Change) bool {
 	return !slices.ContainsFunc(yours, func(c aggregate.Change) bool {
 		return c.Has(aggregate.ByRouteOnly) ||
-			w.Additive && c.Field != "" && slices.ContainsFunc(theirs, func(their aggregate.Change) bool { return their.Path == c.Path })
+			w.AddsTo != "" && c.Field != "" && slices.ContainsFunc(theirs, func(their aggregate.Change) bool { return their.Path == c.Path })
 	})
 }

@@ -80,11 +80,16 @@ func mayGoWithout(u *Unit, w *Write, current *aggregate.Snapshot) error {
 			"Resolutions hold only for the version on which they were chosen. Resend with the conflict's current_etag in If-Match.")
 	case w.Merge != nil:
 		return nil
-	case !w.Additive:
+	case w.AddsTo == "":
 		return required("A write must say which version it edited.")
-	case current.Value.RefuseAdditions() != "":
-		return required(current.Value.RefuseAdditions())
-	case u.IdempotencyKey == nil:
+	}
+	if reason := current.Value.RefuseAddition(w.AddsTo, func() aggregate.Aggregate {
+		result, _ := w.Edit.On(current.Value, u.author()) // what is wrong with it is reported after the precondition
+		return result
+	}); reason != "" {
+		return required(reason)
+	}
+	if u.IdempotencyKey == nil {
 		return required("To add to whatever is current, send an Idempotency-Key, so that a retry cannot add twice. Or else")
 	}
 	return nil

@@ -148,7 +148,7 @@ func (c *Committer) savePart(ctx context.Context, tx *store.Tx, changes []*chang
 }
 
 func errSkipped() error {
-	return problem.New(problem.RuleViolation, "A trigger in the database skipped or undid this write, so nothing was written.")
+	return problem.Violation("database_rule", nil, "A trigger in the database skipped or undid this write, so nothing was written.")
 }
 
 // saveRoots writes the roots, and returns the ids of those that it did write.

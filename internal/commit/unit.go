@@ -70,8 +70,11 @@ type Write struct {
 	// Whole marks a body that is the aggregate, whose lists replace those that are
 	// there. Replaces says that its other members do too, as in a PUT.
 	Whole, Replaces bool
-	// Additive edits commute, so they may apply to whatever is current.
-	Additive bool
+	// AddsTo names the list of an edit that only adds. Such edits commute, so they
+	// may apply to whatever is current.
+	AddsTo string
+	// Waived lists the rules that the write asks to be let off.
+	Waived []string
 	// Merge, if set, applies the edit to an older version and merges the result.
 	Merge *Merge
 }

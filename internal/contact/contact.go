@@ -9,7 +9,7 @@ import (
 
 // Address is a postal address. It is one value: halves of two addresses never merge.
 type Address struct {
-	Name, Line1, Line2, City, Region, PostalCode, Country string
+	Name, Company, Line1, Line2, City, Region, PostalCode, Country, Phone string
 }
 
 // AddressMembers declares the members of an address within T.
@@ -17,6 +17,7 @@ func AddressMembers[T any](in func(*T) *Address) []aggregate.Member {
 	text := aggregate.Text(aggregate.MaxText)
 	return []aggregate.Member{
 		aggregate.Field("name", func(t *T) *string { return &in(t).Name }, text),
+		aggregate.Field("company", func(t *T) *string { return &in(t).Company }, text),
 		aggregate.Field("line1", func(t *T) *string { return &in(t).Line1 }, text),
 		aggregate.Field("line2", func(t *T) *string { return &in(t).Line2 }, text),
 		aggregate.Field("city", func(t *T) *string { return &in(t).City }, text),
@@ -24,6 +25,7 @@ func AddressMembers[T any](in func(*T) *Address) []aggregate.Member {
 		aggregate.Field("postal_code", func(t *T) *string { return &in(t).PostalCode }, text),
 		aggregate.Field("country", func(t *T) *string { return &in(t).Country },
 			text.Where(isCountry, "must be an ISO 3166-1 country code in capitals, such as US or GB")),
+		aggregate.Field("phone", func(t *T) *string { return &in(t).Phone }, text),
 	}
 }
 

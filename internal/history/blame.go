@@ -110,11 +110,12 @@ func newAuthorSearch(changes []aggregate.Change) *authorSearch {
 
 func (a *authorSearch) see(paths []string, by problem.Modifier) {
 	for _, path := range paths {
-		// The path itself, the added row that it is a field of, and the
+		// The path itself, the added row that it is within, and the
 		// fields of a row that came back.
 		parent := path[:strings.LastIndexByte(path, '/')]
 		a.credit(path, by)
 		a.credit(parent, by)
+		a.credit(parent[:max(strings.LastIndexByte(parent, '/'), 0)], by)
 		for _, field := range a.fieldsOf[path] {
 			a.credit(field, by)
 		}

@@ -39,7 +39,7 @@ func randomText(r *rand.Rand) string {
 func randomID(r *rand.Rand) uuid.UUID { return uuid.NewSHA1(uuid.Nil, fmt.Append(nil, r.Uint64())) }
 
 func randomLine(r *rand.Rand) orders.Line {
-	return orders.Line{Row: aggregate.Row{ID: randomID(r)}, SKU: "A", Name: randomText(r), Quantity: 1 + r.Int64N(9), UnitPrice: r.Int64N(999)}
+	return orders.Line{Row: aggregate.Row{ID: randomID(r)}, SKU: "A", Name: randomText(r), Quantity: orders.Quantity{Whole: 1 + r.Int64N(9)}, PricePer: 1, UnitPrice: r.Int64N(999)}
 }
 
 // editAtRandom makes one change. It is rarely one that forces a whole copy.
@@ -62,14 +62,14 @@ func editAtRandom(r *rand.Rand, o *orders.Order) error {
 		body := fmt.Sprintf(`{"metadata":{"key%d":%s}}`, r.IntN(3), []string{"null", `"a"`, `"b"`}[r.IntN(3)])
 		return aggregate.Patch([]byte(body))(o, aggregate.Author{})
 	case draw < 50:
-		payment := orders.Payment{Row: aggregate.Row{ID: randomID(r)}, Kind: orders.Charge, Amount: 1, CreatedAt: sampleTime}
+		payment := orders.Payment{Row: aggregate.Row{ID: randomID(r)}, Kind: orders.Charge, Amount: 1, PaidAt: sampleTime, CreatedAt: sampleTime}
 		o.Payments = append(slices.Clip(o.Payments), payment)
 	case draw < 65 || len(o.Lines) == 0:
 		o.Lines = append(o.Lines, randomLine(r))
 	case draw < 80:
 		o.Lines = slices.Delete(o.Lines, i, i+1)
 	default:
-		o.Lines[i].Name, o.Lines[i].Quantity = randomText(r), 1+r.Int64N(9)
+		o.Lines[i].Name, o.Lines[i].Quantity = randomText(r), orders.Quantity{Whole: 1 + r.Int64N(9)}
 	}
 	return nil
 }
@@ -80,6 +80,7 @@ func nextVersion(t *testing.T, r *rand.Rand, old *orders.Order, id int64, lines 
 	o := orders.Kind.New().(*orders.Order)
 	if old == nil {
 		o.ID, o.Currency, o.CreatedBy, o.CreatedAt, o.ModifiedAt = id, "USD", "clerk-a", sampleTime, sampleTime
+		o.PlacedAt = sampleTime
 		for range lines {
 			o.Lines = append(o.Lines, randomLine(r))
 		}

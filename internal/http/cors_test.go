@@ -9,22 +9,22 @@ import (
 
 func TestOriginsAreRewrittenAsBrowsersSendThem(t *testing.T) {
 	for typed, want := range map[string]string{
-		"https://shop.example/":      "https://shop.example",
-		" HTTPS://Shop.Example" + " ":     "https://shop.example",
-		"https://shop.example:443/":  "https://shop.example",
-		"http://shop.example:80":     "http://shop.example",
-		"http://shop.example:443":    "http://shop.example:443",
-		"http://127.0.0.1:03000":     "http://127.0.0.1:3000",
-		"http://[0:0:0:0:0:0:0:1]:1": "http://[::1]:1",
-		"https://BÜCHER.example":     "https://xn--bcher-kva.example",
-		"https://straße.example":     "https://xn--strae-oqa.example",
-		"http://my_app.example":      "http://my_app.example",
-		"capacitor://localhost":      "capacitor://localhost",
-		"https://*.shop.example/":    "https://*.shop.example",
-		"http://localhost:*":         "http://localhost:*",
-		"*.shop.example":             "*.shop.example",
-		"*":                          "*",
-		"null":                       "null",
+		"https://shop.example/":       "https://shop.example",
+		" HTTPS://Shop.Example" + " ": "https://shop.example",
+		"https://shop.example:443/":   "https://shop.example",
+		"http://shop.example:80":      "http://shop.example",
+		"http://shop.example:443":     "http://shop.example:443",
+		"http://127.0.0.1:03000":      "http://127.0.0.1:3000",
+		"http://[0:0:0:0:0:0:0:1]:1":  "http://[::1]:1",
+		"https://BÜCHER.example":      "https://xn--bcher-kva.example",
+		"https://straße.example":      "https://xn--strae-oqa.example",
+		"http://my_app.example":       "http://my_app.example",
+		"capacitor://localhost":       "capacitor://localhost",
+		"https://*.shop.example/":     "https://*.shop.example",
+		"http://localhost:*":          "http://localhost:*",
+		"*.shop.example":              "*.shop.example",
+		"*":                           "*",
+		"null":                        "null",
 	} {
 		if got, err := ParseOrigins([]string{typed, " "}); err != nil || !slices.Equal(got, []string{want}) {
 			t.Errorf("%q gave %q, %v; want %q", typed, got, err, want)

@@ -17,9 +17,10 @@ type entry struct {
 	method, path, leaseToken string
 	tags                     []string // as header lines: none, or one
 	body                     jsonbody.Body
+	waived                   []string
 }
 
-func readEntries(r *jsonbody.Reader, limit int, writes bool) (entries []entry) {
+func (er entryRouter) readEntries(r *jsonbody.Reader, limit int, writes bool) (entries []entry) {
 	required, tagName := []string{"path"}, "etag"
 	if writes {
 		required, tagName = []string{"path", "method"}, "if_match"
@@ -41,6 +42,11 @@ func readEntries(r *jsonbody.Reader, limit int, writes bool) (entries []entry) {
 				jsonbody.Choice(r, &e.method, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete)
 			case name == "body" && writes:
 				e.body = r.Raw()
+			case er.waivers[name] && writes:
+				var on bool
+				if r.Bool(&on); on {
+					e.waived = append(e.waived, name)
+				}
 			default:
 				r.Unknown()
 			}
@@ -54,15 +60,20 @@ func readEntries(r *jsonbody.Reader, limit int, writes bool) (entries []entry) {
 type entryRouter struct {
 	mux       *chi.Mux
 	byPattern map[[2]string]*operation
+	// waivers are those of any kind, which are members of an entry.
+	waivers map[string]bool
 }
 
 func newEntryRouter() entryRouter {
-	return entryRouter{mux: chi.NewRouter(), byPattern: map[[2]string]*operation{}}
+	return entryRouter{mux: chi.NewRouter(), byPattern: map[[2]string]*operation{}, waivers: map[string]bool{}}
 }
 
 func (er entryRouter) add(op *operation) {
 	er.mux.Method(op.method, op.pattern, http.NotFoundHandler()) // only matched, never served
 	er.byPattern[[2]string{op.method, op.pattern}] = op
+	for _, name := range op.kind.New().Waivers() {
+		er.waivers[name] = true
+	}
 }
 
 func (er entryRouter) find(method, path string) (*operation, func(string) string) {
@@ -81,7 +92,7 @@ func (er entryRouter) write(e entry) (w commit.Write, status int, err error) {
 	if w, err = op.build(e.path, param, e.body); err != nil {
 		return w, 0, err
 	}
-	w.LeaseToken = e.leaseToken
+	w.LeaseToken, w.Waived = e.leaseToken, e.waived
 	w.IfMatch, err = parseTags("if_match", e.tags...)
 	return w, op.status, err
 }

@@ -26,8 +26,8 @@ type operation struct {
 	edit func(row uuid.UUID, body jsonbody.Body) aggregate.Edit
 	// whole says that the body is the aggregate, and may state its own version.
 	whole bool
-	// additive says that the edit commutes with others, so If-Match may be left out.
-	additive bool
+	// addsTo names the list of an edit that commutes with others, so that If-Match may be left out.
+	addsTo string
 }
 
 // operationsOf returns the operations that follow from a kind's declaration.
@@ -45,7 +45,10 @@ func operationsOf(kind *aggregate.Kind) []*operation {
 			continue
 		}
 		rows, one := root+"/"+d.Name, root+"/"+d.Name+"/{"+row+"}"
-		ops = append(ops, &operation{method: "POST", pattern: rows, status: http.StatusOK, edit: ofBody(list.Add), additive: d.Has(aggregate.Additive)})
+		add := &operation{method: "POST", pattern: rows, status: http.StatusOK, edit: ofBody(list.Add)}
+		if ops = append(ops, add); d.Has(aggregate.Additive) {
+			add.addsTo = d.Name
+		}
 		if !d.Has(aggregate.ByRouteOnly) {
 			ops = append(ops, &operation{method: "PATCH", pattern: one, row: row, status: http.StatusOK, edit: list.Patch})
 		}
@@ -70,13 +73,13 @@ func ofRow(edit func(uuid.UUID) aggregate.Edit) func(uuid.UUID, jsonbody.Body) a
 // addOperation serves an operation as a route, and as an entry of a transaction.
 // Every route that edits an aggregate comes from here.
 func (a *API) addOperation(op *operation) {
-	a.route(op.method, op.pattern, a.write(op))
+	a.route(op.method, op.pattern, a.write(op), op.kind.New().Waivers()...)
 	a.entries.add(op)
 }
 
 // build makes the write for one use of the operation, less its guards.
 func (op *operation) build(path string, param func(string) string, body jsonbody.Body) (w commit.Write, err error) {
-	w = commit.Write{Key: aggregate.Key{Kind: op.kind}, Path: path, Additive: op.additive}
+	w = commit.Write{Key: aggregate.Key{Kind: op.kind}, Path: path, AddsTo: op.addsTo}
 	if op.status != http.StatusCreated {
 		if w.Key.ID, err = parseID(op.kind.Name, param("id")); err != nil {
 			return w, err
@@ -138,6 +141,9 @@ func (a *API) commitOne(x *request, w commit.Write, status int, dryRun bool) (er
 		return err
 	}
 	if w.LeaseToken, err = x.leaseToken(); err != nil {
+		return err
+	}
+	if w.Waived, err = x.waived(); err != nil {
 		return err
 	}
 	results, err := a.Engine.Commits.Commit(x.ctx(), &commit.Unit{Caller: x.caller, Writes: []commit.Write{w}, BodySize: x.bodySize, DryRun: dryRun})

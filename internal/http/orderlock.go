@@ -25,7 +25,7 @@ func New(config Config) *API {
 	a.routeConsole()
 	a.addOperation(&operation{
 		method: "POST", pattern: "/orders/{id}/lines/{line}/adjustments", kind: orders.Kind, row: "line",
-		status: http.StatusOK, edit: orders.AdjustLine, additive: true,
+		status: http.StatusOK, edit: orders.AdjustLine, addsTo: "lines",
 	})
 	a.route("GET", "/orders", unconditional(a.listOrders), pageParameters("status", "customer_id", "reference")...)
 	a.route("POST", "/customers/{id}/order-batches", on(customers.Kind, a.orderBatch), "wait_seconds")
@@ -58,7 +58,7 @@ func (a *API) orderBatch(x *request, customer aggregate.Key) error {
 	if err := x.envelope(maxUnitBody, func(r *jsonbody.Reader, name string) {
 		switch name {
 		case "writes":
-			writes = readEntries(r, maxBatchWrites, true)
+			writes = a.entries.readEntries(r, maxBatchWrites, true)
 		case "wait_seconds":
 			r.OptionalInt(&wait, 0, maxWaitSeconds)
 		default:

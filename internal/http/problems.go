@@ -87,7 +87,7 @@ func encodeProblem(p *problem.Problem, requestID string) []byte {
 		Status int    `json:"status"`
 		*problem.Problem
 		RequestID string `json:"request_id"`
-	}{"urn:orderlock:problem:" + string(p.Code), kind.title, kind.status, p, requestID}, jsontext.AllowInvalidUTF8(true))
+	}{"urn:orderlock:problem:" + string(p.Code), kind.title, kind.status, p, requestID}, jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
 	return body
 }
 

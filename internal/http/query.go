@@ -65,6 +65,21 @@ func (x *request) number(name string, dst *int64, low, high int64) error {
 	return nil
 }
 
+// waived returns the parameters of a write that are true. Its route takes only waivers.
+func (x *request) waived() (names []string, err error) {
+	for name, values := range x.query {
+		// Generated clients spell a boolean as their language does.
+		on, err := strconv.ParseBool(values[0])
+		if err != nil {
+			return nil, badParameter(name, "must be true or false")
+		}
+		if on {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
 // pageParameters returns the parameters of a list.
 func pageParameters(filters ...string) []string { return append(filters, "limit", "cursor", "sort") }
 

@@ -66,7 +66,7 @@ func NewGeneral(config Config, kinds ...*aggregate.Kind) *API {
 		a.route("HEAD", root, on(kind, a.get))
 		a.route("GET", root+"/revisions", on(kind, a.ifCurrent(a.listRevisions)), pageParameters()...)
 		a.route("GET", root+"/revisions/{version}", on(kind, a.getRevision))
-		a.route("POST", root+"/merge", on(kind, a.merge))
+		a.route("POST", root+"/merge", on(kind, a.merge), kind.New().Waivers()...)
 		a.route("POST", root+"/leases", on(kind, a.acquireLease))
 		a.route("GET", root+"/leases", on(kind, a.ifCurrent(a.listLeasesOn)), pageParameters()...)
 		a.route("GET", root+"/lease-events", on(kind, a.ifCurrent(a.listLeaseEvents)), pageParameters()...)

@@ -22,10 +22,10 @@ func (a *API) transaction(x *request) error {
 		switch name {
 		case "reads":
 			if !r.Null() {
-				reads = readEntries(r, maxTransactionEntries, false)
+				reads = a.entries.readEntries(r, maxTransactionEntries, false)
 			}
 		case "writes":
-			writes = readEntries(r, maxTransactionEntries, true)
+			writes = a.entries.readEntries(r, maxTransactionEntries, true)
 		default:
 			r.Unknown()
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/orderlock/orderlock/internal/etag"
@@ -125,4 +126,31 @@ func (r *Reader) Bool(dst *bool) {
 	if kind := r.dec.PeekKind(); kind == 't' || kind == 'n' || r.expect('f', "a boolean") {
 		*dst = r.next().Kind() == 't'
 	}
+}
+
+// Number reads a number as it is spelt, or returns "".
+func (r *Reader) Number() string {
+	if !r.expect('0', "a number") {
+		return ""
+	}
+	return r.next().String()
+}
+
+// Time reads a time in RFC 3339, and gives it in UTC, cut to what PostgreSQL keeps.
+func (r *Reader) Time(dst *time.Time) {
+	if !r.expect('"', "a string") {
+		return
+	}
+	if parsed, ok := ParseTime(r.next().String()); ok {
+		*dst = parsed
+	} else {
+		r.Fail("must be a date and time with its offset, such as 2026-03-04T10:00:00+01:00")
+	}
+}
+
+// ParseTime is Time for text from elsewhere.
+func ParseTime(text string) (_ time.Time, ok bool) {
+	parsed, err := time.Parse(time.RFC3339, strings.ToUpper(text))
+	first, last := time.Date(1, 1, 2, 0, 0, 0, 0, time.UTC), time.Date(9999, 12, 30, 0, 0, 0, 0, time.UTC)
+	return parsed.UTC().Truncate(time.Microsecond), err == nil && !parsed.Before(first) && !parsed.After(last)
 }

@@ -60,7 +60,7 @@ func TestEditsWithoutConflictCommute(t *testing.T) {
 			t.Fatalf("one way has the conflicts %+v, and the other %+v", ab.Conflicts, ba.Conflicts)
 		}
 		if len(ab.Conflicts) == 0 && (!maps.Equal(factsOf(ab.Merged), factsOf(ba.Merged)) ||
-			ab.Merged.(*orders.Order).Totals != ba.Merged.(*orders.Order).Totals) {
+			!reflect.DeepEqual(ab.Merged.(*orders.Order).Totals, ba.Merged.(*orders.Order).Totals)) {
 			t.Fatalf("one way gives %+v, and the other %+v", ab.Merged, ba.Merged)
 		}
 	})

@@ -33,7 +33,7 @@ func TestMain(m *testing.M) {
 func versions(t *rapid.T) (base, theirs, yours *orders.Order) {
 	base = &orders.Order{Status: orders.Draft, Currency: "USD", Metadata: `{"a":"0"}`}
 	for i := range byte(3) {
-		base.Lines = append(base.Lines, orders.Line{Row: aggregate.Row{ID: uuid.UUID{i + 1}}, SKU: "0", Quantity: 9, UnitPrice: 9})
+		base.Lines = append(base.Lines, orders.Line{Row: aggregate.Row{ID: uuid.UUID{i + 1}}, SKU: "0", Quantity: orders.Quantity{Whole: 9}, PricePer: 1, UnitPrice: 9})
 	}
 	base = edited(t, base)
 	return base, edited(t, base), edited(t, base)
@@ -90,7 +90,7 @@ func lineEdits(t *rapid.T, o *orders.Order, n int64) []func() {
 	id := uuid.UUID{rapid.ByteRange(1, 6).Draw(t, "line")}
 	i := slices.IndexFunc(o.Lines, func(l orders.Line) bool { return l.ID == id })
 	if i < 0 {
-		line := orders.Line{Row: aggregate.Row{ID: id}, SKU: "0", Quantity: n, UnitPrice: 9}
+		line := orders.Line{Row: aggregate.Row{ID: id}, SKU: "0", Quantity: orders.Quantity{Whole: n}, PricePer: 1, UnitPrice: 9}
 		return []func(){
 			func() { o.Lines = append(o.Lines, line) },
 			func() { o.Lines = slices.Insert(o.Lines, 0, line) },
@@ -99,7 +99,7 @@ func lineEdits(t *rapid.T, o *orders.Order, n int64) []func() {
 	return []func(){
 		func() { o.Lines[i].SKU = fmt.Sprint(n) },
 		func() { o.Lines[i].Name = fmt.Sprint(n) },
-		func() { o.Lines[i].Quantity = n },
+		func() { o.Lines[i].Quantity.Whole = n },
 		func() { o.Lines[i].UnitPrice = n },
 		func() { o.Lines = slices.Delete(o.Lines, i, i+1) },
 		func() { o.Lines[0], o.Lines[i] = o.Lines[i], o.Lines[0] },

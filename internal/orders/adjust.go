@@ -11,20 +11,21 @@ import (
 // AdjustLine adds the body's delta to a line's quantity, whatever that is.
 func AdjustLine(id uuid.UUID, body jsonbody.Body) aggregate.Edit {
 	return lines.Edit(id, func(l *Line, _ aggregate.Aggregate, _ aggregate.Author) error {
-		var delta int64
+		var delta Quantity
 		if err := jsonbody.Read(body, func(r *jsonbody.Reader) {
 			r.Object(func(name string) {
-				if name == "delta" {
-					r.Int(&delta, -aggregate.MaxInt, aggregate.MaxInt)
-				} else {
+				var ok bool
+				if name != "delta" {
 					r.Unknown()
+				} else if delta, ok = parseQuantity(r.Number()); !ok {
+					r.Fail("must be a number with %s", quantityLimits)
 				}
 			}, "delta")
 		}); err != nil {
 			return err
 		}
-		if l.Quantity += delta; l.Quantity < 1 || l.Quantity > aggregate.MaxInt {
-			return problem.At("/delta", "would make the quantity %d, which must be from 1 to %d", l.Quantity, aggregate.MaxInt)
+		if l.Quantity = l.Quantity.plus(delta); !l.Quantity.positive() || !l.Quantity.fits() {
+			return problem.At("/delta", "would make the quantity %s, which must be above 0 with %s", l.Quantity, quantityLimits)
 		}
 		return nil
 	})

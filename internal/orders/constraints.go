@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/orderlock/orderlock/internal/aggregate"
+
 	"github.com/orderlock/orderlock/internal/customers"
 	"github.com/orderlock/orderlock/internal/lists"
 	"github.com/orderlock/orderlock/internal/orders/ordersql"
@@ -73,7 +75,7 @@ func (c *constraints) checkReferences(ctx context.Context, saving bool) error {
 	if len(c.takingReference) == 0 {
 		return nil
 	}
-	wanted := lists.Map(c.takingReference, func(change *store.Change) string { return change.New.(*Order).Reference })
+	wanted := lists.Map(c.takingReference, func(change *store.Change) string { return aggregate.Tidy(change.New.(*Order).Reference) })
 	rows, err := c.q.FindOrdersByReference(ctx, wanted)
 	if err != nil {
 		return err
@@ -93,7 +95,8 @@ func (c *constraints) checkReferences(ctx context.Context, saving bool) error {
 		case c.releasing[holder] != nil && c.releasing[holder].Unit == change.Unit:
 			holders[wanted[i]], handedOver = 0, append(handedOver, holder)
 		default:
-			change.Refusal = problem.New(problem.Duplicate, "Order %d already has the reference %q.", holder, wanted[i])
+			p := problem.New(problem.Duplicate, "Order %d already has the reference %q.", holder, wanted[i])
+			p.Members, change.Refusal = problem.Members{"id": holder}, p
 		}
 	}
 	if len(handedOver) == 0 || !saving {
@@ -126,7 +129,7 @@ func (c *constraints) checkCustomersUnused(ctx context.Context) error {
 	inUse, err := c.q.FindCustomersWithOrders(ctx, ids, c.leaving)
 	for _, change := range c.deletedCustomers {
 		if slices.Contains(inUse, change.Key.ID) {
-			change.Refusal = violation("Customer %d has orders, so it cannot be deleted.", change.Key.ID)
+			change.Refusal = problem.Violation("customer_has_orders", nil, "Customer %d has orders, so it cannot be deleted.", change.Key.ID)
 		}
 	}
 	return err

@@ -17,15 +17,21 @@ func (*Order) Decisions(c aggregate.Change) (decisions []aggregate.Decision) {
 			decisions = append(decisions, aggregate.Decision{Name: name, Decides: decides, Reason: reason})
 		}
 	}
-	goods := c.Member == "lines" || c.Member == "shipping_address" || c.Member == "billing_address"
+	goods := c.Member == "lines" && !c.Has(neverFreezes) || c.Member == "shipping_address" || c.Member == "billing_address"
 	inLine := c.Member == "lines" && c.Field != ""
 
 	link("status", c.Member == "status", c.Has(money) || goods || c.Member == "currency",
 		"one side changed the status, and the other the money, lines or addresses")
 	link("currency", c.Member == "currency", c.Has(money),
 		"one side changed the currency, and the other an amount")
-	link("tax", c.Member == "shipping_address", c.Member == "tax_rate_ppm",
-		"one side changed the shipping address, and the other the tax rate")
+	link("tax", c.Member == "shipping_address", c.Has(taxRate),
+		"one side changed the shipping address, and the other a tax rate")
+	link("gross", c.Member == "prices_include_tax", c.Has(inCurrency) && c.Member != "currency" || c.Member == "lines" && c.Path == c.Row && c.To != nil,
+		"one side changed whether prices include tax, and the other an amount")
+	link("unit "+c.Row, inLine && c.Field == "unit", inLine && (c.Field == "quantity" || c.Field == "unit_price" || c.Field == "price_per"),
+		"one side changed this line's unit, and the other its quantity or price")
+	link("price "+c.Row, inLine && c.Field == "price_per", inLine && c.Field == "unit_price",
+		"one side changed how many units this line's price is for, and the other that price")
 	link(c.Row, inLine && c.Field == "sku", inLine,
 		"one side made this line another product, and the other edited it")
 	return decisions

@@ -21,24 +21,48 @@ func checkSeeded(t *testing.T, property func(*rapid.T)) {
 	rapid.Check(t, property)
 }
 
-func TestTaxAgreesWithExactArithmetic(t *testing.T) {
+// exactly returns the product of the factors over the divisor, rounded half away from zero, and stopped at the ceiling.
+func exactly(divisor *big.Int, factors ...int64) int64 {
+	product := big.NewInt(1)
+	for _, factor := range factors {
+		product.Mul(product, big.NewInt(factor))
+	}
+	rounded, _ := new(big.Int).SetString(new(big.Rat).SetFrac(product, divisor).FloatString(0), 10)
+	if rounded.CmpAbs(big.NewInt(ceiling)) > 0 {
+		return int64(rounded.Sign()) * ceiling
+	}
+	return rounded.Int64()
+}
+
+func TestAPriceAgreesWithExactArithmetic(t *testing.T) {
 	checkSeeded(t, func(t *rapid.T) {
-		taxable := rapid.Int64Range(0, ceiling).Draw(t, "taxable")
-		// At a half, every odd amount is a tie.
-		for _, rate := range []int64{million / 2, rapid.Int64Range(0, million).Draw(t, "rate")} {
-			exact := new(big.Rat).Mul(big.NewRat(taxable, 1), big.NewRat(rate, million))
-			exact.Add(exact, big.NewRat(1, 2))
-			if want := new(big.Int).Div(exact.Num(), exact.Denom()); tax(taxable, rate) != want.Int64() {
-				t.Fatalf("at %d ppm got %d, want %v", rate, tax(taxable, rate), want)
+		price, per := rapid.Int64Range(-aggregate.MaxInt, aggregate.MaxInt).Draw(t, "price"), rapid.Int64Range(1, aggregate.MaxInt).Draw(t, "per")
+		millionths := rapid.Int64Range(1, fractionsBelow*million-1).Draw(t, "millionths")
+		for _, per := range []int64{per, 2, ceiling/million + 1} {
+			got := Quantity{millionths / million, int32(millionths % million)}.times(price, per)
+			if want := exactly(new(big.Int).Mul(big.NewInt(per), big.NewInt(million)), price, millionths); clamp(got) != want {
+				t.Fatalf("per %d got %d, want %d", per, got, want)
 			}
 		}
 	})
 }
 
+func TestQuantitiesAreReadExactly(t *testing.T) {
+	for text, want := range map[string]string{
+		"2": "2", "2.000": "2", "0.55": "0.55", "1e-06": "0.000001", "1.5E3": "1500", "-0.25": "-0.25", "-3.5": "-3.5", "0.5000000000": "0.5",
+		"999999999.999999": "999999999.999999", "9007199254740991": "9007199254740991", "9007199254740991.0": "9007199254740991",
+		"0.0000001": "", "1.0000001": "", "1e400": "", "1e-400": "", "1000000000.5": "", "9007199254740992": "", "1e19": "", "": "",
+	} {
+		if q, ok := parseQuantity(text); ok != (want != "") || ok && q.String() != want {
+			t.Errorf("%s gave %s, %t", text, q, ok)
+		}
+	}
+}
+
 func TestHugeTotalsDoNotWrapAround(t *testing.T) {
 	o := Order{TaxRatePPM: million}
 	for range 1000 {
-		line := Line{Quantity: 1 << 32, UnitPrice: 1 << 32}
+		line := Line{Quantity: Quantity{Whole: 1 << 32}, UnitPrice: 1 << 32}
 		line.Derive()
 		o.Lines = append(o.Lines, line)
 		if o.Derive(); o.Totals.Total <= aggregate.MaxInt {

@@ -125,7 +125,10 @@ func completeStatements(ctx context.Context, e *engine.Engine, customerID int64)
 			return err
 		}
 		sums := currencySums{}
-		if err := e.EachVersion(ctx, tx.Conn, Kind, billable, func(a aggregate.Aggregate) { sums.add(a.(*Order)) }); err != nil {
+		if err := e.EachVersion(ctx, tx.Conn, Kind, billable, func(a aggregate.Aggregate) bool {
+			sums.add(a.(*Order))
+			return true
+		}); err != nil {
 			return err
 		}
 		totals, err := json.Marshal(sums.sorted())

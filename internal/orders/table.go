@@ -15,8 +15,9 @@ var Table = &store.Table{
 			UpdateOne: q.UpdateOrder, UpdateMany: q.UpdateOrders, Insert: q.InsertOrders, Delete: q.DeleteOrders,
 			Load: q.LoadOrders, Confirm: q.ConfirmOrders, Lock: q.LockOrders, MarkLeased: q.MarkOrdersLeased,
 			Rows: map[string]store.RowQueries{
-				"lines":    {Insert: q.InsertLines, Update: q.UpdateLines, Delete: q.DeleteLines},
-				"payments": {Insert: q.InsertPayments},
+				"lines":     {Insert: q.InsertLines, Update: q.UpdateLines, Delete: q.DeleteLines},
+				"payments":  {Insert: q.InsertPayments},
+				"shipments": {Insert: q.InsertShipments, Delete: q.DeleteShipments},
 			},
 		}
 	},

@@ -110,7 +110,7 @@ func TestARecoveryMayTakeAsLongAsItAdvances(t *testing.T) {
 	inCluster := func(name string) string { return filepath.Join(dir, "postgres", name) }
 	for _, name := range []string{"recovery.signal", "hold"} {
 		check(t, os.WriteFile(inCluster(name), nil, 0o666))
-		check(t, os.Chmod(inCluster(name), 0o666))         
+		check(t, os.Chmod(inCluster(name), 0o666))
 	}
 	owner := beginOpen(t, dir)
 	eventually(t, "the recovery has begun", func() bool {

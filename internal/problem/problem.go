@@ -5,6 +5,7 @@ package problem
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -56,11 +57,17 @@ type Problem struct {
 	Mode      string    `json:"mode,omitzero"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 
+	// Members holds what a client needs to word the problem, such as a rule and its amounts.
+	Members Members `json:",embed"`
+
 	// The entry of a transaction or batch that failed.
 	Entry string `json:"entry,omitzero"`
 	Index *int   `json:"index,omitzero"`
 	Path  string `json:"path,omitzero"`
 }
+
+// Members are further members of a problem, by name.
+type Members = map[string]any
 
 // Field is one failed rule, at a JSON pointer into the body.
 type Field struct {
@@ -107,6 +114,14 @@ func (p *Problem) Error() string { return p.Detail }
 // New returns a problem whose detail is a sentence for the caller.
 func New(code Code, format string, args ...any) *Problem {
 	return &Problem{Code: code, Detail: fmt.Sprintf(format, args...)}
+}
+
+// Violation returns the problem for a broken rule, with the rule's stable name.
+func Violation(rule string, members Members, format string, args ...any) *Problem {
+	p := New(RuleViolation, format, args...)
+	p.Members = Members{"rule": rule}
+	maps.Copy(p.Members, members)
+	return p
 }
 
 // Overloaded returns the refusal of a request that found a queue full.

@@ -7,7 +7,7 @@ import (
 )
 
 // The budget, in bytes of JSON. The values take about as much again.
-const cacheBytes = 14 << 20
+const cacheBytes = 24 << 20
 
 // cache remembers the last version seen of the aggregates in use. It spares
 // loading and encoding them, and never spares asking: every answer rests on

@@ -75,7 +75,7 @@ func (s *Store) afterAttempt(ctx context.Context, err error, tries int, deadline
 		return 0, nil
 	}
 	if reason, rejected := postgres.Rejection(err); rejected {
-		return 0, problem.New(problem.RuleViolation, "The database refused this write: %s.", strings.TrimSuffix(reason, "."))
+		return 0, problem.Violation("database_rule", nil, "The database refused this write: %s.", strings.TrimSuffix(reason, "."))
 	}
 	return 0, err
 }

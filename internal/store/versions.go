@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -16,10 +17,10 @@ import (
 // EachVersion visits, in sequence, the versions that a query has named by id and
 // version. One that is no longer current comes from the history, so all are true
 // of the query's moment. It holds only a few in memory at a time.
-func (s *Store) EachVersion(ctx context.Context, conn postgres.Conn, kind *aggregate.Kind, named [][]int64, visit func(aggregate.Aggregate)) error {
+func (s *Store) EachVersion(ctx context.Context, conn postgres.Conn, kind *aggregate.Kind, named [][]int64, visit func(aggregate.Aggregate) (more bool)) error {
 	loaded, visited := map[int64]*aggregate.Snapshot{}, 0
 	ids := lists.Map(named, func(pair []int64) int64 { return pair[0] })
-	return s.loadInParts(ctx, conn, kind, ids, func(st *State) { loaded[st.Key.ID] = st.Snapshot }, func(done int) (err error) {
+	err := s.loadInParts(ctx, conn, kind, ids, func(st *State) { loaded[st.Key.ID] = st.Snapshot }, func(done int) (err error) {
 		for _, pair := range named[visited:done] {
 			found := loaded[pair[0]]
 			if found == nil || found.Tag.Version != pair[1] {
@@ -27,15 +28,21 @@ func (s *Store) EachVersion(ctx context.Context, conn postgres.Conn, kind *aggre
 					return err
 				}
 			}
-			if found != nil && !found.Deleted {
-				visit(found.Value)
+			if found != nil && !found.Deleted && !visit(found.Value) {
+				return errEnough
 			}
 		}
 		visited = done
 		clear(loaded)
 		return nil
 	})
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
 }
+
+var errEnough = errors.New("the visitor wants no more")
 
 // List returns a page of the summaries of all aggregates of a kind.
 func (s *Store) List(ctx context.Context, kind *aggregate.Kind, page paging.Page) (paging.List[jsontext.Value], error) {
@@ -51,9 +58,20 @@ func (s *Store) List(ctx context.Context, kind *aggregate.Kind, page paging.Page
 func (s *Store) Summaries(ctx context.Context, kind *aggregate.Kind, page paging.Page, named [][]int64) (paging.List[jsontext.Value], error) {
 	cut := paging.Cut(page, named, false, func(pair []int64) int64 { return pair[0] })
 	list := paging.List[jsontext.Value]{Next: cut.Next}
-	err := s.EachVersion(ctx, s.DB.Lookups, kind, cut.Items, func(a aggregate.Aggregate) { list.Items = append(list.Items, aggregate.Summary(a)) })
+	size := 0
+	err := s.EachVersion(ctx, s.DB.Lookups, kind, cut.Items, func(a aggregate.Aggregate) (more bool) {
+		summary := aggregate.Summary(a)
+		list.Items, size = append(list.Items, summary), size+len(summary)
+		if size >= maxListBytes {
+			list.Next = aggregate.MetaOf(a).ID
+		}
+		return size < maxListBytes
+	})
 	return list, err
 }
+
+// A page ends with the aggregate that takes it past this size.
+const maxListBytes = 1 << 20
 
 // Ref names a version in a stored receipt. The history holds the rest.
 type Ref struct {

@@ -78,6 +78,16 @@ func (q *Queries) DeleteOrders(ctx context.Context, ids []int64) ([]int64, error
 	return items, nil
 }
 
+const deleteShipments = `-- name: DeleteShipments :exec
+DELETE FROM shipments USING json_to_recordset($1::text::json) AS old(parent bigint, id uuid)
+WHERE shipments.order_id = old.parent AND shipments.id = old.id
+`
+
+func (q *Queries) DeleteShipments(ctx context.Context, objects string) error {
+	_, err := q.db.Exec(ctx, deleteShipments, objects)
+	return err
+}
+
 const findCustomers = `-- name: FindCustomers :many
 SELECT id FROM customers WHERE id = ANY ($1::bigint[])
 `
@@ -128,7 +138,7 @@ func (q *Queries) FindCustomersWithOrders(ctx context.Context, customerIds []int
 }
 
 const findOrdersByReference = `-- name: FindOrdersByReference :many
-SELECT id, reference FROM orders WHERE reference = ANY ($1::text[]) AND reference <> ''
+SELECT id, tidy(reference)::text AS reference FROM orders WHERE tidy(reference) = ANY ($1::text[]) AND reference <> ''
 `
 
 type FindOrdersByReferenceRow struct {
@@ -157,9 +167,10 @@ func (q *Queries) FindOrdersByReference(ctx context.Context, refs []string) ([]F
 }
 
 const insertLines = `-- name: InsertLines :exec
-INSERT INTO order_lines (order_id, id, sku, name, quantity, unit_price)
-SELECT parent, id, sku, name, quantity, unit_price
-FROM json_to_recordset($1::text::json) AS new(parent bigint, id uuid, sku text, name text, quantity bigint, unit_price bigint)
+INSERT INTO order_lines (order_id, id, sku, name, quantity, unit, unit_price, price_per, discount, tax_rate_ppm, metadata)
+SELECT parent, id, sku, name, quantity, unit, unit_price, price_per, discount, tax_rate_ppm, metadata
+FROM json_to_recordset($1::text::json) AS new(parent bigint, id uuid,
+    sku text, name text, quantity numeric, unit text, unit_price bigint, price_per bigint, discount bigint, tax_rate_ppm bigint, metadata jsonb)
 `
 
 func (q *Queries) InsertLines(ctx context.Context, objects string) error {
@@ -168,13 +179,16 @@ func (q *Queries) InsertLines(ctx context.Context, objects string) error {
 }
 
 const insertOrders = `-- name: InsertOrders :many
-INSERT INTO orders (tag, created_by, created_at, modified_by, modified_via, modified_at, reference, customer_id, status, currency, note,
-    metadata, shipping_address, billing_address, discount, shipping, tax_rate_ppm)
-SELECT tag, modified_by, modified_at, modified_by, modified_via, modified_at, reference, customer_id, status, currency, note,
-    metadata, shipping_address, billing_address, discount, shipping, tax_rate_ppm
+INSERT INTO orders (tag, created_by, created_at, modified_by, modified_via, modified_at,
+    reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
+    discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding)
+SELECT tag, modified_by, modified_at, modified_by, modified_via, modified_at,
+    reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
+    discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding
 FROM json_to_recordset($1::text::json) AS new(tag text, modified_by text, modified_via text, modified_at timestamptz,
-    reference text, customer_id bigint, status text, currency text, note text,
-    metadata jsonb, shipping_address jsonb, billing_address jsonb, discount bigint, shipping bigint, tax_rate_ppm bigint)
+    reference text, customer_id bigint, email text, status text, placed_at timestamptz, currency text, note text,
+    metadata jsonb, shipping_address jsonb, billing_address jsonb, discount bigint, shipping bigint, tax_rate_ppm bigint,
+    shipping_tax_rate_ppm bigint, prices_include_tax boolean, tax_rounding text, rounding bigint)
 RETURNING id
 `
 
@@ -200,14 +214,25 @@ func (q *Queries) InsertOrders(ctx context.Context, objects string) ([]int64, er
 }
 
 const insertPayments = `-- name: InsertPayments :exec
-INSERT INTO payments (order_id, id, kind, amount, method, reference, created_by, created_at)
-SELECT parent, id, kind, amount, method, reference, created_by, created_at
+INSERT INTO payments (order_id, id, kind, amount, method, reference, paid_at, created_by, created_at)
+SELECT parent, id, kind, amount, method, reference, paid_at, created_by, created_at
 FROM json_to_recordset($1::text::json)
-    AS new(parent bigint, id uuid, kind text, amount bigint, method text, reference text, created_by text, created_at timestamptz)
+    AS new(parent bigint, id uuid, kind text, amount bigint, method text, reference text, paid_at timestamptz, created_by text, created_at timestamptz)
 `
 
 func (q *Queries) InsertPayments(ctx context.Context, objects string) error {
 	_, err := q.db.Exec(ctx, insertPayments, objects)
+	return err
+}
+
+const insertShipments = `-- name: InsertShipments :exec
+INSERT INTO shipments (order_id, id, carrier, tracking, shipped_at, items)
+SELECT parent, id, carrier, tracking, shipped_at, items
+FROM json_to_recordset($1::text::json) AS new(parent bigint, id uuid, carrier text, tracking text, shipped_at timestamptz, items jsonb)
+`
+
+func (q *Queries) InsertShipments(ctx context.Context, objects string) error {
+	_, err := q.db.Exec(ctx, insertShipments, objects)
 	return err
 }
 
@@ -216,7 +241,7 @@ SELECT ARRAY[id, version]::bigint[] FROM orders
 WHERE id > $1 AND id < $2
   AND ($3::text = '' OR status = $3)
   AND ($4::bigint = 0 OR customer_id = $4)
-  AND ($5::text = '' OR reference = $5)
+  AND ($5::text = '' OR reference <> '' AND tidy(reference) = tidy($5))
 ORDER BY CASE WHEN $6::boolean THEN id END DESC, id
 LIMIT $7::bigint
 `
@@ -264,11 +289,14 @@ const loadOrders = `-- name: LoadOrders :many
 SELECT record_send(ROW(
     id, version, tag, CASE WHEN leased_until > clock_timestamp() THEN live_leases('order', id) END,
     created_by, created_at, modified_by, modified_via, modified_at,
-    reference, customer_id, status, currency, note, metadata, shipping_address, billing_address, discount, shipping, tax_rate_ppm,
-    ARRAY(SELECT ROW(l.id, l.sku, l.name, l.quantity, l.unit_price)
+    reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
+    discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding,
+    ARRAY(SELECT ROW(l.id, l.sku, l.name, l.quantity::text, l.unit, l.unit_price, l.price_per, l.discount, l.tax_rate_ppm, l.metadata)
         FROM order_lines l WHERE l.order_id = orders.id ORDER BY l.position, l.id),
-    ARRAY(SELECT ROW(p.id, p.kind, p.amount, p.method, p.reference, p.created_by, p.created_at)
-        FROM payments p WHERE p.order_id = orders.id ORDER BY p.position, p.id)
+    ARRAY(SELECT ROW(p.id, p.kind, p.amount, p.method, p.reference, p.paid_at, p.created_by, p.created_at)
+        FROM payments p WHERE p.order_id = orders.id ORDER BY p.position, p.id),
+    ARRAY(SELECT ROW(s.id, s.carrier, s.tracking, s.shipped_at, s.items)
+        FROM shipments s WHERE s.order_id = orders.id ORDER BY s.position, s.id)
 ))::bytea
 FROM orders WHERE id = ANY ($1::bigint[])
 `
@@ -316,8 +344,9 @@ func (q *Queries) MarkOrdersLeased(ctx context.Context, ids []int64) error {
 
 const updateLines = `-- name: UpdateLines :exec
 UPDATE order_lines
-SET (position, sku, name, quantity, unit_price) = (
-    SELECT position, sku, name, quantity, unit_price FROM jsonb_populate_record(order_lines, edited.changes))
+SET (position, sku, name, quantity, unit, unit_price, price_per, discount, tax_rate_ppm, metadata) = (
+    SELECT position, sku, name, quantity, unit, unit_price, price_per, discount, tax_rate_ppm, metadata
+    FROM jsonb_populate_record(order_lines, edited.changes))
 FROM json_to_recordset($1::text::json) AS edited(parent bigint, id uuid, changes jsonb)
 WHERE order_lines.order_id = edited.parent AND order_lines.id = edited.id
 `
@@ -331,11 +360,13 @@ const updateOrder = `-- name: UpdateOrder :many
 
 UPDATE orders
 SET version = version + 1,
-    (tag, modified_by, modified_via, modified_at, reference, customer_id, status, currency, note, metadata,
-            shipping_address, billing_address, discount, shipping, tax_rate_ppm) = (
-        SELECT tag, modified_by, modified_via, modified_at, reference, customer_id, status, currency, note, metadata,
-            shipping_address, billing_address, discount, shipping, tax_rate_ppm
-        FROM jsonb_populate_record(orders, edited.changes))
+    (tag, modified_by, modified_via, modified_at,
+        reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
+        discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding) = (
+    SELECT tag, modified_by, modified_via, modified_at,
+        reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
+        discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding
+    FROM jsonb_populate_record(orders, edited.changes))
 FROM (SELECT $5::text::jsonb AS changes) AS edited
 WHERE orders.id = $1 AND orders.version = $2 AND orders.tag = $3
   AND ($4::boolean OR orders.leased_until <= clock_timestamp())
@@ -376,11 +407,13 @@ func (q *Queries) UpdateOrder(ctx context.Context, iD int64, version int64, tag 
 const updateOrders = `-- name: UpdateOrders :many
 UPDATE orders
 SET version = orders.version + 1,
-    (tag, modified_by, modified_via, modified_at, reference, customer_id, status, currency, note, metadata,
-            shipping_address, billing_address, discount, shipping, tax_rate_ppm) = (
-        SELECT tag, modified_by, modified_via, modified_at, reference, customer_id, status, currency, note, metadata,
-            shipping_address, billing_address, discount, shipping, tax_rate_ppm
-        FROM jsonb_populate_record(orders, edited.changes::jsonb))
+    (tag, modified_by, modified_via, modified_at,
+        reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
+        discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding) = (
+    SELECT tag, modified_by, modified_via, modified_at,
+        reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
+        discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding
+    FROM jsonb_populate_record(orders, edited.changes::jsonb))
 FROM (
     SELECT unnest($2::bigint[]) AS id, unnest($3::bigint[]) AS version, unnest($4::text[]) AS tag,
         unnest($5::text[]) AS changes
