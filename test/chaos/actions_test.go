@@ -4,6 +4,7 @@ package chaos_test
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -24,22 +25,35 @@ func (c *client) on(o *order, op *operation, p part, r request) *answer {
 	return a
 }
 
-var newOrderBody = fmt.Sprintf(`{"currency":"USD","tax_rate_ppm":%d,"lines":[{"id":%q,"sku":"A","quantity":%d,"unit_price":%d}]}`,
-	taxRatePPM, firstLine, newOrder.quantity, unitPrice)
+func encoded(value any) string {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}
+
+func newOrderBody(confirmed bool) string {
+	o := newOrder.order()
+	if confirmed {
+		o.Status = "confirmed"
+	}
+	return encoded(o)
+}
 
 const unkeyedCreate = "unkeyed create"
 
 // createUnkeyed makes the one write that neither a key nor a tag would stop a
 // server from applying twice. Nobody works on its order.
 func (c *client) createUnkeyed(*order) {
-	c.perform(c.begin(unkeyedCreate), request{method: "POST", path: "/orders", body: newOrderBody})
+	c.perform(c.begin(unkeyedCreate), request{method: "POST", path: "/orders", body: newOrderBody(false)})
 }
 
 func (c *client) create(desk *atomic.Pointer[order]) {
-	op := c.begin("create")
-	a := c.perform(op, request{method: "POST", path: "/orders", key: op.actor, body: newOrderBody})
+	op, confirmed := c.begin("create"), c.oneIn(3)
+	a := c.perform(op, request{method: "POST", path: "/orders", key: op.actor, body: newOrderBody(confirmed)})
 	if a.outcome == succeeded {
-		o := &order{id: a.ID}
+		o := &order{id: a.ID, confirmed: confirmed}
 		op.parts = []part{{order: o.id, edit: &edit{}, saw: o.shown(&a.document)}}
 		desk.Store(o)
 	}
@@ -69,16 +83,16 @@ func (c *client) merge(o *order) {
 
 // adjust may lower the total, and so races with pay for the same balance.
 func (c *client) adjust(o *order) {
-	op, delta := c.begin("adjustment"), []int64{-3, -1, 1, 2}[c.rand.IntN(4)]
-	c.on(o, op, part{edit: new(adjustment(delta))}, request{
-		method: "POST", path: "/lines/" + firstLine + "/adjustments", body: fmt.Sprintf(`{"delta":%d}`, delta), key: op.actor,
+	op, delta := c.begin("adjustment"), []float64{-3, -0.75, 0.5, 2}[c.rand.IntN(4)]
+	c.on(o, op, part{edit: &edit{quantity: delta}}, request{
+		method: "POST", path: "/lines/" + firstLine + "/adjustments", body: fmt.Sprintf(`{"delta":%v}`, delta), key: op.actor,
 	})
 }
 
 func (c *client) addLine(o *order) {
 	op := c.begin("added line")
-	c.on(o, op, part{edit: &edit{subtotal: addedPrice}}, request{
-		method: "POST", path: "/lines", body: fmt.Sprintf(`{"sku":"B","quantity":1,"unit_price":%d}`, addedPrice), key: op.actor,
+	c.on(o, op, part{edit: &edit{addedLines: 1}}, request{
+		method: "POST", path: "/lines", body: encoded(addedLine), key: op.actor,
 	})
 }
 
@@ -168,7 +182,7 @@ func (c *client) lease(o *order) {
 // script raises the quantity in SQL, past the servers.
 func (c *client) script(o *order) {
 	op := c.begin("script")
-	op.parts, op.call = []part{{order: o.id, edit: new(adjustment(1))}}, time.Now()
+	op.parts, op.call = []part{{order: o.id, edit: &edit{quantity: 1}}}, time.Now()
 	var batch pgx.Batch // one transaction
 	batch.Queue("SELECT set_config('orderlock.actor', $1, true)", op.actor)
 	batch.Queue("SELECT FROM orders WHERE id = $1 FOR UPDATE", o.id)

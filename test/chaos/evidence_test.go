@@ -50,7 +50,7 @@ func gather(ctx context.Context, h *history, databaseURL string, ids []int64) (*
 	return e, err
 }
 
-// add takes an order's next revision, and checks its money on the way.
+// add takes an order's next revision, and checks its money and shipments on the way.
 func (e *evidence) add(id int64, value aggregate.Aggregate) error {
 	if value == nil {
 		return fmt.Errorf("order %d was deleted", id)
@@ -61,8 +61,11 @@ func (e *evidence) add(id int64, value aggregate.Aggregate) error {
 		return fmt.Errorf("a version of order %d cannot be read: %s", id, text)
 	}
 	r := &revision{state: *d.state(), order: id, actor: aggregate.MetaOf(value).ModifiedBy, echo: d.Metadata.Echo}
-	if !r.lawful() || !d.totalsAreRight() {
-		e.found("money", "%s", text)
+	if err := d.checkTotals(text); err != nil || !r.paidLawfully() {
+		e.found("money", "%s (%v)", text, err)
+	}
+	if !r.shippedLawfully() {
+		e.found("shipments", "%s", text)
 	}
 	if r.version != int64(len(e.revisions[id]))+1 {
 		e.found("lost", "order %d has a gap before version %d", id, r.version)

@@ -27,6 +27,8 @@ var flaws = []struct {
 	{"writes skip the precondition", "commit/precondition.go", "checkPrecondition", "return nil", (*evidence).checkLinearizable, "linearizable", nil},
 	{"transactions skip their reads", "commit/decide.go", "checkRead", "return nil", (*evidence).checkSerializable, "serializable", nil},
 	{"writes ignore leases", "lease/check.go", "Check", "return nil", (*evidence).checkLeases, "leases", nil},
+	// Revisions are checked for this as they are gathered.
+	{"shipments are not checked", "orders/shipment.go", "checkShipments", "return nil", func(*evidence) {}, "shipments", nil},
 	{"keys are forgotten", "idempotency/receipts.go", "Add", "return nil", (*evidence).checkWrites, "doubled", slices.Repeat([]fault{loseReplies}, 12)},
 	{
 		"shared commits run again after any error", "commit/commit.go", "saveTogether",

@@ -62,8 +62,11 @@ func (c *client) send(actor string, r request) *answer {
 	if len(body) > 0 {
 		err = json.Unmarshal(body, a)
 	}
+	if err == nil {
+		err = a.checkTotals(body)
+	}
 	var expected bool
-	if a.outcome, expected = outcomes[a.Code]; err != nil || !expected || !a.totalsAreRight() {
+	if a.outcome, expected = outcomes[a.Code]; err != nil || !expected {
 		c.found("answers", "%s %s: %s (%v)", r.method, r.path, body, err)
 		return &answer{outcome: unknown, Code: a.Code}
 	}

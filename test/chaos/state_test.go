@@ -2,29 +2,56 @@
 
 package chaos_test
 
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/orderlock/orderlock/internal/testing/exact"
+)
+
 const (
-	// Every order begins with this line, which the adjustments count on.
-	firstLine  = "00000000-0000-4000-8000-000000000001"
-	unitPrice  = 10
-	addedPrice = 35
-	taxRatePPM = 88_750
+	// Every order begins with this line, which the adjustments and shipments count on.
+	firstLine = "00000000-0000-4000-8000-000000000001"
+	// An order has this shipment or none.
+	onlyShipment = "00000000-0000-4000-8000-000000000002"
 )
 
 // state is one version of an order, reduced to what the workload changes.
 type state struct {
-	version                  int64
-	tag, note, label         string
-	quantity, subtotal, paid int64
+	version          int64
+	tag, note, label string
+	// These are of the first line. They move in quarters, which a float holds exactly.
+	quantity, shipped float64
+	addedLines, paid  int64
 	// staleEcho says that the owner's trigger has yet to copy this note.
 	staleEcho bool
 }
 
-var newOrder = state{quantity: 1000, subtotal: 1000 * unitPrice}
+var (
+	newOrder  = state{quantity: 1000}
+	addedLine = exact.Line{SKU: "B", Quantity: "1", UnitPrice: 35, PricePer: 1, TaxRatePPM: new(int64(70_000))}
+)
 
-// total follows docs/api.md, and shares no code with the server.
-func (s state) total() int64 { return s.subtotal + (s.subtotal*taxRatePPM+500_000)/1_000_000 }
+// order returns the lines and prices of an order in this state.
+func (s state) order() exact.Order {
+	o := exact.Order{
+		Currency: "EUR", PricesIncludeTax: true, TaxRatePPM: 190_000, TaxRounding: "line",
+		Discount: 101, Shipping: 499, ShippingTaxRatePPM: 70_000, Rounding: -2,
+		Lines: []exact.Line{{ID: firstLine, SKU: "A", Quantity: json.Number(fmt.Sprint(s.quantity)), UnitPrice: 125, PricePer: 12, Discount: 7}},
+	}
+	for range s.addedLines {
+		o.Lines = append(o.Lines, addedLine)
+	}
+	return o
+}
 
-func (s state) lawful() bool { return 0 <= s.paid && s.paid <= s.total() }
+func (s state) total() int64 { return s.order().Totals().Total.Int64() }
+
+func (s state) paidLawfully() bool { return 0 <= s.paid && s.paid <= s.total() }
+
+func (s state) shippedLawfully() bool { return s.shipped <= s.quantity }
+
+func (s state) lawful() bool { return s.paidLawfully() && s.shippedLawfully() }
 
 // document is an order's JSON.
 type document struct {
@@ -37,32 +64,24 @@ type document struct {
 		Echo  string `json:"echo"`
 	} `json:"metadata"`
 	Lines []struct {
-		Quantity  int64 `json:"quantity"`
-		UnitPrice int64 `json:"unit_price"`
+		Quantity float64 `json:"quantity"`
 	} `json:"lines"`
-	Payments []struct {
-		Kind   string `json:"kind"`
-		Amount int64  `json:"amount"`
-	} `json:"payments"`
-	Totals *totals `json:"totals"`
+	Payments  []exact.Payment `json:"payments"`
+	Shipments []struct {
+		Items []struct {
+			Quantity float64 `json:"quantity"`
+		} `json:"items"`
+	} `json:"shipments"`
 }
 
-type totals struct {
-	Total   int64 `json:"total"`
-	Paid    int64 `json:"paid"`
-	Balance int64 `json:"balance"`
-}
-
-// state adds up the lines and payments itself. It is nil if d holds no order.
+// state adds up the payments and shipments itself. It is nil if d holds no order.
 func (d *document) state() *state {
 	if d == nil || len(d.Lines) == 0 {
 		return nil
 	}
-	s := &state{version: d.Version, tag: d.ETag, note: d.Note, label: d.Metadata.Label, quantity: d.Lines[0].Quantity}
+	s := &state{version: d.Version, tag: d.ETag, note: d.Note, label: d.Metadata.Label}
+	s.quantity, s.addedLines = d.Lines[0].Quantity, int64(len(d.Lines)-1)
 	s.staleEcho = d.Metadata.Echo != "" && d.Metadata.Echo != echoOf(d.Note)
-	for _, l := range d.Lines {
-		s.subtotal += l.Quantity * l.UnitPrice
-	}
 	for _, p := range d.Payments {
 		if p.Kind == "refund" {
 			s.paid -= p.Amount
@@ -70,21 +89,36 @@ func (d *document) state() *state {
 			s.paid += p.Amount
 		}
 	}
+	for _, shipment := range d.Shipments {
+		s.shipped += shipment.Items[0].Quantity
+	}
 	return s
 }
 
-func (d *document) totalsAreRight() bool {
+// checkTotals holds text, from which d was read, to exact arithmetic. It works
+// from the prices that were sent, so a price that was lost shows too.
+func (d *document) checkTotals(text []byte) error {
 	s := d.state()
-	return s == nil || d.Totals == nil || *d.Totals == totals{s.total(), s.paid, s.total() - s.paid}
+	if s == nil {
+		return nil
+	}
+	var stored exact.Order
+	if err := json.Unmarshal(text, &stored); err != nil {
+		return err
+	}
+	sent := s.order()
+	sent.Payments, sent.Shipments = stored.Payments, stored.Shipments
+	return sent.Check(text)
 }
 
 // edit is what a write does. Its zero value changes nothing.
 type edit struct {
-	note, label              string
-	quantity, subtotal, paid int64 // added
+	note, label string
+	cutTo       float64
+	// These are added.
+	quantity, shipped float64
+	addedLines, paid  int64
 }
-
-func adjustment(delta int64) edit { return edit{quantity: delta, subtotal: delta * unitPrice} }
 
 func (e edit) on(s state) state {
 	s.version++
@@ -94,13 +128,18 @@ func (e edit) on(s state) state {
 	if e.label != "" {
 		s.label = e.label
 	}
+	if e.cutTo != 0 {
+		s.quantity = e.cutTo
+	}
 	s.quantity += e.quantity
-	s.subtotal += e.subtotal
+	s.shipped += e.shipped
+	s.addedLines += e.addedLines
 	s.paid += e.paid
 	return s
 }
 
-// collides reports whether someone has changed, since base, a member that e sets.
+// collides reports whether someone has changed, since base, a member that e sets to something else.
 func (e edit) collides(base, now state) bool {
-	return e.note != "" && base.note != now.note || e.label != "" && base.label != now.label
+	return e.note != "" && base.note != now.note || e.label != "" && base.label != now.label ||
+		e.cutTo != 0 && base.quantity != now.quantity && e.cutTo != now.quantity
 }

@@ -28,8 +28,9 @@ type workload struct {
 
 // order is one that the clients are working on.
 type order struct {
-	id    int64
-	turns atomic.Int64
+	id        int64
+	confirmed bool
+	turns     atomic.Int64
 	// seen is what some client was last shown. Writes start from it, so they are often stale.
 	seen atomic.Pointer[state]
 }
@@ -58,12 +59,23 @@ var mix = []struct {
 	{4, (*client).createUnkeyed},
 	{16, (*client).overwrite},
 	{8, (*client).merge},
-	{12, (*client).adjust},
-	{2, (*client).addLine},
+	{12, byStatus((*client).adjust, (*client).shipAndCut)},
+	{2, byStatus((*client).addLine, (*client).shipAndCut)},
 	{6, (*client).pay},
 	{7, (*client).transact},
 	{2, (*client).lease},
 	{1, (*client).script},
+}
+
+// byStatus chooses between two actions, since only a draft takes additive writes and only a confirmed order ships.
+func byStatus(onDraft, onConfirmed func(*client, *order)) func(*client, *order) {
+	return func(c *client, o *order) {
+		if o.confirmed {
+			onConfirmed(c, o)
+		} else {
+			onDraft(c, o)
+		}
+	}
 }
 
 // turn does one thing to one order.
