@@ -82,6 +82,23 @@ type Option = api.RequestEditorFn
 // it is applied once even if your program restarts and sends it again.
 func Key(key string) Option { return header("Idempotency-Key", key) }
 
+// AllowRefundDue lets a write to an order leave a negative balance, as an
+// overpayment or a cut of a paid order does. If the write meets a conflict, the
+// conflict's Merge and Resolve allow it too.
+func AllowRefundDue() Option {
+	return func(_ context.Context, request *http.Request) error {
+		// Update passes its options to its read as well.
+		if isWrite(request) {
+			query := request.URL.Query()
+			query.Set(allowRefundDue, "true")
+			request.URL.RawQuery = query.Encode()
+		}
+		return nil
+	}
+}
+
+const allowRefundDue = "allow_refund_due"
+
 func header(name, value string) Option {
 	return func(_ context.Context, request *http.Request) error {
 		request.Header.Set(name, value)

@@ -71,3 +71,21 @@ func (o Orders) add(ctx context.Context, id int64, suffix string, body any, opti
 func (o Orders) AddPayment(ctx context.Context, on Version[api.Order, api.OrderPatch], payment api.PaymentCreate, options ...Option) (*Order, error) {
 	return on.write(ctx, call{method: http.MethodPost, suffix: "/payments", ifMatch: on.etag, body: payment}, nil, options)
 }
+
+// AddPaymentByReference records money that has moved, on whatever version is
+// current, as a provider's webhook must. The payment needs a Reference, which
+// keeps it from being recorded twice: a repeat under another [Key] is a duplicate.
+func (o Orders) AddPaymentByReference(ctx context.Context, id int64, payment api.PaymentCreate, options ...Option) (*Order, error) {
+	return o.add(ctx, id, "/payments", payment, options)
+}
+
+// AddShipment records a shipment that was decided on this version's lines. Its
+// conflicts never merge.
+func (o Orders) AddShipment(ctx context.Context, on Version[api.Order, api.OrderPatch], shipment api.ShipmentCreate, options ...Option) (*Order, error) {
+	return on.write(ctx, call{method: http.MethodPost, suffix: "/shipments", ifMatch: on.etag, body: shipment}, nil, options)
+}
+
+// RemoveShipment removes a shipment if this version is still current.
+func (o Orders) RemoveShipment(ctx context.Context, on Version[api.Order, api.OrderPatch], shipment api.ShipmentID, options ...Option) (*Order, error) {
+	return on.write(ctx, call{method: http.MethodDelete, suffix: "/shipments/" + shipment.String(), ifMatch: on.etag}, nil, options)
+}

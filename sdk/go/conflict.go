@@ -8,8 +8,8 @@ import (
 	"github.com/orderlock/orderlock/sdk/go/api"
 )
 
-// ErrNoEdit is the answer to merging a payment, a deletion or an Update.
-var ErrNoEdit = errors.New("orderlock: a payment, a deletion or an update cannot be merged; decide again on Current")
+// ErrNoEdit is the answer to merging a payment, a shipment, a deletion, a Preview or an Update.
+var ErrNoEdit = errors.New("orderlock: a payment, a shipment, a deletion, a preview or an update cannot be merged; decide again on Current")
 
 // ConflictError means that someone else wrote first, and nothing was saved. It
 // wraps the [*Error], whose code is version_conflict or merge_conflict.
@@ -55,6 +55,9 @@ func (e *ConflictError[T, P]) Resolve(ctx context.Context, choices api.Resolutio
 func (e *ConflictError[T, P]) merge(ctx context.Context, choices api.Resolutions, chosenOn string, options []Option) (*Loaded[T, P], error) {
 	if e.edit == nil {
 		return nil, ErrNoEdit
+	}
+	if e.refusal.allowedRefundDue {
+		options = append([]Option{AllowRefundDue()}, options...)
 	}
 	return e.base.merge(ctx, e.edit, choices, chosenOn, options)
 }

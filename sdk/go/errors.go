@@ -17,6 +17,8 @@ type Error struct {
 	api.Problem
 	// RetryAfter is how long the server asked the caller to wait, as for a lease.
 	RetryAfter time.Duration
+
+	allowedRefundDue bool // by the request that was refused
 }
 
 func (e *Error) Error() string {
@@ -31,8 +33,17 @@ func Code(err error) api.ProblemCode {
 	return ""
 }
 
-func newError(response *http.Response, body []byte) *Error {
-	var refusal Error
+// Rule returns the name of the rule behind a rule_violation in err, or "" if it
+// holds none. The rule's amounts, such as Balance, are fields of the [*Error].
+func Rule(err error) string {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return orZero(refusal.Rule)
+	}
+	return ""
+}
+
+func newError(request *http.Request, response *http.Response, body []byte) *Error {
+	refusal := Error{allowedRefundDue: request.URL.Query().Get(allowRefundDue) == "true"}
 	if json.Unmarshal(body, &refusal.Problem) != nil || refusal.Code == "" {
 		refusal.Problem = api.Problem{Detail: http.StatusText(response.StatusCode)}
 	}

@@ -101,7 +101,7 @@ func (s *sender) fetch(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if response.StatusCode >= http.StatusMultipleChoices && response.StatusCode != http.StatusNotModified {
-		return nil, newError(response, answer)
+		return nil, newError(request, response, answer)
 	}
 	// A proxy can pass on half of a body as if it were whole.
 	if isWrite(request) && response.StatusCode != http.StatusNoContent && !json.Valid(answer) {

@@ -3,6 +3,7 @@ package orderlock
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 
 	"github.com/orderlock/orderlock/sdk/go/api"
@@ -45,17 +46,31 @@ func (v Version[T, P]) Merge(ctx context.Context, patch P, options ...Option) (*
 	return v.merge(ctx, edit, nil, "", options)
 }
 
+// Preview returns what [Version.Merge] would make of a patch, with the server's
+// totals, and writes nothing. It is refused as that merge would be.
+func (v Version[T, P]) Preview(ctx context.Context, patch P, options ...Option) (T, error) {
+	body := mergeBody{Base: v.etag, Patch: patch, DryRun: true}
+	value, err := Decode[T](v.route.send(ctx, call{method: http.MethodPost, id: &v.id, suffix: "/merge", body: body}, options)) //nolint:bodyclose // Decode closes it.
+	if unknown, ok := errors.AsType[*UnknownOutcomeError](err); ok {
+		err = unknown.Err // no attempt can have been applied
+	}
+	return value, v.explain(err, nil)
+}
+
 // Delete removes the aggregate if this version is still current.
 func (v Version[T, P]) Delete(ctx context.Context, options ...Option) error {
 	return v.explain(discard(v.route.send(ctx, call{method: http.MethodDelete, id: &v.id, ifMatch: v.etag}, options)), nil)
 }
 
+type mergeBody struct {
+	Base        string          `json:"base_etag"`
+	Patch       any             `json:"patch"`
+	Resolutions api.Resolutions `json:"resolutions,omitempty"`
+	DryRun      bool            `json:"dry_run,omitempty"`
+}
+
 func (v Version[T, P]) merge(ctx context.Context, edit json.RawMessage, choices api.Resolutions, chosenOn string, options []Option) (*Loaded[T, P], error) {
-	body := struct {
-		Base        string          `json:"base_etag"`
-		Patch       json.RawMessage `json:"patch"`
-		Resolutions api.Resolutions `json:"resolutions,omitempty"`
-	}{v.etag, edit, choices}
+	body := mergeBody{Base: v.etag, Patch: edit, Resolutions: choices}
 	return v.write(ctx, call{method: http.MethodPost, suffix: "/merge", ifMatch: chosenOn, body: body}, edit, options)
 }
 

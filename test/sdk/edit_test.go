@@ -58,12 +58,12 @@ func TestChoiceHoldsOnlyForTheVersionThatWasShown(t *testing.T) {
 
 func TestPaymentsAndDeletionsNeverMerge(t *testing.T) {
 	d := newDesk(t)
-	charge := api.PaymentCreate{Kind: api.PaymentKindCharge, Amount: 100}
-	must(d.b.Orders.AddLine(t.Context(), d.order.Value.ID, api.LineCreate{Sku: "B-2", Quantity: 1, UnitPrice: 500}))
-	for _, err := range []error{errorOf(d.a.Orders.AddPayment(t.Context(), d.order.Version, charge)), d.order.Delete(t.Context())} {
+	payment := charge(100, "")
+	must(d.b.Orders.AddLine(t.Context(), d.order.Value.ID, api.LineCreate{Sku: new("B-2"), Quantity: 1, UnitPrice: 500}))
+	for _, err := range []error{errorOf(d.a.Orders.AddPayment(t.Context(), d.order.Version, payment)), d.order.Delete(t.Context())} {
 		equal(t, errors.Is(errorOf(as[*orderlock.OrderConflict](t, err).Merge(t.Context())), orderlock.ErrNoEdit), true)
 	}
-	equal(t, must(d.b.Orders.AddPayment(t.Context(), d.current(t).Version, charge)).Value.Totals.Balance, 2900)
+	equal(t, must(d.b.Orders.AddPayment(t.Context(), d.current(t).Version, payment)).Value.Totals.Balance, 2900)
 }
 
 func TestCustomersFollowTheSameCycle(t *testing.T) {

@@ -47,7 +47,7 @@ func (d *desk) current(t *testing.T) *orderlock.Order {
 func draft(lines int) api.OrderCreate {
 	list := make([]api.LineCreate, lines)
 	for i := range list {
-		list[i] = api.LineCreate{Sku: "A-1", Quantity: 2, UnitPrice: 1250}
+		list[i] = api.LineCreate{Sku: new("A-1"), Quantity: 2, UnitPrice: 1250}
 	}
 	return api.OrderCreate{Currency: "USD", Lines: &list}
 }

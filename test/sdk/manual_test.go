@@ -72,8 +72,38 @@ func TestManualsDiscountFollowsAQuantityThatFalls(t *testing.T) {
 		return passed(save)
 	}}
 	order := must(discountTenPercent(t.Context(), d.a, id)).Value
-	equal(t, []int64{order.Lines[0].Quantity, order.Discount, order.Totals.Total}, []int64{1, 125, 1125})
+	equal(t, []int64{int64(order.Lines[0].Quantity), order.Discount, order.Totals.Total}, []int64{1, 125, 1125})
 	equal(t, []string{d.wire.sent[1].body, d.wire.sent[2].body}, []string{`{"discount":1250}`, `{"discount":125}`})
+}
+
+func weigh(ctx context.Context, client *orderlock.Client, id int64, kilograms float64) (*orderlock.Order, error) {
+	return client.Orders.Update(ctx, id, func(order api.Order) (api.OrderPatch, error) {
+		lines := orderlock.EditableLines(order.Lines)
+		lines[0].Quantity = kilograms
+		return api.OrderPatch{Lines: &lines}, nil
+	}, orderlock.AllowRefundDue())
+}
+
+func TestManualsWeighingKeepsEveryOtherMemberOfALine(t *testing.T) {
+	d := newDesk(t)
+	order := must(d.a.Orders.Create(t.Context(), api.OrderCreate{
+		Currency: "EUR",
+		Lines: &[]api.LineCreate{
+			{
+				Name: orderlock.Set("Cheese"), Quantity: 0.55, Unit: orderlock.Set("kg"), UnitPrice: 12000, PricePer: orderlock.Set[int64](10),
+				Discount: orderlock.Set[int64](60), TaxRatePpm: orderlock.Set[int64](70000), Metadata: orderlock.Set(api.MetadataInput{"lot": new("7"), "bin": new("B")}),
+			},
+			{Sku: new("VOUCHER"), Quantity: 1, UnitPrice: -100},
+			{Sku: new("SAFFRON"), Quantity: 0.000001, UnitPrice: 1000000, TaxRatePpm: orderlock.Set[int64](0)},
+		},
+		Payments: &[]api.PaymentCreate{{Kind: api.PaymentKindCharge, Amount: 543}},
+		Totals:   &api.StatedTotals{Total: new(int64(543))},
+	}))
+	weighed := must(weigh(t.Context(), d.a, order.Value.ID, 0.3)).Value
+	want := order.Value.Lines
+	want[0].Quantity, want[0].Total = 0.3, 300
+	equal(t, weighed.Lines, want)
+	equal(t, weighed.Totals.Balance, -321)
 }
 
 func TestManualShowsOnlyCodeThatIsTested(t *testing.T) {

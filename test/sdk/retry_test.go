@@ -14,7 +14,7 @@ import (
 
 func TestPassingFailuresAreResentUnchangedAndAppliedOnce(t *testing.T) {
 	d := newDesk(t)
-	quantity := int64(2)
+	quantity := 2.0
 	for name, faults := range map[string][]fault{
 		"a dropped response":        {dropped},
 		"a body cut short":          {cutShort},
@@ -49,7 +49,7 @@ func TestCommitThatTheServerLostIsAppliedOnce(t *testing.T) {
 	s := d.Serve(apitest.DatabaseURL(database.URL))
 	client := must(orderlock.New(orderlock.Config{URL: s.URL, Token: d.Token("clerk-a", "writer"), MaxDelay: 1}))
 	cut := database.CutAtCommit("lost-sku")
-	must(client.Orders.AddLine(t.Context(), d.order.Value.ID, api.LineCreate{Sku: "lost-sku", Quantity: 1}))
+	must(client.Orders.AddLine(t.Context(), d.order.Value.ID, api.LineCreate{Sku: new("lost-sku"), Quantity: 1}))
 	<-cut
 	equal(t, len(d.current(t).Value.Lines), 2)
 }

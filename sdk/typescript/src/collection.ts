@@ -1,5 +1,5 @@
 import { Lease } from "./lease.js";
-import { type Call, data, init } from "./routes.js";
+import { type Call, data, orderWrite } from "./routes.js";
 import type { Edit, Kind, Kinds, Options, Schemas } from "./types.js";
 import { update } from "./update.js";
 import { Loaded, type Scope, Version } from "./version.js";
@@ -62,14 +62,23 @@ export class Collection<K extends Kind> {
 export class Orders extends Collection<"order"> {
   /** Appends to whatever version of a draft is current. It overwrites nothing, so it needs no tag. */
   async addLine(id: number, body: Schemas["LineCreate"], options: Options = {}): Promise<Loaded<"order">> {
-    const request = { ...init(this.call(options)), params: { path: { id } }, body };
+    const request = { ...orderWrite({ id }, undefined, this.call(options)), body };
     return new Loaded(this.scope, await data(this.scope.routes.api.POST("/orders/{id}/lines", request)));
   }
 
   /** Adds `delta` to a line's quantity, in whatever version of a draft is current. */
   async adjust(id: number, line: string, delta: number, options: Options = {}): Promise<Loaded<"order">> {
-    const request = { ...init(this.call(options)), params: { path: { id, line } }, body: { delta } };
+    const request = { ...orderWrite({ id, line }, undefined, this.call(options)), body: { delta } };
     return new Loaded(this.scope, await data(this.scope.routes.api.POST("/orders/{id}/lines/{line}/adjustments", request)));
+  }
+
+  /**
+   * Records money that has moved, on whatever version is current, as a provider's webhook must. The
+   * reference keeps it from being recorded twice: a repeat under another `key` is a `duplicate`.
+   */
+  async addPaymentByReference(id: number, body: Schemas["PaymentCreate"] & { reference: string }, options: Options = {}): Promise<Loaded<"order">> {
+    const request = { ...orderWrite({ id }, undefined, this.call(options)), body };
+    return new Loaded(this.scope, await data(this.scope.routes.api.POST("/orders/{id}/payments", request)));
   }
 
   override under(leaseToken: string): Orders {

@@ -4,6 +4,8 @@ import type { Problem } from "./types.js";
 export class OrderlockError extends Error {
   override name = "OrderlockError";
   readonly code: Problem["code"] | undefined;
+  /** The rule behind a `rule_violation`. Its amounts, such as `balance`, are members of `problem`. */
+  readonly rule: string | undefined;
 
   constructor(
     readonly status: number,
@@ -13,6 +15,7 @@ export class OrderlockError extends Error {
   ) {
     super(problem?.detail ?? `The answer was HTTP ${status}.`);
     this.code = problem?.code;
+    this.rule = problem?.rule;
   }
 }
 

@@ -7,6 +7,7 @@ interface Merge<K extends Kind> {
   base_etag: string;
   patch: Kinds[K]["patch"];
   resolutions?: Schemas["Resolutions"];
+  dry_run?: boolean;
 }
 
 /** The generated routes that orders and customers have in common. */
@@ -25,11 +26,11 @@ export function orderRoutes(api: Api): Routes<"order"> {
   return {
     kind: "order",
     api,
-    create: (body, call) => data(api.POST("/orders", { ...init(call), body })),
+    create: (body, call) => data(api.POST("/orders", { ...init(call), params: { query: refundQuery(call) }, body })),
     get: (id, call) => data(api.GET("/orders/{id}", at(id, undefined, call))),
-    patch: (id, etag, body, call) => data(api.PATCH("/orders/{id}", { ...at(id, etag, call), body })),
-    delete: (id, etag, call) => api.DELETE("/orders/{id}", at(id, etag, call)),
-    merge: (id, etag, body, call) => data(api.POST("/orders/{id}/merge", { ...at(id, etag, call), body })),
+    patch: (id, etag, body, call) => data(api.PATCH("/orders/{id}", { ...orderWrite({ id }, etag, call), body })),
+    delete: (id, etag, call) => api.DELETE("/orders/{id}", orderWrite({ id }, etag, call)),
+    merge: (id, etag, body, call) => data(api.POST("/orders/{id}/merge", { ...orderWrite({ id }, etag, call), body })),
     lease: (id, body, call) => data(api.POST("/orders/{id}/leases", { ...init(call), params: { path: { id } }, body })),
   };
 }
@@ -51,9 +52,19 @@ export function init({ key, leaseToken, signal }: Call) {
   return { headers: { "Idempotency-Key": key, "Lease-Token": leaseToken }, signal };
 }
 
-export function at<Tag extends string | undefined>(id: number, etag: Tag, call: Call) {
+function at<Tag extends string | undefined>(id: number, etag: Tag, call: Call) {
   const header: { "If-Match": Tag; "Lease-Token"?: string } = { "If-Match": etag };
   return { ...init(call), params: { path: { id }, header } };
+}
+
+/** The parameters of a write to an order, or to one of its children. */
+export function orderWrite<Path extends { id: number }, Tag extends string | undefined>(path: Path, etag: Tag, call: Call) {
+  const request = at(path.id, etag, call);
+  return { ...request, params: { ...request.params, path, query: refundQuery(call) } };
+}
+
+function refundQuery({ allowRefundDue }: Call) {
+  return allowRefundDue ? { allow_refund_due: true } : {};
 }
 
 /** Refusals have been thrown by now, so only an empty body lacks `data`. */

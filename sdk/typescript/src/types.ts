@@ -37,6 +37,11 @@ export interface Config {
 export interface Options {
   /** Your own idempotency key, so that a write is applied once even if your program restarts. */
   key?: string;
+  /**
+   * Lets a write to an order leave a negative balance, as an overpayment or a cut of a paid order
+   * does. If the write meets a conflict, the conflict's `merge` and `resolve` allow it too.
+   */
+  allowRefundDue?: boolean;
   signal?: AbortSignal;
 }
 

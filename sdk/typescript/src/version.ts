@@ -1,6 +1,6 @@
-import { OrderlockError } from "./errors.js";
+import { OrderlockError, UnknownOutcomeError } from "./errors.js";
 import { serialize } from "./json.js";
-import { at, type Call, data, type Routes } from "./routes.js";
+import { type Call, data, orderWrite, type Routes } from "./routes.js";
 import type { Config, Kind, Kinds, Options, Problem, Schemas } from "./types.js";
 
 /** Where requests go, under which lease, and how long an update keeps trying. */
@@ -33,19 +33,42 @@ export class Version<K extends Kind> {
 
   /** Applies a patch if this version is still current, and otherwise throws a `ConflictError`. */
   async save(patch: Kinds[K]["patch"], options: Options = {}): Promise<Loaded<K>> {
-    const redo = this.#merger(patch);
+    const redo = this.#merger(patch, options);
     return this.#write(this.#scope.routes.patch(this.id, this.etag, patch, this.#call(options)), redo);
   }
 
   /** Carries a patch of this version over to the current one. If they collide, it throws a `ConflictError`. */
   async merge(patch: Kinds[K]["patch"], options: Options = {}): Promise<Loaded<K>> {
-    return this.#merger(patch)(options);
+    return this.#merger(patch, options)(options);
+  }
+
+  /** Returns what `merge` would make of a patch, with the server's totals, and writes nothing. It is refused as that merge would be. */
+  async preview(patch: Kinds[K]["patch"], options: Options = {}): Promise<Kinds[K]["value"]> {
+    const body = { base_etag: this.etag, patch, dry_run: true };
+    const request = this.#scope.routes.merge(this.id, undefined, body, this.#call(options));
+    return this.#explain(
+      request.catch((error: unknown) => {
+        throw error instanceof UnknownOutcomeError ? error.cause : error; // no attempt can have been applied
+      }),
+    );
   }
 
   /** Records a payment that was decided on this version's balance. Its conflicts never merge. */
   async addPayment(this: Version<"order">, body: Schemas["PaymentCreate"], options: Options = {}): Promise<Loaded<"order">> {
-    const request = { ...at(this.id, this.etag, this.#call(options)), body };
+    const request = { ...orderWrite({ id: this.id }, this.etag, this.#call(options)), body };
     return this.#write(data(this.#scope.routes.api.POST("/orders/{id}/payments", request)));
+  }
+
+  /** Records a shipment that was decided on this version's lines. Its conflicts never merge. */
+  async addShipment(this: Version<"order">, body: Schemas["ShipmentCreate"], options: Options = {}): Promise<Loaded<"order">> {
+    const request = { ...orderWrite({ id: this.id }, this.etag, this.#call(options)), body };
+    return this.#write(data(this.#scope.routes.api.POST("/orders/{id}/shipments", request)));
+  }
+
+  /** Removes a shipment if this version is still current. */
+  async removeShipment(this: Version<"order">, shipment: string, options: Options = {}): Promise<Loaded<"order">> {
+    const request = orderWrite({ id: this.id, shipment }, this.etag, this.#call(options));
+    return this.#write(data(this.#scope.routes.api.DELETE("/orders/{id}/shipments/{shipment}", request)));
   }
 
   /** Removes the aggregate if this version is still current. */
@@ -58,15 +81,15 @@ export class Version<K extends Kind> {
     return error instanceof ConflictError && error.kind === this.#scope.routes.kind;
   }
 
-  #merger(edit: Kinds[K]["patch"]): Redo<K> {
+  #merger(edit: Kinds[K]["patch"], { allowRefundDue = false }: Options): Redo<K> {
     // A later merge must send this edit, whatever becomes of the caller's object.
     const frozen = serialize(edit);
-    const redo: Redo<K> = (options, choice) => {
+    return (options, choice) => {
       const patch = JSON.parse(frozen) as typeof edit;
       const body = { base_etag: this.etag, patch, resolutions: choice?.resolutions };
-      return this.#write(this.#scope.routes.merge(this.id, choice?.on, body, this.#call(options)), redo);
+      const call = this.#call({ ...options, allowRefundDue: options.allowRefundDue ?? allowRefundDue });
+      return this.#write(this.#scope.routes.merge(this.id, choice?.on, body, call), this.#merger(patch, call));
     };
-    return redo;
   }
 
   #call(options: Options): Call {
@@ -117,7 +140,7 @@ export class ConflictError<K extends Kind = Kind> extends OrderlockError {
     problem: Problem,
     /** As it is now. Compute a new edit from it: saving the old one there would overwrite the other change unseen. */
     readonly current: Loaded<K>,
-    redo: Redo<K> = () => Promise.reject(new Error("A payment, a deletion or an update cannot be merged. Decide again on `current`.")),
+    redo: Redo<K> = () => Promise.reject(new Error("A payment, a shipment, a deletion, a preview or an update cannot be merged. Decide again on `current`.")),
   ) {
     super(problem.status, problem);
     this.modifiedBy = current.value.modified_by;

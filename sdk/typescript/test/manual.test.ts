@@ -32,6 +32,14 @@ async function confirm(url: string, token: string, id: number) {
   }
 }
 
+function weigh(client: Orderlock, id: number, kilograms: number) {
+  return client.orders.update(
+    id,
+    ({ lines }) => ({ lines: lines.map((line, i) => (i === 0 ? { ...line, quantity: kilograms } : line)) }),
+    { allowRefundDue: true },
+  );
+}
+
 test("the manual's examples work", async () => {
   const { order, current } = await newDesk();
   await (await current()).save({ note: "call first" });
@@ -51,4 +59,19 @@ test("the manual's discount follows a quantity that falls", async () => {
   const { value } = await discountTenPercent(a, order.id);
   assert.deepEqual([value.lines[0]?.quantity, value.discount, value.totals.total], [1, 125, 1125]);
   assert.deepEqual(sent.map(({ body }) => body), [null, '{"discount":1250}', '{"discount":125}']);
+});
+
+test("the manual's weighing keeps every other member of a line", async () => {
+  const { a } = await newDesk();
+  const cheese = { name: "Cheese", quantity: 0.55, unit: "kg", unit_price: 12000, price_per: 10, discount: 60, tax_rate_ppm: 70000, metadata: { lot: "7" } };
+  const order = await a.orders.create({
+    currency: "EUR",
+    lines: [cheese, { sku: "VOUCHER", quantity: 1, unit_price: -100 }],
+    payments: [{ kind: "charge", amount: 542 }],
+    totals: { total: 542 },
+  });
+  const { value } = await weigh(a, order.id, 0.3);
+  const [first, second] = order.value.lines;
+  assert.deepEqual(value.lines, [{ ...first, quantity: 0.3, total: 300 }, second]);
+  assert.equal(value.totals.balance, -321);
 });

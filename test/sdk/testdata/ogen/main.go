@@ -36,7 +36,7 @@ func main() {
 }
 
 func editOrder(ctx context.Context, client *api.Client) {
-	draft := &api.OrderCreate{Currency: "USD", Lines: []api.LineCreate{{Sku: "A-1", Quantity: 2, UnitPrice: 1250}}}
+	draft := &api.OrderCreate{Currency: "USD", Lines: []api.LineCreate{{Sku: api.NewOptString("A-1"), Quantity: 2, UnitPrice: 1250}}}
 	created := want[api.OrderHeaders](client.CreateOrder(ctx, draft, api.CreateOrderParams{}))
 	id, first := created.Response.ID, string(created.ETag)
 	fmt.Println("created", created.Response.Totals.Total)
