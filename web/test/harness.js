@@ -6,7 +6,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { chromium } from "playwright-core";
 import { startServer } from "../../test/node/server.js";
-import { startProxy } from "./proxy.js";
+import { isWrite, startProxy } from "./proxy.js";
 
 export const mug = { sku: "A-1", name: "Mug", quantity: 2, unit_price: 1250 };
 
@@ -41,7 +41,7 @@ export async function launch() {
       const versioned = request.method() !== "GET" && /^\/orders\/\d+(\/merge|\/payments)?$/.test(url.pathname);
       if (versioned !== "if-match" in request.headers()) faults.push(`If-Match is wrong on ${request.method()} ${url}`);
       if (url.origin !== origin) faults.push(`request to ${request.url()}`);
-      if (request.method() !== "GET" && !request.headers()["idempotency-key"]) faults.push(`no key on ${request.url()}`);
+      if (isWrite(request.method(), request.postData() ?? "") && !request.headers()["idempotency-key"]) faults.push(`no key on ${request.url()}`);
     });
     t?.after(async () => {
       await context.close();

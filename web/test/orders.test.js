@@ -29,9 +29,10 @@ test("an order is created in its currency's decimals, with errors at their field
   assert.match((await errorAt(field(page, "SKU"))) ?? "", /^Must|^Is/); // from the server's 422
   await field(page, "SKU").fill("K-1");
   await field(page, "Tax rate (%)").fill("8.875");
-  await see(page, "1.094 KWD");
+  assert.equal(await page.locator(".totals, .line-total:not(:empty)").count(), 0);
   await press(page, "Create order");
   await see(page, "Version 1");
+  await see(page, "1.094 KWD");
   const { lines, totals } = await read({ id: Number(page.url().split("/").pop()) });
   assert.deepEqual([lines[0].unit_price, totals.total], [1005, 1094]);
 });

@@ -9,6 +9,9 @@ import { buffer } from "node:stream/consumers";
 /** @typedef {(forward: (path?: string) => Promise<Answer>, response: ServerResponse, url: URL) => Promise<unknown>} Fault */
 /** @typedef {{route: string, key: unknown, ifMatch: unknown, lease: unknown, body: string}} Sent */
 
+/** A dry run is a POST that writes nothing. @param {string | undefined} method @param {string} body */
+export const isWrite = (method, body) => method !== "GET" && !(body && JSON.parse(body).dry_run);
+
 /** @param {ServerResponse} response @param {Answer} answer */
 const deliver = (response, { status, headers, body }) => response.writeHead(status, headers).end(body);
 
@@ -70,7 +73,7 @@ export async function startProxy(target) {
     const url = new URL(request.url ?? "", target);
     const route = `${method} ${url.pathname}`;
     const body = await buffer(request);
-    if (method !== "GET") writes.push({ route, key: headers["idempotency-key"], ifMatch: headers["if-match"], lease: headers["lease-token"], body: String(body) });
+    if (isWrite(method, String(body))) writes.push({ route, key: headers["idempotency-key"], ifMatch: headers["if-match"], lease: headers["lease-token"], body: String(body) });
 
     const forward = async (path = request.url) => {
       const upstream = httpRequest({ hostname, port, method, path, headers, agent: false, signal: AbortSignal.any([closing.signal]) }).end(body);

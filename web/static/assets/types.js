@@ -3,7 +3,8 @@
 /**
  * @typedef {{actor: string, role: "reader" | "writer" | "admin"}} Caller
  * @typedef {{modified_by: string, modified_via?: string, modified_at: string}} Modified
- * @typedef {{id: string, sku: string, name: string, quantity: number, unit_price: number}} Line
+ * @typedef {{id: string, sku: string, name: string, quantity: number, unit_price: number, discount?: number, total?: number}} Line
+ *   A stored line has further members, which are sent back as they came.
  * @typedef {{id: string, kind: string, amount: number, method: string, reference: string, created_by: string, created_at: string}} Payment
  * @typedef {Record<string, string>} Address
  * @typedef {Record<"subtotal" | "tax" | "total" | "credited" | "paid" | "balance", number>} Totals
@@ -32,7 +33,7 @@
 
 /**
  * @typedef {Modified & {id: number, version: number, etag: string, totals: Totals, payment_status: string}} Saved
- * @typedef {Draft & Saved & {payments: Payment[]}} Order
+ * @typedef {Draft & Saved & {payments: Payment[], prices_include_tax: boolean, rounding: number}} Order
  * @typedef {Pick<Draft, "reference" | "customer_id" | "status" | "currency"> & Saved} Summary
  * @typedef {Modified & {current: Order, changes: Change[], conflicts: Change[], mergeable: boolean}} Clash
  * @typedef {Partial<Clash> & {code: string, detail: string, errors?: FieldError[], holder?: string, expires_at?: string}} Problem

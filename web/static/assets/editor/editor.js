@@ -109,7 +109,7 @@ export class Editor {
   /** Replaces the form with this version. @param {Order} order @returns {OrderForm} */
   show(order) {
     this.order = order;
-    this.form = new OrderForm(order, this.client.writes);
+    this.form = new OrderForm(order, this.client.writes, (patch, signal) => this.client.preview(order, patch, this.lease.token, signal));
     // The hidden button lets Enter save.
     fill(this.#fields, this.form.element, this.client.writes && h("button", { hidden: true }));
     fill(this.#heading, h("h1", {}, `Order ${order.id}`), badge(order.status), badge(order.payment_status), this.#state,

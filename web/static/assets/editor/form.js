@@ -1,24 +1,32 @@
 /** @import { Address, Draft, Order } from "../types.js" */
-import { card, fill, h, muted, select } from "../lib/dom.js";
+/** @import { Preview } from "./totals.js" */
+import { card, h, muted, select } from "../lib/dom.js";
 import { codeField, Field, moneyField, numberField, textField } from "../lib/field.js";
-import { BadInput, formatAmount, formatMoney, formatPercent, parseDecimal, percentDigits } from "../lib/money.js";
+import { BadInput, digitsOf, formatPercent, parseDecimal, percentDigits } from "../lib/money.js";
 import { patchBetween } from "./patch.js";
 import { addressParts, metadataPath, nameOf } from "./paths.js";
 import { lineRows, metadataRows } from "./rows.js";
+import { TotalsPreview } from "./totals.js";
 
 /** @type {Record<string, string[]>} */
 export const nextStatuses = { draft: ["confirmed", "cancelled"], confirmed: ["shipped", "cancelled"], shipped: ["completed"], completed: [], cancelled: [] };
 
 /** The controls for one version of an order. The server enforces the rules that they hint at. */
 export class OrderForm {
-  #totals = h("dl", { class: "totals" });
+  /** @type {TotalsPreview | undefined} */
+  #totals;
 
-  /** @param {Draft & Partial<Order>} order @param {boolean} writable */
-  constructor(order, writable) {
+  /**
+   * @param {Draft & Partial<Order>} order @param {boolean} writable
+   * @param {Preview} [preview] Only for a stored order. One that is not yet created shows no totals.
+   */
+  constructor(order, writable, preview) {
     const open = order.status === "draft" || order.status === "confirmed";
     this.order = order;
-    this.fields = plainFields(order);
-    this.lines = lineRows(order.lines, () => this.fields.currency.value, writable && open);
+    const currency = currencyField(order);
+    this.fields = plainFields(order, currency);
+    this.lines = lineRows(order.lines, currency.code, writable && open);
+    this.#totals = preview && new TotalsPreview(/** @type {Order} */ (order), this.lines.rows, preview);
     this.metadata = metadataRows(order.metadata, writable);
     this.addresses = { shipping_address: addressFields(order.shipping_address), billing_address: addressFields(order.billing_address) };
     for (const [path, field] of this.byPath()) {
@@ -38,7 +46,7 @@ export class OrderForm {
     return h("div", { class: "sections" },
       card("Details", "details", grid(reference, status, currency, customer_id, note)),
       card("Lines", "lines", !open && muted(`Lines, prices and addresses are frozen once an order is ${this.order.status}.`), this.lines.element),
-      card("Amounts", "amounts", grid(discount, shipping, tax_rate_ppm), this.#totals),
+      card("Amounts", "amounts", grid(discount, shipping, tax_rate_ppm), this.#totals?.element),
       ...Object.entries(this.addresses).map(([member, { fields, given }]) => h("details", { class: "card", open: given },
         h("summary", {}, nameOf(member)), grid(...Object.values(fields)))),
       card("Metadata", "metadata", this.metadata.element));
@@ -73,49 +81,45 @@ export class OrderForm {
   /** Brings the totals up to date, and returns whether the form differs from its order. */
   recalculate() {
     try {
-      const draft = this.read();
-      this.#showTotals(draft);
-      this.lines.element.classList.remove("unreadable");
-      return Object.keys(patchBetween(this.order, draft)).length > 0;
+      const patch = patchBetween(this.order, this.read());
+      this.#totals?.update(patch);
+      return Object.keys(patch).length > 0;
     } catch (error) {
       if (!(error instanceof BadInput)) throw error;
-      this.lines.element.classList.add("unreadable");
-      for (const figure of this.#totals.querySelectorAll("dd")) figure.textContent = "–";
+      this.#totals?.clear();
       return true;
     }
   }
-
-  /** A preview, by the server's formula. @param {Draft} draft */
-  #showTotals({ lines, currency, discount, shipping, tax_rate_ppm }) {
-    let subtotal = 0n;
-    lines.forEach((line, i) => {
-      const total = BigInt(line.quantity) * BigInt(line.unit_price);
-      const [cell, text] = [this.lines.rows[i].extra, formatAmount(total, currency)];
-      if (cell.textContent !== text) cell.textContent = text;
-      subtotal += total;
-    });
-    const net = subtotal - BigInt(discount);
-    const tax = (net * BigInt(tax_rate_ppm) + 500_000n) / 1_000_000n;
-    fill(this.#totals, ...figures({ Subtotal: subtotal, Tax: tax, Total: net + tax + BigInt(shipping) }, currency));
-  }
 }
 
-/** @param {Record<string, number | bigint>} amounts @param {string} currency */
-export function figures(amounts, currency) {
-  return Object.entries(amounts).map(([name, units]) => h("div", {}, h("dt", {}, name), h("dd", {}, formatMoney(units, currency))));
+/**
+ * A change of currency keeps the figures as typed. Amounts that have no field would keep their minor units
+ * instead, and so turn from 1.50 into 150. A currency with other decimals is therefore refused while there are any.
+ * @param {Draft & Partial<Order>} order
+ */
+function currencyField(order) {
+  const field = codeField("Currency", order.currency);
+  const capitals = field.parse;
+  const hasHiddenAmounts = Boolean(order.rounding) || order.lines.some((line) => line.discount);
+  field.parse = (text) => {
+    if (hasHiddenAmounts && digitsOf(capitals(text)) !== digitsOf(order.currency)) {
+      throw new BadInput(`This order has line discounts or rounding, so use a currency with the decimals of ${order.currency}.`);
+    }
+    return capitals(text);
+  };
+  return { field, code: () => capitals(field.control.value) };
 }
 
-/** @param {Draft} order */
-function plainFields(order) {
-  const currency = codeField("Currency", order.currency);
+/** @param {Draft} order @param {ReturnType<typeof currencyField>} currency */
+function plainFields(order, currency) {
   return {
     reference: textField("Reference", order.reference),
     status: new Field("Status", select("status", [order.status, ...nextStatuses[order.status]], order.status), String),
-    currency,
+    currency: currency.field,
     customer_id: numberField("Customer ID", String(order.customer_id ?? ""), (text) => (text.trim() ? parseDecimal(text, 0) : null)),
     note: textField("Note", order.note, h("textarea", { rows: "2" })),
-    discount: moneyField("Discount", order.discount, () => currency.value),
-    shipping: moneyField("Shipping", order.shipping, () => currency.value),
+    discount: moneyField("Discount", order.discount, currency.code),
+    shipping: moneyField("Shipping", order.shipping, currency.code),
     tax_rate_ppm: numberField("Tax rate (%)", formatPercent(order.tax_rate_ppm), (text) => {
       const ppm = parseDecimal(text, percentDigits);
       if (ppm > 1_000_000) throw new BadInput("Use at most 100.");

@@ -1,12 +1,17 @@
 // Puts the API's paths, such as /lines/ID/quantity, and their values into words.
-/** @import { Draft, Revision } from "../types.js" */
+/** @import { Draft, Line, Revision } from "../types.js" */
 import { h, sentence } from "../lib/dom.js";
 import { formatMoney, formatPercent } from "../lib/money.js";
 
-export const addressParts = ["name", "line1", "line2", "city", "region", "postal_code", "country"];
+export const addressParts = ["name", "company", "line1", "line2", "city", "region", "postal_code", "country", "phone"];
 
 /** @type {Record<string, string | undefined>} */
-const names = { sku: "SKU", customer_id: "Customer ID", tax_rate_ppm: "Tax rate", line1: "Street", line2: "Street, line 2" };
+const names = {
+  sku: "SKU", customer_id: "Customer ID", tax_rate_ppm: "Tax rate", shipping_tax_rate_ppm: "Shipping tax rate", line1: "Street", line2: "Street, line 2",
+};
+
+/** @param {Line} line */
+const lineName = ({ sku, name }) => sku || name;
 
 /** @param {string} member */
 export const nameOf = (member) => names[member] ?? sentence(member);
@@ -19,13 +24,14 @@ const split = (path) => path.split("/").slice(1).map((part) => part.replaceAll("
 
 /** @param {string} path @param {Draft[]} orders Versions in which to look for a line's SKU. */
 export function labelOf(path, orders) {
-  const [member, key, part] = split(path);
+  const [member, key, part, partKey] = split(path);
   if (member === "metadata" && key !== undefined) return `Metadata “${key}”`;
   if (member === "payments") return "Payment";
+  if (member === "shipments") return "Shipment";
   if (member !== "lines" || !key) return nameOf(member || "order");
   if (key === "order") return "Sequence of lines";
   const line = orders.map((order) => order.lines.find(({ id }) => id === key)).find(Boolean);
-  return [line ? `Line ${line.sku}` : "Line", part && nameOf(part)].filter(Boolean).join(" · ");
+  return [line ? `Line ${lineName(line)}` : "Line", partKey === undefined ? part && nameOf(part) : `Metadata “${partKey}”`].filter(Boolean).join(" · ");
 }
 
 /** Names the first few things that a revision changed. @param {Revision} revision @param {Draft} order */
@@ -52,11 +58,22 @@ export function showValue(path, value, order) {
 /** @param {string} path @param {any} value @param {Draft} order @returns {string} */
 function words(path, value, { currency, lines }) {
   const [member, key, part] = split(path);
-  if (member === "discount" || member === "shipping" || part === "unit_price") return formatMoney(value, currency);
-  if (member === "tax_rate_ppm") return `${formatPercent(value)}%`;
+  const name = member === "lines" ? part : member;
+  if (["discount", "shipping", "rounding", "unit_price"].includes(name)) return formatMoney(value, currency);
+  if (name === "tax_rate_ppm" || name === "shipping_tax_rate_ppm") return `${formatPercent(value)}%`;
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  /** @param {string} id */
+  const nameById = (id) => lines.filter((line) => line.id === id).map(lineName)[0] ?? id;
   if (typeof value !== "object") return String(value);
   if (member === "payments") return `${sentence(value.kind)} of ${formatMoney(value.amount, currency)}`;
-  if (member !== "lines") return addressParts.map((name) => value[name]).filter(Boolean).join("\n");
-  if (key === "order") return value.map((/** @type {string} */ id) => lines.find((line) => line.id === id)?.sku ?? id).join(", ");
-  return `${value.quantity} × ${value.sku} ${value.name} at ${formatMoney(value.unit_price, currency)}`;
+  if (member === "shipments") {
+    const items = value.items.map((/** @type {{line_id: string, quantity: number}} */ item) => `${item.quantity} × ${nameById(item.line_id)}`);
+    return [...items, value.carrier, value.tracking].filter(Boolean).join(", ");
+  }
+  if (member !== "lines") return addressParts.map((addressPart) => value[addressPart]).filter(Boolean).join("\n");
+  if (key === "order") return value.map(nameById).join(", ");
+  return [
+    value.quantity, value.unit, "×", value.sku, value.name, "at", formatMoney(value.unit_price, currency),
+    value.price_per > 1 && `per ${value.price_per}`, value.discount > 0 && `less ${formatMoney(value.discount, currency)}`,
+  ].filter(Boolean).join(" ");
 }

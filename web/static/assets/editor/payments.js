@@ -4,7 +4,7 @@ import { card, fill, form, h, muted, select, sentence, when } from "../lib/dom.j
 import { checkAll, Field, moneyField, textField } from "../lib/field.js";
 import { formatMoney } from "../lib/money.js";
 import { problemOf } from "../lib/problems.js";
-import { figures } from "./form.js";
+import { figures } from "./totals.js";
 
 /** An order's payments, and the form that records one. @param {Editor} editor */
 export function paymentsPanel(editor) {

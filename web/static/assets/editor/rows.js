@@ -4,28 +4,28 @@
 import { uuid } from "../lib/client.js";
 import { h } from "../lib/dom.js";
 import { moneyField, numberField, textField } from "../lib/field.js";
-import { BadInput, parseDecimal } from "../lib/money.js";
+import { BadInput, parseQuantity, parseSigned } from "../lib/money.js";
 import { rowList } from "../lib/row-list.js";
 
 /** @param {Line[]} lines @param {() => string} currency @param {boolean} editable */
 export function lineRows(lines, currency, editable) {
   /** @param {Line} line */
   const row = (line) => ({
-    id: line.id,
+    line,
     extra: h("span", { class: "line-total number" }),
     fields: {
       sku: textField("SKU", line.sku),
       name: textField("Name", line.name),
-      quantity: numberField("Quantity", String(line.quantity), (text) => parseDecimal(text, 0)),
-      unit_price: moneyField("Unit price", line.unit_price, currency),
+      quantity: numberField("Quantity", String(line.quantity), parseQuantity),
+      unit_price: moneyField("Unit price", line.unit_price, currency, parseSigned),
     },
   });
   const rows = lines.map(row);
   // A new line gets its id here, so that a merge knows it again.
   const element = rowList("line", rows, editable && (() => row({ id: uuid(), sku: "", name: "", quantity: 1, unit_price: 0 })));
-  /** @returns {Line[]} */
-  const read = () => rows.map(({ id, fields: f }) => (
-    { id, sku: f.sku.value, name: f.name.value, quantity: f.quantity.value, unit_price: f.unit_price.value }));
+  /** A patch replaces whole lines, so each keeps the members that have no field. @returns {Line[]} */
+  const read = () => rows.map(({ line, fields: f }) => (
+    { ...line, sku: f.sku.value, name: f.name.value, quantity: f.quantity.value, unit_price: f.unit_price.value }));
   return { element, rows, read };
 }
 

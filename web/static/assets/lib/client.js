@@ -1,7 +1,7 @@
-/** @import { Caller, Page, Problem } from "../types.js" */
+/** @import { Caller, Order, Page, Problem } from "../types.js" */
 
 /**
- * @typedef {{method: string, path: string, body?: unknown, ifMatch?: string, lease?: string, keepalive?: boolean}} Request
+ * @typedef {{method: string, path: string, body?: unknown, ifMatch?: string, lease?: string, keepalive?: boolean, dryRun?: boolean}} Request
  * @typedef {Request & {key: string, madeAt: number}} Write
  * @typedef {{status: number, body: any, replayed: boolean}} Answer A replayed answer tells how things were, not how they are.
  * @typedef {{signal?: AbortSignal, onSilence?: () => void}} Waiting `onSilence` is called after each try that settles nothing.
@@ -105,6 +105,20 @@ export class Client {
     }
   }
 
+  /**
+   * Asks what a patch would make of an order, and writes nothing. Returns nothing if the patch is refused, if the
+   * order has changed since, or if no answer comes.
+   * @param {Order} order @param {object} patch @param {string | undefined} lease @param {AbortSignal} signal
+   * @returns {Promise<Order | undefined>}
+   */
+  async preview({ id, etag }, patch, lease, signal) {
+    const body = { base_etag: etag, patch, dry_run: true };
+    // A cut of a paid order has totals too, although saving it is refused.
+    const request = { method: "POST", path: `/orders/${id}/merge?allow_refund_due=true`, body, ifMatch: etag, lease, dryRun: true };
+    const answer = await this.#send(request, tries[0].timeout, signal);
+    return answer?.status === 200 ? answer.body : undefined;
+  }
+
   /** Releases a lease that nobody will use. Nobody waits for the outcome, since at worst the lease expires. @param {number} id */
   abandonLease(id) {
     this.write(keyed({ method: "DELETE", path: `/leases/${id}`, keepalive: true })).catch(() => {});
@@ -115,7 +129,7 @@ export class Client {
    * @param {Request & {key?: string}} request @param {number} timeout @param {AbortSignal} [stop]
    * @returns {Promise<Answer | undefined>}
    */
-  async #send({ method, path, body, ifMatch, lease, key, keepalive }, timeout, stop) {
+  async #send({ method, path, body, ifMatch, lease, key, keepalive, dryRun }, timeout, stop) {
     const headers = new Headers({ Authorization: `Bearer ${this.token}` });
     if (body) headers.set("Content-Type", "application/json");
     if (ifMatch) headers.set("If-Match", ifMatch);
@@ -126,7 +140,7 @@ export class Client {
       const response = await fetch(path, { method, headers, body: JSON.stringify(body), signal, keepalive, cache: "no-store" });
       const { status } = response;
       const content = await bodyOf(response);
-      this.observe({ method, path, ifMatch, status, etag: response.headers.get("ETag") ?? content?.current_etag });
+      if (!dryRun) this.observe({ method, path, ifMatch, status, etag: response.headers.get("ETag") ?? content?.current_etag });
       return status >= 500 ? undefined : { status, body: content, replayed: response.headers.has("Idempotent-Replayed") };
     } catch {
       return undefined;

@@ -81,9 +81,9 @@ export function numberField(label, text, parse) {
  * The currency is asked for at each reading, because the same form can change it.
  * @param {string} label @param {number | null} units @param {() => string} currency
  */
-export function moneyField(label, units, currency) {
+export function moneyField(label, units, currency, parse = parseDecimal) {
   const shown = units === null ? "" : formatDecimal(units, digitsOf(currency()));
-  return numberField(label, shown, (text) => parseDecimal(text, digitsOf(currency())));
+  return numberField(label, shown, (text) => parse(text, digitsOf(currency())));
 }
 
 /** Checks every field, and moves to the first bad one. @param {Field<unknown>[]} all */

@@ -29,7 +29,20 @@ export function parseDecimal(text, digits) {
   return units;
 }
 
-/** @param {number | bigint} units @param {number} digits */
+/** An amount that may be negative, as a voucher's price is. @param {string} text @param {number} digits */
+export function parseSigned(text, digits) {
+  const trimmed = text.trim();
+  return trimmed.startsWith("-") ? 0 - parseDecimal(trimmed.slice(1), digits) : parseDecimal(trimmed, digits);
+}
+
+/** A fraction has at most 15 digits in all, so the nearest number is written in JSON as it was typed. @param {string} text */
+export function parseQuantity(text) {
+  if (!/\.\d*[1-9]/.test(text)) return parseDecimal(text, 0);
+  if (parseDecimal(text, 6) >= 1e15) throw new BadInput("This is too large to have decimals.");
+  return Number(text);
+}
+
+/** @param {number} units @param {number} digits */
 export function formatDecimal(units, digits) {
   const text = String(units < 0 ? -units : units).padStart(digits + 1, "0");
   return (units < 0 ? "-" : "") + (digits ? `${text.slice(0, -digits)}.${text.slice(-digits)}` : text);
@@ -38,10 +51,10 @@ export function formatDecimal(units, digits) {
 /** @param {number} ppm */
 export const formatPercent = (ppm) => formatDecimal(ppm, percentDigits).replace(/\.?0+$/, "");
 
-/** For reading, with thousands set apart by a narrow space. @param {number | bigint} units @param {string} currency */
+/** For reading, with thousands set apart by a narrow space. @param {number} units @param {string} currency */
 export function formatAmount(units, currency) {
   return formatDecimal(units, digitsOf(currency)).replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, "\u202f"));
 }
 
-/** @param {number | bigint} units @param {string} currency */
+/** @param {number} units @param {string} currency */
 export const formatMoney = (units, currency) => `${formatAmount(units, currency)} ${currency}`;
