@@ -30,10 +30,10 @@ func (e *UnknownOutcomeError) Error() string {
 // Unwrap returns Err, unless that is a refusal below 500. Code that handles
 // such a refusal takes it to mean that nothing was written.
 func (e *UnknownOutcomeError) Unwrap() error {
-	if mayHaveApplied(e.Err) {
-		return e.Err
+	if refusal, ok := errors.AsType[*Error](e.Err); ok && refusal.Status < http.StatusInternalServerError {
+		return nil
 	}
-	return nil
+	return e.Err
 }
 
 // mayHaveApplied reports whether the attempt that ended in err may itself have been applied.
