@@ -5,6 +5,7 @@ package db
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"embed"
 	"errors"
 	"fmt"
@@ -13,7 +14,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 )
 
@@ -42,7 +42,7 @@ func Migrate(ctx context.Context, url string, log *slog.Logger) error {
 		log.InfoContext(ctx, "migrating", "from", version, "to", SchemaVersion())
 	}
 	files, _ := fs.Sub(migrations, "migrations") // fails only on a malformed name
-	if err := applyAfter(ctx, config, installation, files, version); err != nil {
+	if err := apply(ctx, config, installation, files); err != nil {
 		return fmt.Errorf("migrate: %w", err)
 	}
 	if _, version, err = inspect(ctx, config); err == nil && version < SchemaVersion() {
@@ -63,7 +63,7 @@ func MigrateWith(ctx context.Context, url string, log *slog.Logger, own fs.FS, v
 	if err != nil {
 		return err
 	}
-	return applyAfter(ctx, config, installation, own, 0, goose.WithTableName(versionTable))
+	return apply(ctx, config, installation, own, goose.WithTableName(versionTable))
 }
 
 // CheckVersion refuses a schema that is newer than this build's. Its tables may
@@ -106,21 +106,20 @@ func inspect(ctx context.Context, config *pgx.ConnConfig) (installation Installa
 	return installation, version, err
 }
 
-// applyAfter runs the migrations that follow a version. It names each, because
-// goose's Up would look for its table outside a migrationTx, and so in the wrong schema.
-func applyAfter(ctx context.Context, config *pgx.ConnConfig, installation Installation, files fs.FS, version int64, options ...goose.ProviderOption) error {
-	conn := stdlib.OpenDB(*config)
-	defer conn.Close()
-	// WithIsolateDDL keeps goose from beginning transactions of its own.
-	tx := &migrationTx{searchPath: installation.SearchPath}
-	provider, err := goose.NewProvider(goose.DialectPostgres, conn, files, append(options, goose.WithSessionLocker(tx), goose.WithIsolateDDL(true))...)
-	if err != nil {
-		return err
-	}
-	for next := version + 1; next <= int64(len(provider.ListSources())); next++ {
-		if _, err := provider.ApplyVersion(ctx, next, true); err != nil && !errors.Is(err, goose.ErrAlreadyApplied) {
-			return err
+// apply runs the migrations that are due. They take effect together or not at all, so
+// whatever stops one, such as a name that the owner has taken, leaves the old schema whole.
+func apply(ctx context.Context, config *pgx.ConnConfig, installation Installation, files fs.FS, options ...goose.ProviderOption) error {
+	err := inMigrationTx(ctx, config, installation.SearchPath, func(tx *sql.DB) error {
+		// WithIsolateDDL keeps goose from beginning transactions of its own.
+		provider, err := goose.NewProvider(goose.DialectPostgres, tx, files, append(options, goose.WithIsolateDDL(true))...)
+		if err == nil {
+			_, err = provider.Up(ctx)
 		}
+		return err
+	})
+	// The detail names the objects that are in the way.
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Detail != "" {
+		return fmt.Errorf("%w: %s", err, failure.Detail)
 	}
-	return nil
+	return err
 }

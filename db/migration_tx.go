@@ -3,7 +3,11 @@ package db
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
 )
 
 // A migration takes as long as it needs, is flushed like any write, and loses its
@@ -16,37 +20,48 @@ FROM pg_catalog.pg_settings JOIN (VALUES
 ) AS wanted (name, value) USING (name)
 WHERE setting <> 'remote_apply'`
 
-// migrationTx is the transaction around one migration and goose's record of it.
-// goose takes it for a lock on the connection that it migrates with. Settings
-// and lock end with the transaction, so they hold through a pooler, and a process
-// that dies leaves nothing behind.
-type migrationTx struct {
-	searchPath string
-	// cancelled reports whether the migration has been told to stop.
-	cancelled func() error
-}
-
-// SessionLock begins the transaction, and waits for any other process's migration.
-func (m *migrationTx) SessionLock(ctx context.Context, conn *sql.Conn) error {
-	m.cancelled = ctx.Err
-	if _, err := conn.ExecContext(ctx, "BEGIN ISOLATION LEVEL READ COMMITTED"); err != nil {
+// inMigrationTx gives work a database whose statements all run in one transaction, once
+// any other process's migration has ended. Settings and lock end with the transaction,
+// so they hold through a pooler, and a process that dies leaves nothing behind.
+func inMigrationTx(ctx context.Context, config *pgx.ConnConfig, searchPath string, work func(*sql.DB) error) error {
+	tx := sql.OpenDB(&oneSession{Connector: stdlib.GetConnector(*config)})
+	defer tx.Close() // which rolls back what is not committed
+	tx.SetMaxOpenConns(1)
+	if _, err := tx.ExecContext(ctx, "BEGIN ISOLATION LEVEL READ COMMITTED"); err != nil {
 		return err
 	}
-	if _, err := conn.ExecContext(ctx, configureMigration, m.searchPath); err != nil {
+	if _, err := tx.ExecContext(ctx, configureMigration, searchPath); err != nil {
 		return err
 	}
-	_, err := conn.ExecContext(ctx, "SELECT pg_advisory_xact_lock(hashtextextended('orderlock/migrate', 0))")
+	if _, err := tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock(hashtextextended('orderlock/migrate', 0))"); err != nil {
+		return err
+	}
+	if err := work(tx); err != nil {
+		return err
+	}
+	_, err := tx.ExecContext(ctx, "COMMIT")
 	return err
 }
 
-// SessionUnlock ends the transaction. If a statement has failed, PostgreSQL turns
-// the COMMIT into a rollback. A migration that was stopped between two statements
-// has not failed in that way, and so is rolled back here.
-func (m *migrationTx) SessionUnlock(ctx context.Context, conn *sql.Conn) error {
-	end, stopped := "COMMIT", m.cancelled()
-	if stopped != nil {
-		end = "ROLLBACK"
-	}
-	_, err := conn.ExecContext(ctx, end)
-	return errors.Join(stopped, err)
+// oneSession connects only once, since a second connection would be outside the transaction.
+type oneSession struct {
+	driver.Connector
+	connected bool
 }
+
+func (s *oneSession) Connect(ctx context.Context) (driver.Conn, error) {
+	if s.connected {
+		return nil, errors.New("the connection to the database was lost")
+	}
+	s.connected = true
+	conn, err := s.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return keptConn{conn.(*stdlib.Conn)}, nil
+}
+
+// keptConn stays in the pool while it is in a transaction, where pgx would discard it.
+type keptConn struct{ *stdlib.Conn }
+
+func (keptConn) ResetSession(context.Context) error { return nil }

@@ -1,9 +1,6 @@
 -- What orders need to be invoiced: a date, gross prices, several tax rates, line
 -- discounts, fractional quantities and shipments. With these defaults every order
 -- keeps its totals.
---
--- This comes first among the migrations after schema 4 because the owner's own columns
--- can stop it, by having one of these names. The database is then left as it was.
 
 -- +goose Up
 
@@ -41,7 +38,9 @@ ALTER TABLE orders ALTER placed_at SET DEFAULT statement_timestamp();
 
 ALTER TABLE payments ADD paid_at moment NOT NULL GENERATED ALWAYS AS (created_at) STORED;
 ALTER TABLE payments ALTER paid_at DROP EXPRESSION;
+ALTER TABLE payments ALTER paid_at SET DEFAULT statement_timestamp();
 
+-- The real default is created_at, which a script may set, and a column's default cannot name.
 -- +goose StatementBegin
 CREATE FUNCTION default_paid_at() RETURNS trigger
 LANGUAGE plpgsql AS $$
@@ -52,7 +51,8 @@ END
 $$;
 -- +goose StatementEnd
 
-CREATE TRIGGER zz_defaults BEFORE INSERT ON payments FOR EACH ROW WHEN (NEW.paid_at IS NULL) EXECUTE FUNCTION default_paid_at();
+CREATE TRIGGER zz_defaults BEFORE INSERT ON payments
+FOR EACH ROW WHEN (NEW.paid_at = statement_timestamp()) EXECUTE FUNCTION default_paid_at();
 ALTER TABLE payments ENABLE ALWAYS TRIGGER zz_defaults;
 
 CREATE TABLE shipments (

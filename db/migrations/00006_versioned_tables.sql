@@ -29,9 +29,10 @@ ALTER TABLE revisions ALTER format DROP DEFAULT;
 -- The aggregates that open transactions have given a new version, whose revisions
 -- are written at commit. No row outlives its transaction.
 CREATE UNLOGGED TABLE pending_revisions (
-    id    bigint NOT NULL,
-    kind  aggregate_kind NOT NULL,
-    actor text NOT NULL DEFAULT script_actor(),
+    id      bigint NOT NULL,
+    kind    aggregate_kind NOT NULL,
+    actor   text NOT NULL DEFAULT script_actor(),
+    deleted boolean NOT NULL DEFAULT false,
     PRIMARY KEY (id, kind)
 );
 
@@ -191,6 +192,19 @@ END
 $$;
 -- +goose StatementEnd
 
+-- Runs when the server notes a lease on a root. That is no new version, so it undoes
+-- what one of the owner's triggers has done to the modifier or the times.
+-- +goose StatementBegin
+CREATE FUNCTION keep_stamp() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+    SELECT OLD.created_by, OLD.created_at, OLD.modified_by, OLD.modified_via, OLD.modified_at
+    INTO NEW.created_by, NEW.created_at, NEW.modified_by, NEW.modified_via, NEW.modified_at;
+    RETURN NEW;
+END
+$$;
+-- +goose StatementEnd
+
 -- Runs after a root is written, and asks for its revision. It also catches a
 -- member that one of the owner's triggers changed after stamp_root had looked.
 -- +goose StatementBegin
@@ -203,13 +217,15 @@ BEGIN
         RETURN NULL;
     ELSIF TG_OP = 'DELETE' THEN
         PERFORM respect_leases(root_kind, OLD.id);
+        INSERT INTO pending_revisions (id, kind, deleted) VALUES (OLD.id, root_kind, true) ON CONFLICT (id, kind) DO UPDATE SET deleted = true;
+        RETURN NULL;
     ELSIF TG_OP = 'UPDATE' AND NEW.tag = OLD.tag THEN
         IF NEW.version <> OLD.version OR stored_members(NEW) <> stored_members(OLD) THEN
             PERFORM touch(root_kind, TG_TABLE_NAME, NEW.id);
         END IF;
         RETURN NULL;
     END IF;
-    INSERT INTO pending_revisions (id, kind) VALUES (coalesce(NEW.id, OLD.id), root_kind) ON CONFLICT DO NOTHING;
+    INSERT INTO pending_revisions (id, kind) VALUES (NEW.id, root_kind) ON CONFLICT DO NOTHING;
     RETURN NULL;
 END
 $$;
@@ -256,12 +272,13 @@ DECLARE
     document jsonb;
     last record;
     existed boolean;
+    was_deleted boolean;
     r revisions;
 BEGIN
     IF NOT should_act(TG_TABLE_SCHEMA) THEN
         RETURN NULL;
     END IF;
-    DELETE FROM pending_revisions WHERE id = NEW.id AND kind = NEW.kind;
+    DELETE FROM pending_revisions WHERE id = NEW.id AND kind = NEW.kind RETURNING deleted INTO was_deleted;
     EXECUTE format('SELECT %I($1)', NEW.kind || '_document') INTO document USING NEW.id;
     SELECT version, action INTO last FROM revisions WHERE id = NEW.id AND kind = NEW.kind ORDER BY version DESC LIMIT 1;
     existed := FOUND AND last.action <> 'deleted';
@@ -272,6 +289,9 @@ BEGIN
         r.root := document - '{version,tag,modified_by,modified_via,modified_at}'::text[];
         r.action := CASE WHEN existed THEN 'updated' ELSE 'created' END;
         r.paths := CASE WHEN NOT existed THEN '[]' END;
+    ELSIF NOT was_deleted THEN
+        RAISE 'row-level security hides % % from the owner of its table, so its new version cannot be recorded', NEW.kind, NEW.id
+            USING ERRCODE = 'insufficient_privilege';
     ELSIF existed THEN
         SELECT last.version + 1, new_tag(), 'deleted', NEW.actor, '', statement_timestamp(), '[]', ''
         INTO r.version, r.tag, r.action, r.modified_by, r.modified_via, r.modified_at, r.paths, r.root;
@@ -356,11 +376,16 @@ BEGIN
     EXECUTE format($sql$
         CREATE OR REPLACE TRIGGER zz_stamp BEFORE INSERT OR UPDATE ON %1$I
         FOR EACH ROW WHEN (%3$s) EXECUTE FUNCTION stamp_root(%2$L);
+        CREATE OR REPLACE TRIGGER zz_keep BEFORE UPDATE OF leased_until ON %1$I
+        FOR EACH ROW WHEN (NOT %3$s) EXECUTE FUNCTION keep_stamp();
         CREATE OR REPLACE TRIGGER _note_row AFTER INSERT OR DELETE ON %1$I
         FOR EACH ROW WHEN (%3$s) EXECUTE FUNCTION note_root(%2$L);
         CREATE OR REPLACE TRIGGER _note_update AFTER UPDATE ON %1$I
         FOR EACH ROW WHEN (%3$s OR NEW.leased_until <> OLD.leased_until) EXECUTE FUNCTION note_root(%2$L);
-        ALTER TABLE %1$I ENABLE ALWAYS TRIGGER zz_stamp, ENABLE ALWAYS TRIGGER _note_row, ENABLE ALWAYS TRIGGER _note_update;
+        ALTER TABLE %1$I ENABLE ALWAYS TRIGGER zz_stamp, ENABLE ALWAYS TRIGGER zz_keep,
+            ENABLE ALWAYS TRIGGER _note_row, ENABLE ALWAYS TRIGGER _note_update;
+        -- Only a row that is inserted with the triggers disabled keeps this tag. The u says that it has no revision.
+        ALTER TABLE %1$I ALTER tag SET DEFAULT 'u' || new_tag();
     $sql$, root, kind, script_condition());
 
     FOR child IN SELECT * FROM jsonb_to_recordset(children) AS c(member text, "table" text, parent text, members text[]) LOOP
@@ -374,7 +399,7 @@ BEGIN
             SELECT setval(%5$L, last) FROM (SELECT max(position) AS last FROM %1$I) AS rows
             WHERE last > coalesce(pg_sequence_last_value(%5$L), 0) AND last <= 9007199254740991;
         $sql$, child.table, child.parent, kind, root, positions, script_condition());
-        lists := lists || format(', %L, ARRAY(SELECT stored_members(c) FROM %I c WHERE c.%I = r.id ORDER BY c.position, c.id)',
+        lists := lists || format(', %L, ARRAY(SELECT stored_members(c.*) FROM %I c WHERE c.%I = r.id ORDER BY c.position, c.id)',
             child.member, child.table, child.parent);
     END LOOP;
 
@@ -384,7 +409,7 @@ BEGIN
         LANGUAGE plpgsql STABLE SET timezone = 'UTC' SET search_path FROM CURRENT AS $body$
         BEGIN
             RETURN (
-                SELECT stored_members(r) || jsonb_build_object('version', r.version, 'tag', r.tag,
+                SELECT stored_members(r.*) || jsonb_build_object('version', r.version, 'tag', r.tag,
                     'created_by', r.created_by, 'created_at', r.created_at,
                     'modified_by', r.modified_by, 'modified_via', r.modified_via, 'modified_at', r.modified_at %s)
                 FROM %I r WHERE r.id = $1);
@@ -395,65 +420,6 @@ BEGIN
     EXECUTE format('CREATE OR REPLACE FUNCTION versioned_tables() RETURNS regclass[] LANGUAGE sql STABLE AS %L', (
         SELECT format('SELECT %L::regclass[]', array_agg(DISTINCT tgrelid::regclass)) FROM pg_trigger
         WHERE tgfoid IN ('stamp_root'::regproc, 'touch_root'::regproc)));
-END
-$$;
--- +goose StatementEnd
-
-CREATE FUNCTION own_triggers() RETURNS name[]
-LANGUAGE sql IMMUTABLE
-RETURN '{zz_stamp,zz_defaults,_note_row,_note_update,_touch_root,no_truncate}'::name[];
-
--- Says whether the database's owner has put triggers or rules on the versioned tables.
--- +goose StatementBegin
-CREATE FUNCTION has_owners_triggers() RETURNS boolean
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RETURN EXISTS (
-        SELECT FROM pg_trigger WHERE tgrelid = ANY (versioned_tables()) AND NOT tgisinternal AND tgenabled <> 'D'
-            AND tgname <> ALL (own_triggers())
-    ) OR EXISTS (SELECT FROM pg_rewrite WHERE ev_class = ANY (versioned_tables()));
-END
-$$;
--- +goose StatementEnd
-
--- ALTER TABLE ... ENABLE TRIGGER, which ends a bulk load, leaves a trigger that no
--- longer fires with session_replication_role = replica. This puts that right.
--- +goose StatementBegin
-CREATE FUNCTION keep_triggers_always_on() RETURNS void
-LANGUAGE plpgsql SET lock_timeout = '100ms' AS $$
-DECLARE
-    t record;
-BEGIN
-    FOR t IN
-        SELECT tgrelid::regclass AS on_table, tgname FROM pg_trigger
-        WHERE tgrelid = ANY (versioned_tables()) AND tgenabled = 'O' AND tgname = ANY (own_triggers())
-    LOOP
-        EXECUTE format('ALTER TABLE %s ENABLE ALWAYS TRIGGER %I', t.on_table, t.tgname);
-    END LOOP;
-END
-$$;
--- +goose StatementEnd
-
--- +goose StatementBegin
-CREATE FUNCTION schema_version() RETURNS bigint
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RETURN (SELECT max(version_id) FROM goose_db_version);
-END
-$$;
--- +goose StatementEnd
-
--- Ends a server's transaction if what it assumed about the schema is no longer so.
--- It runs after the writes, whose locks keep the schema as it is until the commit.
--- +goose StatementBegin
-CREATE FUNCTION check_assumptions(known_version bigint, reads_back boolean) RETURNS void
-LANGUAGE plpgsql AS $$
-BEGIN
-    IF schema_version() > known_version THEN
-        RAISE 'the schema is at version %, and this server knows only %', schema_version(), known_version USING ERRCODE = 'OL001';
-    ELSIF NOT reads_back AND has_owners_triggers() THEN
-        RAISE 'the tables have triggers that this server did not expect' USING ERRCODE = 'OL002';
-    END IF;
 END
 $$;
 -- +goose StatementEnd
@@ -491,8 +457,7 @@ CALL version_aggregate('order', 'orders', '{
 -- A database that is to serve on schema 4 again must be restored from a backup.
 DROP TABLE pending_revisions;
 DROP PROCEDURE version_aggregate, define_members;
-DROP FUNCTION note_root, check_assumptions, schema_version, has_owners_triggers, keep_triggers_always_on, own_triggers,
-    versioned_tables, versioned_roots, script_condition, touch,
+DROP FUNCTION note_root, keep_stamp, versioned_tables, versioned_roots, script_condition, touch,
     live_leases, last_lease_ends, server_records, last_version, is_pending, server_holds, in_server_transaction,
     should_act, is_replicating, order_document, customer_document,
     stored_members(orders), stored_members(order_lines), stored_members(payments), stored_members(customers),

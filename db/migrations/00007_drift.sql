@@ -5,9 +5,6 @@
 
 SELECT set_config('search_path', format('%I, pg_temp', current_schema()), true);
 
-DROP VIEW orderlock_drift, roots, documents;
-DROP FUNCTION comparable, aggregate_document;
-
 -- The revisions with their bodies in one piece. Servers of schema 4 stored the
 -- children apart, and only when they changed.
 CREATE VIEW revision_bodies AS
@@ -72,7 +69,7 @@ BEGIN
             WHEN jsonb_typeof(member.value) = 'array' THEN NOT EXISTS (
                 SELECT FROM ROWS FROM (jsonb_array_elements(member.value), jsonb_array_elements(was.value)) AS rows(now, before)
                 WHERE NOT agrees(rows.now, rows.before))
-            WHEN jsonb_typeof(member.value) = 'object' THEN NOT EXISTS (
+            WHEN jsonb_typeof(member.value) = 'object' THEN member.key <> 'metadata' AND NOT EXISTS (
                 SELECT FROM jsonb_object_keys(member.value || was.value) AS key
                 WHERE coalesce(member.value ->> key, '') <> coalesce(was.value ->> key, ''))
             ELSE replace(member.value::text, '+00:00"', 'Z"') = was.value::text
@@ -81,7 +78,8 @@ END
 $$;
 -- +goose StatementEnd
 
--- The aggregates of one kind, within a range of ids, that have drifted.
+-- The aggregates of one kind, within a range of ids, that have drifted. One that is
+-- missing may only be hidden, if row-level security applies.
 -- +goose StatementBegin
 CREATE FUNCTION drifted(root_kind aggregate_kind, root regclass, above bigint, up_to bigint) RETURNS TABLE (id bigint, version bigint)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
@@ -90,8 +88,9 @@ BEGIN
         SELECT id, r.version
         FROM (SELECT id, version FROM %s WHERE id > $2 AND id <= $3) AS r
         FULL JOIN (SELECT DISTINCT id FROM revisions WHERE kind = $1 AND id > $2 AND id <= $3) AS known USING (id)
-        WHERE NOT agrees(%I(id) - '{created_by,created_at,modified_by,modified_via,modified_at}'::text[], recorded_document($1, id))
-    $sql$, root, root_kind || '_document') USING root_kind, above, up_to;
+        WHERE (r.version IS NOT NULL OR NOT $4)
+            AND NOT agrees(%I(id) - '{created_by,created_at,modified_by,modified_via,modified_at}'::text[], recorded_document($1, id))
+    $sql$, root, root_kind || '_document') USING root_kind, above, up_to, row_security_active(root);
 END
 $$;
 -- +goose StatementEnd
@@ -100,11 +99,14 @@ $$;
 -- +goose StatementBegin
 DO $$
 BEGIN
-    CREATE VIEW orderlock_drift AS
+    CREATE OR REPLACE VIEW orderlock_drift AS
     SELECT k.kind, d.id, d.version FROM versioned_roots() AS k, drifted(k.kind, k.root, 0, 9223372036854775807) AS d;
 END
 $$;
 -- +goose StatementEnd
+
+DROP VIEW roots, documents;
+DROP FUNCTION comparable, aggregate_document;
 
 -- Records each drifted aggregate as a new version, whether or not it is leased, and
 -- returns how many there were. It reports its progress, and locks rows only at the end.
@@ -142,7 +144,7 @@ BEGIN
     FOR k IN SELECT * FROM unnest(found_kinds, found_ids) AS d(kind, id) JOIN versioned_roots() USING (kind) ORDER BY kind DESC, id LOOP
         BEGIN
             EXECUTE format('SELECT FROM %s WHERE id = $1 FOR NO KEY UPDATE', k.root) USING k.id;
-            INSERT INTO pending_revisions (id, kind) VALUES (k.id, k.kind) ON CONFLICT DO NOTHING;
+            INSERT INTO pending_revisions (id, kind, deleted) VALUES (k.id, k.kind, NOT row_security_active(k.root)) ON CONFLICT DO NOTHING;
             PERFORM set_config('orderlock.held', format(',%s:%s,', k.kind, k.id), true);
             EXECUTE format($sql$
                 UPDATE %s SET version = greatest(version, last_version($1, id) + 1), tag = new_tag(),
@@ -150,7 +152,7 @@ BEGIN
                 WHERE id = $2
             $sql$, k.root) USING k.kind, k.id;
             recorded := recorded + 1;
-        EXCEPTION WHEN integrity_constraint_violation OR plpgsql_error THEN
+        EXCEPTION WHEN integrity_constraint_violation OR plpgsql_error OR insufficient_privilege THEN
             RAISE INFO '% % stays in orderlock_drift, since the database refuses to update it: %', k.kind, k.id, SQLERRM;
         END;
     END LOOP;
@@ -158,6 +160,10 @@ BEGIN
 END
 $$;
 -- +goose StatementEnd
+
+-- Servers of schema 4 served each aggregate from its last revision, and hid whatever
+-- else the tables held. That is served from now on, so it gets a version.
+SELECT reconcile();
 
 -- +goose Down
 DROP VIEW orderlock_drift, revision_bodies;

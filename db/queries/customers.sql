@@ -5,7 +5,7 @@ UPDATE customers
 SET version = version + 1,
     (tag, modified_by, modified_via, modified_at, name, email, tax_rate_ppm, metadata) = (
         SELECT tag, modified_by, modified_via, modified_at, name, email, tax_rate_ppm, metadata
-        FROM jsonb_populate_record(customers, edited.changes))
+        FROM jsonb_populate_record(customers.*, edited.changes))
 FROM (SELECT sqlc.arg(changes)::text::jsonb AS changes) AS edited
 WHERE customers.id = @id AND customers.version = @version AND customers.tag = @tag
   AND (@leases_checked::boolean OR customers.leased_until <= clock_timestamp())
@@ -16,7 +16,7 @@ UPDATE customers
 SET version = customers.version + 1,
     (tag, modified_by, modified_via, modified_at, name, email, tax_rate_ppm, metadata) = (
         SELECT tag, modified_by, modified_via, modified_at, name, email, tax_rate_ppm, metadata
-        FROM jsonb_populate_record(customers, edited.changes::jsonb))
+        FROM jsonb_populate_record(customers.*, edited.changes::jsonb))
 FROM (
     SELECT unnest(@ids::bigint[]) AS id, unnest(@versions::bigint[]) AS version, unnest(@tags::text[]) AS tag,
         unnest(@changes::text[]) AS changes
@@ -73,7 +73,7 @@ FROM json_to_recordset(sqlc.arg(objects)::text::json)
 UPDATE customer_addresses
 SET (position, name, company, line1, line2, city, region, postal_code, country, phone) = (
     SELECT position, name, company, line1, line2, city, region, postal_code, country, phone
-    FROM jsonb_populate_record(customer_addresses, edited.changes))
+    FROM jsonb_populate_record(customer_addresses.*, edited.changes))
 FROM json_to_recordset(sqlc.arg(objects)::text::json) AS edited(parent bigint, id uuid, changes jsonb)
 WHERE customer_addresses.customer_id = edited.parent AND customer_addresses.id = edited.id;
 

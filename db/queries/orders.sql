@@ -13,7 +13,7 @@ SET version = version + 1,
     SELECT tag, modified_by, modified_via, modified_at,
         reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
         discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding
-    FROM jsonb_populate_record(orders, edited.changes))
+    FROM jsonb_populate_record(orders.*, edited.changes))
 FROM (SELECT sqlc.arg(changes)::text::jsonb AS changes) AS edited
 WHERE orders.id = @id AND orders.version = @version AND orders.tag = @tag
   AND (@leases_checked::boolean OR orders.leased_until <= clock_timestamp())
@@ -29,7 +29,7 @@ SET version = orders.version + 1,
     SELECT tag, modified_by, modified_via, modified_at,
         reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
         discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding
-    FROM jsonb_populate_record(orders, edited.changes::jsonb))
+    FROM jsonb_populate_record(orders.*, edited.changes::jsonb))
 FROM (
     SELECT unnest(@ids::bigint[]) AS id, unnest(@versions::bigint[]) AS version, unnest(@tags::text[]) AS tag,
         unnest(@changes::text[]) AS changes
@@ -97,7 +97,7 @@ FROM json_to_recordset(sqlc.arg(objects)::text::json) AS new(parent bigint, id u
 UPDATE order_lines
 SET (position, sku, name, quantity, unit, unit_price, price_per, discount, tax_rate_ppm, metadata) = (
     SELECT position, sku, name, quantity, unit, unit_price, price_per, discount, tax_rate_ppm, metadata
-    FROM jsonb_populate_record(order_lines, edited.changes))
+    FROM jsonb_populate_record(order_lines.*, edited.changes))
 FROM json_to_recordset(sqlc.arg(objects)::text::json) AS edited(parent bigint, id uuid, changes jsonb)
 WHERE order_lines.order_id = edited.parent AND order_lines.id = edited.id;
 

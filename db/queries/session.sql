@@ -47,13 +47,14 @@ SELECT current_setting('fsync')::boolean;
 SELECT pg_advisory_xact_lock(hashtextextended('orderlock/' || @name::text, 0));
 
 -- name: InspectSchema :one
-SELECT schema_version()::bigint AS version, has_owners_triggers()::boolean AS has_owners_triggers;
+SELECT schema_version()::bigint AS version, schema_fingerprint()::bigint AS fingerprint,
+    has_owners_triggers()::boolean AS has_owners_triggers, has_disabled_triggers()::boolean AS has_disabled_triggers;
 
 -- name: KeepTriggersAlwaysOn :exec
 SELECT keep_triggers_always_on();
 
 -- name: CheckAssumptions :exec
-SELECT check_assumptions(@known_version::bigint, @expects_triggers::boolean);
+SELECT check_assumptions(@known_version::bigint, @known_fingerprint::bigint, @expects_triggers::boolean);
 
 -- name: AnnounceHeld :exec
 -- The migration that defines the triggers explains these settings.

@@ -2,7 +2,7 @@
 
 -- name: UpdateTicket :many
 UPDATE tickets SET version = version + 1, (tag, modified_by, modified_via, modified_at, title, status) = (
-    SELECT tag, modified_by, modified_via, modified_at, title, status FROM jsonb_populate_record(tickets, edited.changes))
+    SELECT tag, modified_by, modified_via, modified_at, title, status FROM jsonb_populate_record(tickets.*, edited.changes))
 FROM (SELECT sqlc.arg(changes)::text::jsonb AS changes) AS edited
 WHERE tickets.id = @id AND tickets.version = @version AND tickets.tag = @tag
   AND (@leases_checked::boolean OR tickets.leased_until <= clock_timestamp())
@@ -39,7 +39,7 @@ INSERT INTO comments (ticket_id, id, body)
 SELECT parent, id, body FROM json_to_recordset(sqlc.arg(objects)::text::json) AS new(parent bigint, id uuid, body text);
 
 -- name: UpdateComments :exec
-UPDATE comments SET (position, body) = (SELECT position, body FROM jsonb_populate_record(comments, edited.changes))
+UPDATE comments SET (position, body) = (SELECT position, body FROM jsonb_populate_record(comments.*, edited.changes))
 FROM json_to_recordset(sqlc.arg(objects)::text::json) AS edited(parent bigint, id uuid, changes jsonb)
 WHERE comments.ticket_id = edited.parent AND comments.id = edited.id;
 

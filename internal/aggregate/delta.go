@@ -42,7 +42,15 @@ func AppendArray[T any](buf []byte, items []T, appendItem func([]byte, T) []byte
 
 // StoredJSON returns the object that SetStored reads.
 func StoredJSON(a Aggregate) []byte {
-	return closeObject(appendMembers(a.meta().appendCreation(make([]byte, 0, 1024)), a.Kind().members.stored, a), 0)
+	buf := a.meta().appendCreation(make([]byte, 0, 1024))
+	for _, m := range a.Kind().members.stored {
+		if list, ok := m.(List); ok {
+			buf = list.appendStored(appendName(buf, m.Declared().Name), a)
+		} else {
+			buf = appendMember(buf, m, a)
+		}
+	}
+	return closeObject(buf, 0)
 }
 
 // Delta is the least that storage must write to turn one version into another.

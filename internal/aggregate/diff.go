@@ -135,7 +135,7 @@ func (l *Rows[T, R]) compare(c *comparison, from, to, dst any) {
 			if i := current.find(pair.id, pair.place); i >= 0 {
 				target = current.rows[i]
 			}
-			change.Edited = func() jsontext.Value { return l.appendRow(nil, pair.to) }
+			change.Edited = func() jsontext.Value { return appendRow(nil, pair.to, l.members.all) }
 			fields := comparison{pick: c.pick, row: change}
 			if l.members.compare(&fields, pair.from, pair.to, &target); fields.picked {
 				deriveRow(&target)
@@ -159,10 +159,10 @@ func (l *Rows[T, R]) compare(c *comparison, from, to, dst any) {
 func (l *Rows[T, R]) wholeRow(change Change, pair rowPair[R]) Change {
 	change.Path, change.Traits = change.Row, l.Traits
 	if pair.from != nil {
-		change.From = l.appendRow(nil, pair.from)
+		change.From = appendRow(nil, pair.from, l.members.all)
 	}
 	if pair.to != nil {
-		change.To = l.appendRow(nil, pair.to)
+		change.To = appendRow(nil, pair.to, l.members.all)
 	}
 	switch {
 	case pair.from != nil:

@@ -54,6 +54,8 @@ type List interface {
 	Remove(id uuid.UUID) Edit
 
 	len(owner any) int
+	// appendStored is appendJSON without the rows' derived members.
+	appendStored(buf []byte, owner any) []byte
 	checkLength(owner, old any) error
 	// shared reports whether two versions have the very same rows.
 	shared(a, b any) bool
@@ -216,19 +218,26 @@ func (l *Rows[T, R]) checkRow(in *Input, row, old *R) {
 }
 
 func (l *Rows[T, R]) appendJSON(buf []byte, owner any) []byte {
-	rows := *l.at(owner)
+	return appendRows(buf, *l.at(owner), l.members.all)
+}
+
+func (l *Rows[T, R]) appendStored(buf []byte, owner any) []byte {
+	return appendRows(buf, *l.at(owner), l.members.stored)
+}
+
+func appendRows[R Child, M Member](buf []byte, rows []R, members []M) []byte {
 	buf = append(buf, '[')
 	for i := range rows {
 		if i > 0 {
 			buf = append(buf, ',')
 		}
-		buf = l.appendRow(buf, &rows[i])
+		buf = appendRow(buf, &rows[i], members)
 	}
 	return append(buf, ']')
 }
 
-func (l *Rows[T, R]) appendRow(buf []byte, row *R) []byte {
-	return closeObject(appendMembers(AppendID(appendName(buf, "id"), (*row).RowID()), l.members.all, row), len(buf))
+func appendRow[R Child, M Member](buf []byte, row *R, members []M) []byte {
+	return closeObject(appendMembers(AppendID(appendName(buf, "id"), (*row).RowID()), members, row), len(buf))
 }
 
 // AppendID appends a row's id as a JSON string.

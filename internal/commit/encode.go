@@ -42,7 +42,7 @@ func (ch *change) encode() *encodedChange {
 	delta := aggregate.DeltaOf(ch.Old, ch.New)
 	e.root, e.rows = string(aggregate.AppendObject(nil, e.meta.AppendStamp(make([]byte, 0, 128)), delta.Root)), delta.Lists
 	if ch.Old != nil {
-		e.revision = history.RecordUpdate(ch.New, ch.diff, &delta)
+		e.revision = history.RecordUpdate(ch.Old, ch.New, ch.diff, &delta)
 	}
 	return e
 }

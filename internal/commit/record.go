@@ -62,7 +62,7 @@ func readBack(ctx context.Context, tx *store.Tx, plans []*plan) error {
 		}
 		ch.New, ch.encoded.meta, ch.encoded.revision = value, aggregate.MetaOf(value), history.Record{}
 		if ch.Old != nil {
-			ch.encoded.revision = history.RecordUpdate(value, aggregate.Diff(ch.Old, value), new(aggregate.DeltaOf(ch.Old, value)))
+			ch.encoded.revision = history.RecordUpdate(ch.Old, value, aggregate.Diff(ch.Old, value), new(aggregate.DeltaOf(ch.Old, value)))
 		}
 	}
 	return nil

@@ -13,7 +13,6 @@ import (
 	"github.com/orderlock/orderlock/internal/lease"
 	"github.com/orderlock/orderlock/internal/lists"
 	"github.com/orderlock/orderlock/internal/postgres"
-	"github.com/orderlock/orderlock/internal/problem"
 	"github.com/orderlock/orderlock/internal/store"
 )
 
@@ -148,7 +147,7 @@ func (c *Committer) savePart(ctx context.Context, tx *store.Tx, changes []*chang
 }
 
 func errSkipped() error {
-	return problem.Violation("database_rule", nil, "A trigger in the database skipped or undid this write, so nothing was written.")
+	return store.RefusedByDatabase("A trigger, rule or policy in the database skipped or undid this write, so nothing was written.")
 }
 
 // saveRoots writes the roots, and returns the ids of those that it did write.

@@ -20,11 +20,11 @@ func (q *Queries) AnnounceHeld(ctx context.Context, held string, readsBack strin
 }
 
 const checkAssumptions = `-- name: CheckAssumptions :exec
-SELECT check_assumptions($1::bigint, $2::boolean)
+SELECT check_assumptions($1::bigint, $2::bigint, $3::boolean)
 `
 
-func (q *Queries) CheckAssumptions(ctx context.Context, knownVersion int64, expectsTriggers bool) error {
-	_, err := q.db.Exec(ctx, checkAssumptions, knownVersion, expectsTriggers)
+func (q *Queries) CheckAssumptions(ctx context.Context, knownVersion int64, knownFingerprint int64, expectsTriggers bool) error {
+	_, err := q.db.Exec(ctx, checkAssumptions, knownVersion, knownFingerprint, expectsTriggers)
 	return err
 }
 
@@ -94,18 +94,26 @@ func (q *Queries) FlushesToDisk(ctx context.Context) (bool, error) {
 }
 
 const inspectSchema = `-- name: InspectSchema :one
-SELECT schema_version()::bigint AS version, has_owners_triggers()::boolean AS has_owners_triggers
+SELECT schema_version()::bigint AS version, schema_fingerprint()::bigint AS fingerprint,
+    has_owners_triggers()::boolean AS has_owners_triggers, has_disabled_triggers()::boolean AS has_disabled_triggers
 `
 
 type InspectSchemaRow struct {
-	Version           int64
-	HasOwnersTriggers bool
+	Version             int64
+	Fingerprint         int64
+	HasOwnersTriggers   bool
+	HasDisabledTriggers bool
 }
 
 func (q *Queries) InspectSchema(ctx context.Context) (InspectSchemaRow, error) {
 	row := q.db.QueryRow(ctx, inspectSchema)
 	var i InspectSchemaRow
-	err := row.Scan(&i.Version, &i.HasOwnersTriggers)
+	err := row.Scan(
+		&i.Version,
+		&i.Fingerprint,
+		&i.HasOwnersTriggers,
+		&i.HasDisabledTriggers,
+	)
 	return i, err
 }
 

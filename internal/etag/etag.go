@@ -25,6 +25,10 @@ func (t Tag) Next() Tag {
 	return Tag{Version: t.Version + 1, Nonce: strconv.FormatUint(least+rand.Uint64N(most-least), 16)}
 }
 
+// Unrecorded reports whether the version was inserted with the triggers disabled, and so
+// has no revision. The default of the column tag marks it.
+func (t Tag) Unrecorded() bool { return strings.HasPrefix(t.Nonce, "u") }
+
 // String returns the tag as it stands in a header, quotes included.
 func (t Tag) String() string {
 	return `"` + strconv.FormatInt(t.Version, 10) + "." + t.Nonce + `"`

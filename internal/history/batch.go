@@ -29,8 +29,11 @@ func RecordCreation(a aggregate.Aggregate) Record {
 	return Record{Created, "[]", string(body), format}
 }
 
-// RecordUpdate returns the revision that leads to a, by these changes.
-func RecordUpdate(a aggregate.Aggregate, changes []aggregate.Change, delta *aggregate.Delta) Record {
+// RecordUpdate returns the revision that leads from old to a, by these changes.
+func RecordUpdate(old, a aggregate.Aggregate, changes []aggregate.Change, delta *aggregate.Delta) Record {
+	if aggregate.MetaOf(old).Tag.Unrecorded() {
+		delta = nil
+	}
 	format, body := encodeBody(a, delta)
 	return Record{Updated, encodePaths(changes), string(body), format}
 }

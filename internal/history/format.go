@@ -37,7 +37,7 @@ type changesBody struct {
 }
 
 // encodeBody stores only what changed, but for a whole copy now and then, which bounds
-// the work of reading a version. delta is nil for a new aggregate.
+// the work of reading a version. delta is nil if there is no revision before this one.
 func encodeBody(a aggregate.Aggregate, delta *aggregate.Delta) (format int16, body []byte) {
 	const maxChangesBytes = 4 << 10
 	interval := int64(16)

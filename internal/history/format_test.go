@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -98,7 +97,7 @@ func nextVersion(t *testing.T, r *rand.Rand, old *orders.Order, id int64, lines 
 	if old == nil {
 		return o, history.RecordCreation(o)
 	}
-	return o, history.RecordUpdate(o, aggregate.Diff(old, o), new(aggregate.DeltaOf(old, o)))
+	return o, history.RecordUpdate(old, o, aggregate.Diff(old, o), new(aggregate.DeltaOf(old, o)))
 }
 
 func jsonOf(a aggregate.Aggregate) string { return string(aggregate.NewSnapshot(a, nil).JSON()) }
@@ -141,9 +140,6 @@ func TestAnySequenceOfEditsReadsBack(t *testing.T) {
 	}
 }
 
-// A line's total is derived, so no reader looks at it. Only a whole copy has it.
-var lineTotal = regexp.MustCompile(`"total": \d+, `)
-
 func storeAndCompareInSQL(t *testing.T, db *postgres.DB, o *orders.Order, record history.Record) {
 	t.Helper()
 	ctx := t.Context()
@@ -156,7 +152,7 @@ func storeAndCompareInSQL(t *testing.T, db *postgres.DB, o *orders.Order, record
 	must(t, db.Lookups.QueryRow(ctx, `SELECT recorded_document('order', $1)::text,
 		($2::text::jsonb || jsonb_build_object('version', $3::bigint, 'tag', $4::text))::text`,
 		o.ID, string(aggregate.StoredJSON(o)), o.Tag.Version, o.Tag.Nonce).Scan(&got, &want))
-	if got, want = lineTotal.ReplaceAllString(got, ""), lineTotal.ReplaceAllString(want, ""); got != want {
+	if got != want {
 		t.Fatalf("at version %d recorded_document gives\n%s\nwant\n%s", o.Tag.Version, got, want)
 	}
 }

@@ -118,7 +118,7 @@ func retryAfter(p *problem.Problem) string {
 }
 
 func noRoute(x *request) error {
-	return problem.New(problem.NotFound, "There is no route at the path %.200q. See /docs.", x.Request.URL.Path)
+	return problem.New(problem.NotFound, "There is no route at the path %.200q.", x.Request.URL.Path)
 }
 
 var methods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}

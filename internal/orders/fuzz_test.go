@@ -44,7 +44,7 @@ func FuzzPatch(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	base, err := aggregate.Create(jsonbody.Body(`{"currency":"USD","note":"n","metadata":{"a":"b"},"shipping_address":{"city":"c"},
-		"lines":[{"sku":"A","quantity":2,"unit_price":5}]}`)).On(orders.Kind.New(), aggregate.Author{})
+		"lines":[{"sku":"A","quantity":2,"unit_price":5}],"placed_at":"2020-01-02T03:04:05Z"}`)).On(orders.Kind.New(), aggregate.Author{})
 	if err != nil {
 		f.Fatal(err)
 	}

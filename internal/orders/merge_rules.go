@@ -25,7 +25,7 @@ func (*Order) Decisions(c aggregate.Change) (decisions []aggregate.Decision) {
 	link("currency", c.Member == "currency", c.Has(money),
 		"one side changed the currency, and the other an amount")
 	link("tax", c.Member == "shipping_address", c.Has(taxRate),
-		"one side changed the shipping address, and the other a tax rate")
+		"one side changed the shipping address, and the other the tax rate")
 	link("gross", c.Member == "prices_include_tax", c.Has(inCurrency) && c.Member != "currency" || c.Member == "lines" && c.Path == c.Row && c.To != nil,
 		"one side changed whether prices include tax, and the other an amount")
 	link("unit "+c.Row, inLine && c.Field == "unit", inLine && (c.Field == "quantity" || c.Field == "unit_price" || c.Field == "price_per"),

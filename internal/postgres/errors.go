@@ -21,9 +21,10 @@ const (
 	ReadOnlyTransaction  = "25006"
 
 	// check_assumptions, in the migrations, raises these.
-	SchemaTooNew       = "OL001"
-	UnexpectedTriggers = "OL002"
+	SchemaTooNew  = "OL001"
+	SchemaAltered = "OL002"
 
+	notSupported       = "0A000"
 	queryCanceled      = "57014"
 	transactionTimeout = "25P04"
 )
@@ -80,11 +81,21 @@ func Violates(err error, constraint string) bool {
 	return failure != nil && failure.ConstraintName == constraint
 }
 
-// Rejection returns what the database objected to, if err comes from a constraint,
-// a column's type or a trigger's RAISE. It leaves out the detail, which can quote other rows.
+// Raised reports whether err comes from a RAISE in a function.
+func Raised(err error) bool {
+	failure := refusal(err)
+	return failure != nil && failure.Routine == "exec_stmt_raise"
+}
+
+// Rejection returns what the database objected to, if err comes from a constraint, a column's
+// type, a trigger's RAISE, a policy or a rule. It leaves out the detail, which can quote other rows.
 func Rejection(err error) (reason string, rejected bool) {
 	failure := refusal(err)
-	if failure == nil || failure.Routine != "exec_stmt_raise" && !inClass(err, dataException, integrityViolation, plpgsqlError) {
+	if failure == nil {
+		return "", false
+	}
+	byPolicy, byRule := failure.Routine == "ExecWithCheckOptions", failure.Code == notSupported && strings.HasPrefix(failure.File, "rewrite")
+	if !Raised(err) && !byPolicy && !byRule && !inClass(err, dataException, integrityViolation, plpgsqlError) {
 		return "", false
 	}
 	if !strings.Contains(failure.Message, failure.ConstraintName) {

@@ -11,11 +11,13 @@ const cacheBytes = 24 << 20
 
 // cache remembers the last version seen of the aggregates in use. It spares
 // loading and encoding them, and never spares asking: every answer rests on
-// the database confirming the tag. So it needs no invalidation.
+// the database confirming the tag. So no write needs to invalidate it.
 type cache struct {
 	mu       sync.RWMutex
 	versions map[aggregate.Key]*aggregate.Snapshot
 	bytes    int
+	// off is set while the triggers are disabled, when a tag confirms nothing.
+	off bool
 }
 
 // Cached returns the last version that this server saw, or nil. It may be stale.
@@ -34,7 +36,7 @@ func (c *cache) put(s *aggregate.Snapshot) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.drop(s.Key)
-	if s.Value == nil || s.Size() > cacheBytes {
+	if c.off || s.Value == nil || s.Size() > cacheBytes {
 		return
 	}
 	// Room is made at random, since a map is walked so, which costs a read nothing.
@@ -49,6 +51,12 @@ func (c *cache) put(s *aggregate.Snapshot) {
 	}
 	c.versions[s.Key] = s
 	c.bytes += s.Size()
+}
+
+func (c *cache) reset(off bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.versions, c.bytes, c.off = nil, 0, off
 }
 
 func (c *cache) drop(key aggregate.Key) {

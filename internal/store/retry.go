@@ -58,24 +58,28 @@ func (s *Store) afterAttempt(ctx context.Context, err error, tries int, deadline
 		return 0, problem.New(problem.Busy, "The database cancelled this request at its own time limit,"+
 			" perhaps while another transaction held a lock. Nothing was written; try again.")
 
-	case state == postgres.LockNotAvailable:
+	case state == postgres.LockNotAvailable && !postgres.Raised(err):
 		if time.Now().After(deadline) {
 			return 0, problem.LockHeld()
 		}
 		return min(time.Duration(tries)*20*time.Millisecond, 250*time.Millisecond, time.Until(deadline)), nil
 
-	case state == postgres.SerializationFailure, state == postgres.DeadlockDetected, state == postgres.UnexpectedTriggers:
+	case state == postgres.SerializationFailure, state == postgres.DeadlockDetected, errors.Is(err, errSchemaAltered):
 		if tries > maxSerializationRetries || time.Since(deadline) > AnswerTimeout {
 			return 0, problem.New(problem.SerializationFailure,
 				"The database kept aborting this write because of others that ran beside it. Nothing was written; resend it unchanged.")
 		}
 		return min(time.Duration(tries-1)*time.Millisecond, 10*time.Millisecond), nil
 
+	case state == postgres.LockNotAvailable:
+		reason, _ := postgres.Rejection(err)
+		return 0, problem.New(problem.Busy, "A trigger in the database could not do its part of this write: %s. Nothing was written.", reason)
+
 	case tries <= maxConstraintRetries && s.lostRaceForConstraint(err):
 		return 0, nil
 	}
 	if reason, rejected := postgres.Rejection(err); rejected {
-		return 0, problem.Violation("database_rule", nil, "The database refused this write: %s.", strings.TrimSuffix(reason, "."))
+		return 0, RefusedByDatabase("The database refused this write: %s.", strings.TrimSuffix(reason, "."))
 	}
 	return 0, err
 }

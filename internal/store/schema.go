@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/orderlock/orderlock/db"
 	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/dbsqlc"
 	"github.com/orderlock/orderlock/internal/lists"
 	"github.com/orderlock/orderlock/internal/postgres"
 	"github.com/orderlock/orderlock/internal/problem"
@@ -17,23 +19,37 @@ import (
 // schemaState is what a server last learnt about the schema, which others can change
 // while it runs. Each transaction has the database check it again before the commit.
 type schemaState struct {
-	tooNew, ownersTriggers atomic.Bool
+	tooNew atomic.Bool
+	found  atomic.Pointer[dbsqlc.InspectSchemaRow]
 }
 
 var knownVersion = db.SchemaVersion()
 
 // WatchSchema is one round of the job that follows changes to the schema.
 func (s *Store) WatchSchema(ctx context.Context) (more bool, err error) {
-	found, err := s.DB.Lookups.InspectSchema(ctx)
+	found, err := s.inspectSchema(ctx)
 	if err != nil {
 		return false, err
 	}
-	s.schema.ownersTriggers.Store(found.HasOwnersTriggers)
-	tooNew := db.CheckVersion(found.Version)
-	if s.schema.tooNew.Store(tooNew != nil); tooNew != nil {
-		return false, tooNew
+	if err := db.CheckVersion(found.Version); err != nil {
+		return false, err
 	}
 	return false, s.DB.Lookups.KeepTriggersAlwaysOn(ctx)
+}
+
+// inspectSchema learns what the schema is like now. Tables that have been altered
+// may have changed without new tags, so the cache starts afresh.
+func (s *Store) inspectSchema(ctx context.Context) (*dbsqlc.InspectSchemaRow, error) {
+	found, err := s.DB.Lookups.InspectSchema(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if known := s.schema.found.Load(); known == nil || *known != found {
+		s.cache.reset(found.HasDisabledTriggers)
+	}
+	s.schema.found.Store(&found)
+	s.schema.tooNew.Store(db.CheckVersion(found.Version) != nil)
+	return &found, nil
 }
 
 // CheckSchema refuses all work while the schema is newer than this build.
@@ -51,29 +67,56 @@ func errSchemaTooNew() error {
 // Tx is a transaction that may change aggregates.
 type Tx struct {
 	*postgres.Tx
-	// OwnersTriggers says that the tables have triggers of the database's owner. What
-	// is stored may then differ from what was written, and must be read back.
+	// OwnersTriggers says that the tables have triggers of the database's owner, or the like.
+	// What is stored may then differ from what was written, and must be read back.
 	OwnersTriggers bool
 	store          *Store
 }
 
 // InTx runs work in a transaction, once.
-func (s *Store) InTx(ctx context.Context, options postgres.TxOptions, work func(*Tx) error) error {
-	err := s.DB.InTx(ctx, options, func(plain *postgres.Tx) error {
-		tx := &Tx{plain, s.schema.ownersTriggers.Load(), s}
+func (s *Store) InTx(ctx context.Context, options postgres.TxOptions, work func(*Tx) error) (err error) {
+	known := s.schema.found.Load()
+	if known == nil {
+		if known, err = s.inspectSchema(ctx); err != nil {
+			return err
+		}
+	}
+	err = s.DB.InTx(ctx, options, func(plain *postgres.Tx) error {
+		tx := &Tx{plain, known.HasOwnersTriggers, s}
 		if err := work(tx); err != nil {
 			return err
 		}
-		return tx.Later.CheckAssumptions(ctx, knownVersion, tx.OwnersTriggers)
+		return tx.Later.CheckAssumptions(ctx, knownVersion, known.Fingerprint, tx.OwnersTriggers)
 	})
-	switch postgres.SQLState(err) {
-	case postgres.UnexpectedTriggers:
-		s.schema.ownersTriggers.Store(true)
-	case postgres.SchemaTooNew:
+	if postgres.SQLState(err) == postgres.SchemaTooNew {
 		s.schema.tooNew.Store(true)
 		return errSchemaTooNew()
 	}
+	// A trigger that this server did not expect can also end the work before the check.
+	if postgres.Raised(err) || isRefusedByDatabase(err) {
+		found, failed := s.inspectSchema(ctx)
+		if failed != nil {
+			return failed
+		}
+		if *found != *known || postgres.SQLState(err) == postgres.SchemaAltered {
+			return errSchemaAltered
+		}
+	}
 	return err
+}
+
+var errSchemaAltered = errors.New("the tables have been altered since this server last looked")
+
+const databaseRule = "database_rule"
+
+// RefusedByDatabase is the answer when something that the database's owner has added stops a write.
+func RefusedByDatabase(format string, args ...any) error {
+	return problem.Violation(databaseRule, nil, format, args...)
+}
+
+func isRefusedByDatabase(err error) bool {
+	p := problem.From(err)
+	return p != nil && p.Members["rule"] == databaseRule
 }
 
 // Hold tells the triggers which aggregates the transaction has locked and checked, so that

@@ -62,7 +62,8 @@ func TestPutRoundTrip(t *testing.T) {
 	_, a := start(t)
 	order := a.Post("/orders", `{"currency":"USD","shipping":500,"tax_rate_ppm":88750,"note":"<é>","billing_address":{"city":"Oslo"},
 		"lines":[{"sku":"A-1","quantity":2,"unit_price":1250}],"payments":[{"kind":"charge","amount":1000}]}`).Want(201).
-		Has("totals", M{"subtotal": 2500, "tax": 222, "total": 3222, "credited": 0, "paid": 1000, "balance": 2222}).
+		Has("totals", M{"subtotal": 2500, "tax": 222, "total": 3222, "credited": 0, "paid": 1000, "balance": 2222,
+			"taxes": []M{{"rate_ppm": 0, "net": 500, "tax": 0}, {"rate_ppm": 88750, "net": 2500, "tax": 222}}}).
 		Has("payment_status", "partial")
 	path := order.Location()
 	a.Put(path, order.Body, at(order)).Want(200).Has("", order.Object())

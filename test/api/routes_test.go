@@ -55,6 +55,8 @@ var withoutPrecondition = map[string]struct {
 	"DELETE /orders/{id}/lines/{line}":           {"", 428},
 	"POST /orders/{id}/lines/{line}/adjustments": {`{"delta":1}`, 428},
 	"POST /orders/{id}/payments":                 {`{"kind":"charge","amount":1}`, 428},
+	"POST /orders/{id}/shipments":                {`{"items":[]}`, 428},
+	"DELETE /orders/{id}/shipments/{shipment}":   {"", 428},
 	"POST /orders/{id}/merge":                    {`{"patch":{"note":"x"}}`, 422},
 	"PUT /customers/{id}":                        {`{"name":"x","addresses":[]}`, 428},
 	"PATCH /customers/{id}":                      {`{"name":"x"}`, 428},
@@ -78,7 +80,7 @@ func TestNoRouteChangesAnAggregateWithoutAPrecondition(t *testing.T) {
 	s, a := start(t)
 	customer := a.Post("/customers", M{"name": "Acme"}).Want(201)
 	order := create(a, M{"customer_id": 1})
-	fill := strings.NewReplacer("{id}", "1", "{line}", order.Str("lines.0.id"))
+	fill := strings.NewReplacer("{id}", "1", "{line}", order.Str("lines.0.id"), "{shipment}", order.Str("lines.0.id"))
 	for route := range routes(t) {
 		method, pattern, _ := strings.Cut(route, " ")
 		if method == "GET" || method == "HEAD" {

@@ -119,3 +119,36 @@ func TestACorruptRevisionStopsNoList(t *testing.T) {
 		}
 	}
 }
+
+func TestAWriteIsNeverDecidedOnWhatALoadHasReplaced(t *testing.T) {
+	s := open(t)
+	order := s.order(M{"note": "mine"})
+	s.withoutTriggers(withID(order, `DELETE FROM order_lines WHERE order_id = :id AND sku = 'A-1'`))
+	s.first.Patch(order.Line(0), M{"quantity": 5}, at(order)).Want(404)
+
+	s.withoutTriggers(withID(order, `UPDATE orders SET metadata = '{"erp": "1"}' WHERE id = :id`))
+	order = s.patch(order, M{"metadata": M{"b": "2"}}).Want(200).Has("metadata", M{"erp": "1", "b": "2"})
+
+	s.Exec("ALTER TABLE orders DISABLE TRIGGER USER")
+	order = s.patch(order, M{"shipping": 1}).Want(200)
+	s.script(order, "UPDATE orders SET note = 'loaded' WHERE id = :id")
+	s.first.Get(pathOf(order)).Has("note", "loaded")
+	s.Run("reconcile")
+}
+
+func TestAnOrderLoadedWithoutTriggersHasAHistoryFromItsFirstEdit(t *testing.T) {
+	s := open(t)
+	s.withoutTriggers("INSERT INTO orders (id, currency) VALUES (900, 'USD')")
+	edited := s.patch(s.first.Get("/orders/900").Want(200), M{"note": "x"}).Want(200)
+	s.second.Get("/orders/900/revisions/2").Want(200).Has("", edited.Object())
+	s.wantDrift()
+}
+
+func TestAnEmptyMetadataValueCountsAsDrift(t *testing.T) {
+	s := open(t)
+	order := s.order(M{"metadata": M{"k": ""}})
+	s.withoutTriggers("UPDATE orders SET metadata = '{}'")
+	s.wantDrift(pathOf(order))
+	s.Run("reconcile")
+	s.wantPaths(pathOf(order), "/metadata/k")
+}

@@ -33,7 +33,11 @@ type shop struct {
 func open(t *testing.T, options ...apitest.ServeOption) *shop {
 	t.Helper()
 	t.Parallel()
-	env := apitest.New(t)
+	return openOn(t, apitest.New(t), options...)
+}
+
+func openOn(t *testing.T, env *apitest.Env, options ...apitest.ServeOption) *shop {
+	t.Helper()
 	s := &shop{Env: env, t: t, token: env.Token("clerk-a", "writer")}
 	s.first, s.second = s.newServer(options...), s.newServer(options...)
 	s.cursor = s.feedEnd()

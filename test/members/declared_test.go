@@ -3,6 +3,7 @@ package members
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
@@ -95,6 +96,34 @@ func wantSame(t *testing.T, place string, got, declared []string) {
 	for _, name := range got {
 		if !slices.Contains(declared, name) {
 			t.Errorf("%s has %s, which is not declared", place, name)
+		}
+	}
+}
+
+// Old rows take a new column's default, and old revisions the declared one. So the two must be the same.
+func TestEachColumnHasTheDeclaredDefault(t *testing.T) {
+	t.Parallel()
+	env := apitest.New(t)
+	client := env.Serve().As("clerk-a")
+	for _, kind := range kinds {
+		for _, h := range holdersOf(kind) {
+			table, _ := h.table(t, env)
+			for _, member := range h.columns() {
+				column := apitest.Scalar[string](env, `SELECT coalesce(column_default, 'NULL') FROM information_schema.columns
+					WHERE table_schema = current_schema() AND table_name = $1 AND column_name = $2`, table, member.Name)
+				s := &subject{h, member, table, t, nil, client, client}
+				_, given := s.least(h)[member.Name]
+				if given || !member.Writable() || strings.HasSuffix(column, "()") {
+					continue
+				}
+				body := s.body(nil)
+				if delete(body, member.Name); h.list != nil {
+					body = s.body(nil)
+					body[h.listName()] = []M{s.least(h)}
+				}
+				created := client.Post(kind.Path(), body).Want(201)
+				created.Has(s.at(created, member.Name), apitest.Scalar[any](env, "SELECT jsonb_build_array("+column+") -> 0"))
+			}
 		}
 	}
 }

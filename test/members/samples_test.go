@@ -31,13 +31,22 @@ type override struct {
 
 // overrides are found by "holder.member", or else by the member's name alone.
 var overrides = map[string]override{
-	"currency":     {value: oneOf("USD", "EUR", "USD")},
-	"country":      {value: oneOf("US", "GB", "US")},
-	"email":        {value: oneOf("a@example.com", "b@example.com", "c@example.com")},
-	"payment.kind": {value: oneOf("charge", "credit", "charge")},
+	"currency":       {value: oneOf("USD", "EUR", "USD")},
+	"country":        {value: oneOf("US", "GB", "US")},
+	"email":          {value: oneOf("a@example.com", "b@example.com", "c@example.com")},
+	"payment.kind":   {value: oneOf("charge", "credit", "charge")},
+	"shipment.items": {value: func(_ *subject, v variant) any { return []M{{"line_id": shippedLine, "quantity": 1 + int(v)}} }},
 	"order.customer_id": {value: func(s *subject, _ variant) any {
 		return s.writer.Post("/customers", M{"name": "Shop"}).Want(201).Int("id")
 	}},
+}
+
+const shippedLine = "00000000-0000-4000-8000-000000000001"
+
+// needs says, by holder, what else any of its rows must have, or its root.
+var needs = map[string]override{
+	"line":     {row: M{"sku": "A"}},
+	"shipment": {root: M{"status": "confirmed", "lines": []M{{"id": shippedLine, "sku": "A", "quantity": 100, "unit_price": 1}}}},
 }
 
 func oneOf(values ...any) func(*subject, variant) any {
@@ -116,6 +125,7 @@ func within(of *schema, number float64) float64 {
 // least returns an object with just the holder's required members.
 func (s *subject) least(h holder) M {
 	object := M{}
+	maps.Copy(object, needs[h.name()].row)
 	for _, d := range h.columns() {
 		if d.Has(aggregate.Required) {
 			object[d.Name] = s.sample(h.name(), d.Name, h.createSchema(), filler)
@@ -143,6 +153,7 @@ func (s *subject) body(value any) M {
 			body[h.listName()] = []M{s.least(h)}
 		}
 	}
+	maps.Copy(body, needs[s.name()].root)
 	maps.Copy(body, overrideFor(s.name(), s.member.Name).root)
 	if s.list != nil {
 		body[s.listName()] = []M{s.row(value)}

@@ -61,7 +61,19 @@ type upgraded struct {
 }
 
 // upgrade loads the dump as if it had been made just now, migrates it, and serves it.
-func upgrade(t *testing.T) *upgraded {
+func upgrade(t *testing.T, ownersSQL ...string) *upgraded {
+	t.Helper()
+	u, env := loadDump(t, ownersSQL...)
+	if err := u.migrate(t, env); err != nil {
+		t.Fatalf("orderlock migrate: %v\n%s", err, u.migrationLog)
+	}
+	u.Server = env.Serve()
+	u.clerk = u.Bearer(u.Token)
+	return u
+}
+
+// loadDump returns a database of schema 4, on which its owner has then run some SQL.
+func loadDump(t *testing.T, ownersSQL ...string) (*upgraded, *apitest.Env) {
 	t.Helper()
 	u := &upgraded{migrationLog: &apitest.Log{}}
 	answers, err := os.ReadFile(answersFile)
@@ -82,15 +94,17 @@ func upgrade(t *testing.T) *upgraded {
 		UPDATE customers SET leased_until = leased_until + %[1]s WHERE isfinite(leased_until);
 		UPDATE idempotency_keys SET created_at = created_at + %[1]s`,
 		fmt.Sprintf("make_interval(secs => %.0f)", u.age.Seconds())))
+	for _, sql := range ownersSQL {
+		env.Exec(sql)
+	}
+	return u, env
+}
 
+func (u *upgraded) migrate(t *testing.T, env *apitest.Env) error {
+	t.Helper()
 	migrate := apitest.Command(t, "migrate", "--database-url", env.DatabaseURL)
 	migrate.Stderr = u.migrationLog
-	if err := migrate.Run(); err != nil {
-		t.Fatalf("orderlock migrate: %v\n%s", err, u.migrationLog)
-	}
-	u.Server = env.Serve()
-	u.clerk = u.Bearer(u.Token)
-	return u
+	return migrate.Run()
 }
 
 // send repeats a recorded request on the current server.

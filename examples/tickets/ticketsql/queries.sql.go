@@ -157,7 +157,7 @@ func (q *Queries) MarkTicketsLeased(ctx context.Context, ids []int64) error {
 }
 
 const updateComments = `-- name: UpdateComments :exec
-UPDATE comments SET (position, body) = (SELECT position, body FROM jsonb_populate_record(comments, edited.changes))
+UPDATE comments SET (position, body) = (SELECT position, body FROM jsonb_populate_record(comments.*, edited.changes))
 FROM json_to_recordset($1::text::json) AS edited(parent bigint, id uuid, changes jsonb)
 WHERE comments.ticket_id = edited.parent AND comments.id = edited.id
 `
@@ -170,7 +170,7 @@ func (q *Queries) UpdateComments(ctx context.Context, objects string) error {
 const updateTicket = `-- name: UpdateTicket :many
 
 UPDATE tickets SET version = version + 1, (tag, modified_by, modified_via, modified_at, title, status) = (
-    SELECT tag, modified_by, modified_via, modified_at, title, status FROM jsonb_populate_record(tickets, edited.changes))
+    SELECT tag, modified_by, modified_via, modified_at, title, status FROM jsonb_populate_record(tickets.*, edited.changes))
 FROM (SELECT $5::text::jsonb AS changes) AS edited
 WHERE tickets.id = $1 AND tickets.version = $2 AND tickets.tag = $3
   AND ($4::boolean OR tickets.leased_until <= clock_timestamp())

@@ -194,7 +194,7 @@ const updateAddresses = `-- name: UpdateAddresses :exec
 UPDATE customer_addresses
 SET (position, name, company, line1, line2, city, region, postal_code, country, phone) = (
     SELECT position, name, company, line1, line2, city, region, postal_code, country, phone
-    FROM jsonb_populate_record(customer_addresses, edited.changes))
+    FROM jsonb_populate_record(customer_addresses.*, edited.changes))
 FROM json_to_recordset($1::text::json) AS edited(parent bigint, id uuid, changes jsonb)
 WHERE customer_addresses.customer_id = edited.parent AND customer_addresses.id = edited.id
 `
@@ -210,7 +210,7 @@ UPDATE customers
 SET version = version + 1,
     (tag, modified_by, modified_via, modified_at, name, email, tax_rate_ppm, metadata) = (
         SELECT tag, modified_by, modified_via, modified_at, name, email, tax_rate_ppm, metadata
-        FROM jsonb_populate_record(customers, edited.changes))
+        FROM jsonb_populate_record(customers.*, edited.changes))
 FROM (SELECT $5::text::jsonb AS changes) AS edited
 WHERE customers.id = $1 AND customers.version = $2 AND customers.tag = $3
   AND ($4::boolean OR customers.leased_until <= clock_timestamp())
@@ -249,7 +249,7 @@ UPDATE customers
 SET version = customers.version + 1,
     (tag, modified_by, modified_via, modified_at, name, email, tax_rate_ppm, metadata) = (
         SELECT tag, modified_by, modified_via, modified_at, name, email, tax_rate_ppm, metadata
-        FROM jsonb_populate_record(customers, edited.changes::jsonb))
+        FROM jsonb_populate_record(customers.*, edited.changes::jsonb))
 FROM (
     SELECT unnest($2::bigint[]) AS id, unnest($3::bigint[]) AS version, unnest($4::text[]) AS tag,
         unnest($5::text[]) AS changes

@@ -346,7 +346,7 @@ const updateLines = `-- name: UpdateLines :exec
 UPDATE order_lines
 SET (position, sku, name, quantity, unit, unit_price, price_per, discount, tax_rate_ppm, metadata) = (
     SELECT position, sku, name, quantity, unit, unit_price, price_per, discount, tax_rate_ppm, metadata
-    FROM jsonb_populate_record(order_lines, edited.changes))
+    FROM jsonb_populate_record(order_lines.*, edited.changes))
 FROM json_to_recordset($1::text::json) AS edited(parent bigint, id uuid, changes jsonb)
 WHERE order_lines.order_id = edited.parent AND order_lines.id = edited.id
 `
@@ -366,7 +366,7 @@ SET version = version + 1,
     SELECT tag, modified_by, modified_via, modified_at,
         reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
         discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding
-    FROM jsonb_populate_record(orders, edited.changes))
+    FROM jsonb_populate_record(orders.*, edited.changes))
 FROM (SELECT $5::text::jsonb AS changes) AS edited
 WHERE orders.id = $1 AND orders.version = $2 AND orders.tag = $3
   AND ($4::boolean OR orders.leased_until <= clock_timestamp())
@@ -413,7 +413,7 @@ SET version = orders.version + 1,
     SELECT tag, modified_by, modified_via, modified_at,
         reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
         discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding
-    FROM jsonb_populate_record(orders, edited.changes::jsonb))
+    FROM jsonb_populate_record(orders.*, edited.changes::jsonb))
 FROM (
     SELECT unnest($2::bigint[]) AS id, unnest($3::bigint[]) AS version, unnest($4::text[]) AS tag,
         unnest($5::text[]) AS changes
