@@ -704,7 +704,9 @@ paths:
 
         Decisions do not merge. These collide although their paths differ: `status` with money,
         `currency`, payments, lines or addresses; `currency` with money; a line's `sku` or removal
-        with anything on that line; `shipping_address` with `tax_rate_ppm`.
+        with anything on that line; `shipping_address` with a tax rate;
+        `prices_include_tax` with an amount; a line's `unit` with its quantity or price, and its
+        `price_per` with its `unit_price`.
       parameters:
         - $ref: '#/components/parameters/IfMatchOptional'
         - $ref: '#/components/parameters/LeaseToken'
@@ -3513,7 +3515,7 @@ components:
             | `needs_line` | `order_status` |
             | `discount_above_subtotal` | `discount`, `subtotal` |
             | `line_discount_above_worth` | `line_id`, `discount`, `worth` |
-            | `refund_above_paid` | `paid` |
+            | `refund_above_paid` | `paid`, as it was before the write |
             | `refund_before_cancelling` | `paid` |
             | `negative_balance` | `balance`, `total`, `credited`, `paid` |
             | `balance_before_completing` | `balance` |
@@ -3529,7 +3531,7 @@ components:
         currency: {type: string, description: The currency of the rule's amounts.}
         order_status: {$ref: '#/components/schemas/OrderStatus'}
         requested_status: {$ref: '#/components/schemas/OrderStatus'}
-        member: {type: string, description: The member that is frozen.}
+        member: {type: string, description: The path of the member that is frozen.}
         line_id: {type: string, format: uuid, description: The line that breaks the rule.}
         discount: {type: integer, format: int64, description: The order's or the line's discount.}
         worth: {type: integer, format: int64, description: What the line is worth before its discount.}

@@ -1699,7 +1699,7 @@ type Problem struct {
 	// LineID The line that breaks the rule.
 	LineID *openapi_types.UUID `json:"line_id,omitempty"`
 
-	// Member The member that is frozen.
+	// Member The path of the member that is frozen.
 	Member *string `json:"member,omitempty"`
 
 	// Mergeable Whether a merge of this edit would succeed now. Never for a payment or a deletion of the whole.
@@ -1746,7 +1746,7 @@ type Problem struct {
 	// | `needs_line` | `order_status` |
 	// | `discount_above_subtotal` | `discount`, `subtotal` |
 	// | `line_discount_above_worth` | `line_id`, `discount`, `worth` |
-	// | `refund_above_paid` | `paid` |
+	// | `refund_above_paid` | `paid`, as it was before the write |
 	// | `refund_before_cancelling` | `paid` |
 	// | `negative_balance` | `balance`, `total`, `credited`, `paid` |
 	// | `balance_before_completing` | `balance` |
@@ -4005,7 +4005,9 @@ type ClientInterface interface {
 	//
 	// Decisions do not merge. These collide although their paths differ: `status` with money,
 	// `currency`, payments, lines or addresses; `currency` with money; a line's `sku` or removal
-	// with anything on that line; `shipping_address` with `tax_rate_ppm`.
+	// with anything on that line; `shipping_address` with a tax rate;
+	// `prices_include_tax` with an amount; a line's `unit` with its quantity or price, and its
+	// `price_per` with its `unit_price`.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -4021,7 +4023,9 @@ type ClientInterface interface {
 	//
 	// Decisions do not merge. These collide although their paths differ: `status` with money,
 	// `currency`, payments, lines or addresses; `currency` with money; a line's `sku` or removal
-	// with anything on that line; `shipping_address` with `tax_rate_ppm`.
+	// with anything on that line; `shipping_address` with a tax rate;
+	// `prices_include_tax` with an amount; a line's `unit` with its quantity or price, and its
+	// `price_per` with its `unit_price`.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -5212,7 +5216,9 @@ func (c *Client) AdjustLine(ctx context.Context, id OrderID, line LineID, params
 //
 // Decisions do not merge. These collide although their paths differ: `status` with money,
 // `currency`, payments, lines or addresses; `currency` with money; a line's `sku` or removal
-// with anything on that line; `shipping_address` with `tax_rate_ppm`.
+// with anything on that line; `shipping_address` with a tax rate;
+// `prices_include_tax` with an amount; a line's `unit` with its quantity or price, and its
+// `price_per` with its `unit_price`.
 //
 // Takes any type of body and a specified content type.
 //
@@ -5238,7 +5244,9 @@ func (c *Client) MergeOrderWithBody(ctx context.Context, id OrderID, params *Mer
 //
 // Decisions do not merge. These collide although their paths differ: `status` with money,
 // `currency`, payments, lines or addresses; `currency` with money; a line's `sku` or removal
-// with anything on that line; `shipping_address` with `tax_rate_ppm`.
+// with anything on that line; `shipping_address` with a tax rate;
+// `prices_include_tax` with an amount; a line's `unit` with its quantity or price, and its
+// `price_per` with its `unit_price`.
 //
 // Takes a body of the `application/json` content type.
 //

@@ -284,7 +284,9 @@ export interface paths {
          *
          *     Decisions do not merge. These collide although their paths differ: `status` with money,
          *     `currency`, payments, lines or addresses; `currency` with money; a line's `sku` or removal
-         *     with anything on that line; `shipping_address` with `tax_rate_ppm`.
+         *     with anything on that line; `shipping_address` with a tax rate;
+         *     `prices_include_tax` with an amount; a line's `unit` with its quantity or price, and its
+         *     `price_per` with its `unit_price`.
          */
         post: operations["mergeOrder"];
         delete?: never;
@@ -2132,7 +2134,7 @@ export interface components {
              *     | `needs_line` | `order_status` |
              *     | `discount_above_subtotal` | `discount`, `subtotal` |
              *     | `line_discount_above_worth` | `line_id`, `discount`, `worth` |
-             *     | `refund_above_paid` | `paid` |
+             *     | `refund_above_paid` | `paid`, as it was before the write |
              *     | `refund_before_cancelling` | `paid` |
              *     | `negative_balance` | `balance`, `total`, `credited`, `paid` |
              *     | `balance_before_completing` | `balance` |
@@ -2151,7 +2153,7 @@ export interface components {
             currency?: string;
             order_status?: components["schemas"]["OrderStatus"];
             requested_status?: components["schemas"]["OrderStatus"];
-            /** @description The member that is frozen. */
+            /** @description The path of the member that is frozen. */
             member?: string;
             /**
              * Format: uuid
