@@ -370,6 +370,7 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     child record;
     positions text;
+    tables text;
     lists text := '';
 BEGIN
     CALL define_members(root, members);
@@ -417,9 +418,12 @@ BEGIN
         $body$
     $sql$, kind || '_document', lists, root);
 
-    EXECUTE format('CREATE OR REPLACE FUNCTION versioned_tables() RETURNS regclass[] LANGUAGE sql STABLE AS %L', (
-        SELECT format('SELECT %L::regclass[]', array_agg(DISTINCT tgrelid::regclass)) FROM pg_trigger
-        WHERE tgfoid IN ('stamp_root'::regproc, 'touch_root'::regproc)));
+    SELECT string_agg(DISTINCT format('%L::regclass', tgrelid::regclass), ', ') INTO tables FROM pg_trigger
+    WHERE tgfoid IN ('stamp_root'::regproc, 'touch_root'::regproc);
+    EXECUTE format($sql$
+        CREATE OR REPLACE FUNCTION versioned_tables() RETURNS regclass[] LANGUAGE sql STABLE AS $body$ SELECT ARRAY[%1$s] $body$;
+        CREATE OR REPLACE FUNCTION last_fingerprint() RETURNS bigint LANGUAGE plpgsql STABLE AS $body$ BEGIN RETURN planned_fingerprint(%1$s); END $body$;
+    $sql$, tables);
 END
 $$;
 -- +goose StatementEnd
@@ -457,7 +461,7 @@ CALL version_aggregate('order', 'orders', '{
 -- A database that is to serve on schema 4 again must be restored from a backup.
 DROP TABLE pending_revisions;
 DROP PROCEDURE version_aggregate, define_members;
-DROP FUNCTION note_root, keep_stamp, versioned_tables, versioned_roots, script_condition, touch,
+DROP FUNCTION note_root, keep_stamp, last_fingerprint, versioned_tables, versioned_roots, script_condition, touch,
     live_leases, last_lease_ends, server_records, last_version, is_pending, server_holds, in_server_transaction,
     should_act, is_replicating, order_document, customer_document,
     stored_members(orders), stored_members(order_lines), stored_members(payments), stored_members(customers),

@@ -97,15 +97,27 @@ END
 $$;
 -- +goose StatementEnd
 
+-- The fingerprint as it was when the calling statement was planned. It is declared
+-- IMMUTABLE so that it is worked out only then. PostgreSQL plans a statement again
+-- whenever a table that it names is altered, which is just when the fingerprint changes.
+-- +goose StatementBegin
+CREATE FUNCTION planned_fingerprint(VARIADIC tables regclass[]) RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    RETURN schema_fingerprint();
+END
+$$;
+-- +goose StatementEnd
+
 -- Ends a server's transaction if what it assumed about the schema is no longer so.
 -- It runs after the writes, whose locks keep the schema as it is until the commit.
 -- +goose StatementBegin
 CREATE FUNCTION check_assumptions(known_version bigint, known_fingerprint bigint, reads_back boolean) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    IF schema_version() > known_version THEN
+    IF EXISTS (SELECT FROM goose_db_version WHERE version_id > known_version) THEN
         RAISE 'the schema is at version %, and this server knows only %', schema_version(), known_version USING ERRCODE = 'OL001';
-    ELSIF schema_fingerprint() <> known_fingerprint THEN
+    ELSIF last_fingerprint() <> known_fingerprint AND schema_fingerprint() <> known_fingerprint THEN
         RAISE 'the tables have been altered since this server last looked' USING ERRCODE = 'OL002';
     ELSIF reads_back THEN
         PERFORM refuse_writing_rules();
@@ -115,5 +127,5 @@ $$;
 -- +goose StatementEnd
 
 -- +goose Down
-DROP FUNCTION check_assumptions, refuse_writing_rules, schema_version, keep_triggers_always_on, schema_fingerprint,
+DROP FUNCTION check_assumptions, refuse_writing_rules, schema_version, keep_triggers_always_on, planned_fingerprint, schema_fingerprint,
     has_disabled_triggers, has_owners_triggers, own_triggers;

@@ -41,8 +41,8 @@ SELECT record_send(ROW(
     id, version, tag, CASE WHEN leased_until > clock_timestamp() THEN live_leases('customer', id) END,
     created_by, created_at, modified_by, modified_via, modified_at,
     name, email, tax_rate_ppm, metadata,
-    ARRAY(SELECT ROW(a.id, a.name, a.company, a.line1, a.line2, a.city, a.region, a.postal_code, a.country, a.phone)
-        FROM customer_addresses a WHERE a.customer_id = customers.id ORDER BY a.position, a.id)
+    ARRAY(SELECT ROW(a.position, a.id, a.name, a.company, a.line1, a.line2, a.city, a.region, a.postal_code, a.country, a.phone)
+        FROM customer_addresses a WHERE a.customer_id = customers.id)
 ))::bytea
 FROM customers WHERE id = ANY (@ids::bigint[]);
 

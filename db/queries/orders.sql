@@ -66,12 +66,12 @@ SELECT record_send(ROW(
     created_by, created_at, modified_by, modified_via, modified_at,
     reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
     discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding,
-    ARRAY(SELECT ROW(l.id, l.sku, l.name, l.quantity::text, l.unit, l.unit_price, l.price_per, l.discount, l.tax_rate_ppm, l.metadata)
-        FROM order_lines l WHERE l.order_id = orders.id ORDER BY l.position, l.id),
-    ARRAY(SELECT ROW(p.id, p.kind, p.amount, p.method, p.reference, p.paid_at, p.created_by, p.created_at)
-        FROM payments p WHERE p.order_id = orders.id ORDER BY p.position, p.id),
-    ARRAY(SELECT ROW(s.id, s.carrier, s.tracking, s.shipped_at, s.items)
-        FROM shipments s WHERE s.order_id = orders.id ORDER BY s.position, s.id)
+    ARRAY(SELECT ROW(l.position, l.id, l.sku, l.name, l.quantity::text, l.unit, l.unit_price, l.price_per, l.discount, l.tax_rate_ppm, l.metadata)
+        FROM order_lines l WHERE l.order_id = orders.id),
+    ARRAY(SELECT ROW(p.position, p.id, p.kind, p.amount, p.method, p.reference, p.paid_at, p.created_by, p.created_at)
+        FROM payments p WHERE p.order_id = orders.id),
+    ARRAY(SELECT ROW(s.position, s.id, s.carrier, s.tracking, s.shipped_at, s.items)
+        FROM shipments s WHERE s.order_id = orders.id)
 ))::bytea
 FROM orders WHERE id = ANY (@ids::bigint[]);
 

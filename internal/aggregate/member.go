@@ -48,6 +48,8 @@ type Declaration struct {
 	// Name is the member's name in JSON, and that of its column.
 	Name string
 	Traits
+	// label is what comes before the member's value in JSON.
+	label string
 }
 
 // Declared implements Member.
@@ -60,7 +62,7 @@ func (d *Declaration) Stored() bool { return !d.Has(derived) }
 func (d *Declaration) Writable() bool { return !d.Has(derived | setByServer) }
 
 func declare(name string, traits []Traits) Declaration {
-	d := Declaration{Name: name}
+	d := Declaration{Name: name, label: string(appendName(nil, name))}
 	for _, t := range traits {
 		d.Traits |= t
 	}

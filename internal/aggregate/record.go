@@ -140,7 +140,7 @@ func appendName(buf []byte, name string) []byte {
 }
 
 func appendMember(buf []byte, m Member, owner any) []byte {
-	return m.appendJSON(appendName(buf, m.Declared().Name), owner)
+	return m.appendJSON(append(buf, m.Declared().label...), owner)
 }
 
 func appendMembers[M Member](buf []byte, members []M, owner any) []byte {

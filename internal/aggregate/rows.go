@@ -92,7 +92,7 @@ func Children[T any, R Child](name string, at func(*T) *[]R, options ListOptions
 	if options.Traits.Has(ByRouteOnly) {
 		options.Traits |= Kept | Routed
 	}
-	return &Rows[T, R]{Declaration{name, options.Traits}, at, options, newRecord(members)}
+	return &Rows[T, R]{declare(name, []Traits{options.Traits}), at, options, newRecord(members)}
 }
 
 // RowName implements List.
@@ -276,24 +276,4 @@ func (l *Rows[T, R]) decodeRows(dec *jsontext.Decoder) (rows []R, err error) {
 	}
 	_, err = dec.ReadToken()
 	return rows, err
-}
-
-func (l *Rows[T, R]) scan(column []byte, owner any) error {
-	elements := arrayElements(column)
-	rows := make([]R, elements.left)
-	var c columns
-	for i := range rows {
-		c = recordColumns(elements.next())
-		id, err := uuid.FromBytes(c.next())
-		if err == nil {
-			err = l.members.scan(&c, &rows[i])
-		}
-		if err != nil {
-			return err
-		}
-		setID(&rows[i], id)
-		deriveRow(&rows[i])
-	}
-	*l.at(owner) = rows
-	return elements.err
 }

@@ -1,10 +1,15 @@
 package aggregate
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/orderlock/orderlock/internal/etag"
 )
@@ -79,6 +84,40 @@ func (r *record) scan(c *columns, owner any) error {
 		}
 	}
 	return c.err
+}
+
+// scan reads rows that each begin with their position and id. They come in any
+// sequence, since a sort for every list would cost the database a sixth of the query.
+func (l *Rows[T, R]) scan(column []byte, owner any) error {
+	type placed struct {
+		position int64
+		id       []byte
+		rest     columns
+	}
+	elements := arrayElements(column)
+	sorted := make([]placed, 0, 8)
+	for elements.left > 0 {
+		c := recordColumns(elements.next())
+		position, err := scanInt(c.next())
+		if err != nil {
+			return err
+		}
+		id := c.next()
+		sorted = append(sorted, placed{position, id, c})
+	}
+	slices.SortFunc(sorted, func(a, b placed) int { return cmp.Or(cmp.Compare(a.position, b.position), bytes.Compare(a.id, b.id)) })
+
+	rows := make([]R, len(sorted))
+	for i := range sorted {
+		id, err := uuid.FromBytes(sorted[i].id)
+		if err = cmp.Or(err, l.members.scan(&sorted[i].rest, &rows[i])); err != nil {
+			return err
+		}
+		setID(&rows[i], id)
+		deriveRow(&rows[i])
+	}
+	*l.at(owner) = rows
+	return elements.err
 }
 
 // Scanned is what a kind's query says of one aggregate.

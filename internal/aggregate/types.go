@@ -21,6 +21,9 @@ const MaxInt = 1<<53 - 1
 
 // AppendText appends a JSON string.
 func AppendText[S ~string](buf []byte, text S) []byte {
+	if text == "" {
+		return append(buf, '"', '"')
+	}
 	buf, _ = jsontext.AppendQuote(buf, string(text)) // fails only on invalid UTF-8, which neither a body nor the database holds
 	return buf
 }

@@ -114,7 +114,7 @@ func (q *Queries) ListTickets(ctx context.Context, above int64, below int64, des
 const loadTickets = `-- name: LoadTickets :many
 SELECT record_send(ROW(
     id, version, tag, live_leases('ticket', id), created_by, created_at, modified_by, modified_via, modified_at, title, status,
-    ARRAY(SELECT ROW(c.id, c.body) FROM comments c WHERE c.ticket_id = tickets.id ORDER BY c.position, c.id)))::bytea
+    ARRAY(SELECT ROW(c.position, c.id, c.body) FROM comments c WHERE c.ticket_id = tickets.id)))::bytea
 FROM tickets WHERE id = ANY ($1::bigint[])
 `
 
