@@ -64,3 +64,23 @@ func TestSuccessesAreWrittenOutInTheirOperations(t *testing.T) {
 		}
 	}
 }
+
+func TestAListsItemMayBeASummaryOrWhole(t *testing.T) {
+	schemas := load(t).Components.Schemas
+	for _, kind := range []string{"Order", "Customer"} {
+		for member := range schemas[kind].Value.Properties {
+			if schemas[kind+"Summary"].Value.Properties[member] == nil {
+				t.Errorf("%sSummary lacks %s, which include=full adds", kind, member)
+			}
+		}
+	}
+}
+
+func TestAFeedItemsDocumentIsEitherKindOrNull(t *testing.T) {
+	components := load(t).Components
+	for _, document := range []any{components.Examples["Order"].Value.Value, components.Examples["Customer"].Value.Value, nil} {
+		if err := components.Schemas["FeedDocument"].Value.VisitJSON(document); err != nil {
+			t.Error(err)
+		}
+	}
+}

@@ -20,7 +20,7 @@ info:
 
     A precondition is never ignored. Every write to an aggregate, a merge and taking a lease too,
     is 412 if `If-None-Match` matches the current tag or is `*`. On a route that has no version
-    (creates, lists of orders or customers, the feed, `/leases` and the paths below it,
+    (creates, lists of orders or customers, exports, the feed, `/leases` and the paths below it,
     transactions and batches), `If-Match` is 400.
 
     Every GET also answers HEAD. Any page of a list or of the feed may end before `limit` to bound
@@ -44,7 +44,7 @@ tags:
   - {name: Shipments, description: "What has left the warehouse, guarded by the order's ETag."}
   - {name: Customers, description: 'The second aggregate, under the same locks.'}
   - {name: Merge, description: Three-way merge after a conflict.}
-  - {name: History, description: Revisions and the change feed.}
+  - {name: History, description: 'Revisions, the change feed, undoing and erasure.'}
   - {name: Leases, description: 'Pessimistic locks, for edits that are too costly to lose.'}
   - {name: Transactions, description: Several writes and a read set that commit as one.}
   - {name: Batches and statements, description: "A lock on the range of a customer's orders."}
@@ -57,28 +57,32 @@ paths:
     get:
       operationId: listOrders
       tags: [Orders]
-      summary: List orders
-      description: Summaries by id, each with its `etag`. An exclusive lease does not hide a summary.
+      summary: List and search orders
+      description: |
+        Summaries, each with its `etag`, or whole orders. All filters combine. A search sees every
+        change that was committed before it, a script's too, and no lease hides an order from it. A
+        filter, time or cursor that cannot be read is 400, and `detail` names it.
       parameters:
-        - name: status
-          in: query
-          description: Only orders with this status.
-          schema: {$ref: '#/components/schemas/OrderStatus'}
-        - name: customer_id
-          in: query
-          description: Only this customer's orders.
-          schema: {type: integer, format: int64, minimum: 1}
-        - name: reference
-          in: query
-          description: Only the order with this reference.
-          schema: {type: string}
+        - $ref: '#/components/parameters/StatusFilter'
+        - $ref: '#/components/parameters/PaymentStatusFilter'
+        - $ref: '#/components/parameters/CustomerFilter'
+        - $ref: '#/components/parameters/ReferenceFilter'
+        - $ref: '#/components/parameters/SkuFilter'
+        - $ref: '#/components/parameters/MetadataKeyFilter'
+        - $ref: '#/components/parameters/MetadataValueFilter'
+        - $ref: '#/components/parameters/PlacedFrom'
+        - $ref: '#/components/parameters/PlacedBefore'
+        - $ref: '#/components/parameters/ModifiedFrom'
+        - $ref: '#/components/parameters/OrderSearch'
+        - $ref: '#/components/parameters/OrderBy'
+        - $ref: '#/components/parameters/IncludeFull'
         - $ref: '#/components/parameters/Limit'
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Sort'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
         '200':
-          description: A page of order summaries.
+          description: A page of orders, which may be short or empty although more follow.
           headers:
             X-Request-Id: {$ref: '#/components/headers/RequestId'}
             Cache-Control: {$ref: '#/components/headers/CacheControl'}
@@ -137,6 +141,54 @@ paths:
         '415': {$ref: '#/components/responses/UnsupportedMediaType'}
         '422': {$ref: '#/components/responses/Invalid'}
         '423': {$ref: '#/components/responses/Locked'}
+        '500': {$ref: '#/components/responses/Internal'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /orders/export:
+    get:
+      operationId: exportOrders
+      tags: [Orders]
+      summary: Export orders
+      description: |
+        Streams every order that the filters match, from one snapshot. A stream that breaks ends
+        with half a record and an aborted connection, so it never looks complete. If the server is
+        already running as many exports as it allows, the answer is 503 with `Retry-After`.
+      parameters:
+        - name: format
+          in: query
+          description: |
+            `ndjson` has one whole `Order` on each line. `csv` has a header and a row for each of an
+            order's lines, or one row if it has none. Its amounts are in major units, and it is UTF-8
+            with a byte order mark.
+          schema: {type: string, enum: [ndjson, csv], default: ndjson}
+        - $ref: '#/components/parameters/StatusFilter'
+        - $ref: '#/components/parameters/PaymentStatusFilter'
+        - $ref: '#/components/parameters/CustomerFilter'
+        - $ref: '#/components/parameters/ReferenceFilter'
+        - $ref: '#/components/parameters/SkuFilter'
+        - $ref: '#/components/parameters/MetadataKeyFilter'
+        - $ref: '#/components/parameters/MetadataValueFilter'
+        - $ref: '#/components/parameters/PlacedFrom'
+        - $ref: '#/components/parameters/PlacedBefore'
+        - $ref: '#/components/parameters/ModifiedFrom'
+        - $ref: '#/components/parameters/OrderSearch'
+        - $ref: '#/components/parameters/OrderBy'
+        - $ref: '#/components/parameters/Sort'
+        - $ref: '#/components/parameters/OnBehalfOf'
+      responses:
+        '200':
+          description: The orders, as a stream.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+          content:
+            # OpenAPI 3.0 has no schema for a sequence of JSON values.
+            application/x-ndjson: {}
+            text/csv:
+              schema: {type: string, format: binary}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
         '500': {$ref: '#/components/responses/Internal'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
@@ -759,6 +811,8 @@ paths:
         Who changed which paths and when, by version. They stay readable after the order is deleted.
       parameters:
         - $ref: '#/components/parameters/IfMatchCheck'
+        - $ref: '#/components/parameters/PathFilter'
+        - $ref: '#/components/parameters/IncludeChanges'
         - $ref: '#/components/parameters/Limit'
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Sort'
@@ -819,6 +873,115 @@ paths:
         '404': {$ref: '#/components/responses/NotFound'}
         '410': {$ref: '#/components/responses/Gone'}
         '412': {$ref: '#/components/responses/PreconditionFailed'}
+        '500': {$ref: '#/components/responses/Internal'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /orders/{id}/revisions/{version}/revert:
+    parameters:
+      - $ref: '#/components/parameters/OrderId'
+      - $ref: '#/components/parameters/Version'
+    post:
+      operationId: revertOrderRevision
+      tags: [History]
+      summary: Undo one revision of an order
+      description: |
+        Undoes that one revision as a new version, and keeps later edits. It is a merge: if a later
+        edit collides, nothing is written and the answer is 409 `merge_conflict`. Let a person choose,
+        then resend with `resolutions`, in which `yours` undoes and `theirs` keeps the later edit.
+
+        A payment and the order's creation are never undone (409, with the rule `not_revertible`).
+        Only an admin may undo a step of `status` (403). The order's other rules hold as in any write.
+      parameters:
+        - $ref: '#/components/parameters/IfMatch'
+        - $ref: '#/components/parameters/LeaseToken'
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/AllowRefundDue'
+        - $ref: '#/components/parameters/OnBehalfOf'
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Revert'}
+            example: {dry_run: true}
+      responses:
+        '200':
+          description: The whole order after the write. A write that changes nothing keeps the ETag.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Order'}
+              examples:
+                order: {$ref: '#/components/examples/Order'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '408': {$ref: '#/components/responses/RequestTimeout'}
+        '409': {$ref: '#/components/responses/Refused'}
+        '410': {$ref: '#/components/responses/Gone'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '415': {$ref: '#/components/responses/UnsupportedMediaType'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '423': {$ref: '#/components/responses/Locked'}
+        '428': {$ref: '#/components/responses/PreconditionRequired'}
+        '500': {$ref: '#/components/responses/Internal'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /orders/{id}/erasure:
+    parameters:
+      - $ref: '#/components/parameters/OrderId'
+    post:
+      operationId: eraseOrder
+      tags: [History]
+      summary: Erase an order's personal data
+      description: |
+        For admins. Makes a new version without personal data, whatever the status, and removes that
+        data from every revision: the email, the note, all metadata, tracking numbers, and the
+        addresses but for their country. Amounts, versions and actors stay.
+
+        It needs `If-Match`, unless the order is deleted. It cannot be undone: a merge from an earlier
+        version that would bring personal data in is 409, with the rule `erased`.
+      parameters:
+        - $ref: '#/components/parameters/IfMatchOptional'
+        - $ref: '#/components/parameters/LeaseToken'
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/OnBehalfOf'
+      responses:
+        '200':
+          description: The whole order, without personal data.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Order'}
+              examples:
+                order: {$ref: '#/components/examples/Order'}
+        '204':
+          description: The order is deleted, and its revisions now hold no personal data.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '408': {$ref: '#/components/responses/RequestTimeout'}
+        '409': {$ref: '#/components/responses/Refused'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '415': {$ref: '#/components/responses/UnsupportedMediaType'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '423': {$ref: '#/components/responses/Locked'}
+        '428': {$ref: '#/components/responses/PreconditionRequired'}
         '500': {$ref: '#/components/responses/Internal'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
@@ -935,16 +1098,27 @@ paths:
     get:
       operationId: listCustomers
       tags: [Customers]
-      summary: List customers
-      description: Summaries by id, each with its `etag`. An exclusive lease does not hide a summary.
+      summary: List and search customers
+      description: |
+        Summaries by id, each with its `etag`, or whole customers. The filters combine, and no lease
+        hides a customer from them.
       parameters:
+        - name: email
+          in: query
+          description: Only customers with this whole email, in any letter case.
+          schema: {type: string}
+        - name: q
+          in: query
+          description: The start of a name or an email, in any letter case. `%` and `_` are plain characters.
+          schema: {type: string}
+        - $ref: '#/components/parameters/IncludeFull'
         - $ref: '#/components/parameters/Limit'
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Sort'
         - $ref: '#/components/parameters/OnBehalfOf'
       responses:
         '200':
-          description: A page of customer summaries.
+          description: A page of customers, which may be short or empty although more follow.
           headers:
             X-Request-Id: {$ref: '#/components/headers/RequestId'}
             Cache-Control: {$ref: '#/components/headers/CacheControl'}
@@ -1255,6 +1429,8 @@ paths:
         deleted.
       parameters:
         - $ref: '#/components/parameters/IfMatchCheck'
+        - $ref: '#/components/parameters/PathFilter'
+        - $ref: '#/components/parameters/IncludeChanges'
         - $ref: '#/components/parameters/Limit'
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Sort'
@@ -1315,6 +1491,115 @@ paths:
         '404': {$ref: '#/components/responses/NotFound'}
         '410': {$ref: '#/components/responses/Gone'}
         '412': {$ref: '#/components/responses/PreconditionFailed'}
+        '500': {$ref: '#/components/responses/Internal'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /customers/{id}/revisions/{version}/revert:
+    parameters:
+      - $ref: '#/components/parameters/CustomerId'
+      - $ref: '#/components/parameters/Version'
+    post:
+      operationId: revertCustomerRevision
+      tags: [History]
+      summary: Undo one revision of a customer
+      description: |
+        Undoes that one revision as a new version, and keeps later edits. It is a merge: if a later
+        edit collides, nothing is written and the answer is 409 `merge_conflict`. Let a person choose,
+        then resend with `resolutions`, in which `yours` undoes and `theirs` keeps the later edit.
+
+        The customer's creation is never undone (409, with the rule `not_revertible`).
+      parameters:
+        - $ref: '#/components/parameters/IfMatch'
+        - $ref: '#/components/parameters/LeaseToken'
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/OnBehalfOf'
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Revert'}
+            example: {dry_run: true}
+      responses:
+        '200':
+          description: The whole customer after the write. A write that changes nothing keeps the ETag.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Customer'}
+              examples:
+                customer: {$ref: '#/components/examples/Customer'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '408': {$ref: '#/components/responses/RequestTimeout'}
+        '409': {$ref: '#/components/responses/Refused'}
+        '410': {$ref: '#/components/responses/Gone'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '415': {$ref: '#/components/responses/UnsupportedMediaType'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '423': {$ref: '#/components/responses/Locked'}
+        '428': {$ref: '#/components/responses/PreconditionRequired'}
+        '500': {$ref: '#/components/responses/Internal'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /customers/{id}/erasure:
+    parameters:
+      - $ref: '#/components/parameters/CustomerId'
+    post:
+      operationId: eraseCustomer
+      tags: [History]
+      summary: Erase a customer's personal data
+      description: |
+        For admins. Makes a new version without personal data, and removes that data from every
+        revision: the name, which becomes `erased`, the email, the addresses and the metadata. It also
+        erases the customer's orders, deleted ones too, and the revisions in which any other order
+        named the customer. A lease on one of the customer's orders is 423. Amounts, versions and
+        actors stay.
+
+        It needs `If-Match`, unless the customer is deleted. It cannot be undone: a merge from an earlier
+        version that would bring personal data in is 409, with the rule `erased`.
+      parameters:
+        - $ref: '#/components/parameters/IfMatchOptional'
+        - $ref: '#/components/parameters/LeaseToken'
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/OnBehalfOf'
+      responses:
+        '200':
+          description: The whole customer, without personal data.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Customer'}
+              examples:
+                customer: {$ref: '#/components/examples/Customer'}
+        '204':
+          description: The customer is deleted, and its revisions now hold no personal data.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '408': {$ref: '#/components/responses/RequestTimeout'}
+        '409': {$ref: '#/components/responses/Refused'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '415': {$ref: '#/components/responses/UnsupportedMediaType'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '423': {$ref: '#/components/responses/Locked'}
+        '428': {$ref: '#/components/responses/PreconditionRequired'}
         '500': {$ref: '#/components/responses/Internal'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
@@ -1778,6 +2063,16 @@ paths:
           in: query
           description: A `next_cursor`, or `now`. Without it the feed starts at the beginning.
           schema: {type: string}
+        - name: since
+          in: query
+          description: |
+            Starts at this time, which is RFC 3339 or a date (midnight UTC). Continue with `after`
+            alone, because the two together are 400.
+          schema: {type: string}
+        - name: include
+          in: query
+          description: With `document`, each item has the whole order or customer at its version.
+          schema: {type: string, enum: [document]}
         - name: wait_seconds
           in: query
           description: How long to wait for a change if there is none yet.
@@ -1939,7 +2234,7 @@ components:
       scheme: bearer
       description: |
         A token from `orderlock keys create`. The key's name is the actor. Readers only read,
-        writers do everything but break others' leases, and admins do that too.
+        and writers also write. Only admins break others' leases, undo a step of `status` and erase.
 
   parameters:
     OrderId:
@@ -2011,8 +2306,90 @@ components:
     Sort:
       name: sort
       in: query
-      description: The direction, by id or version.
+      description: The direction, by id or version, or by `order_by` where there is one.
       schema: {type: string, enum: [asc, desc], default: asc}
+    StatusFilter:
+      name: status
+      in: query
+      description: Only orders with one of these statuses, separated by commas.
+      style: form
+      explode: false
+      schema: {type: array, items: {$ref: '#/components/schemas/OrderStatus'}}
+    PaymentStatusFilter:
+      name: payment_status
+      in: query
+      description: Only orders with one of these payment statuses, separated by commas.
+      style: form
+      explode: false
+      schema: {type: array, items: {$ref: '#/components/schemas/PaymentStatus'}}
+    CustomerFilter:
+      name: customer_id
+      in: query
+      description: Only this customer's orders.
+      schema: {type: integer, format: int64, minimum: 1}
+    ReferenceFilter:
+      name: reference
+      in: query
+      description: Only the order with this reference.
+      schema: {type: string}
+    SkuFilter:
+      name: sku
+      in: query
+      description: Only orders that have a line with this SKU.
+      schema: {type: string}
+    MetadataKeyFilter:
+      name: metadata_key
+      in: query
+      description: Only orders whose metadata has `metadata_value` under this key. One without the other is 400.
+      schema: {type: string}
+    MetadataValueFilter:
+      name: metadata_value
+      in: query
+      description: The value under `metadata_key`. It may be empty.
+      allowEmptyValue: true
+      schema: {type: string}
+    PlacedFrom:
+      name: placed_from
+      in: query
+      description: Only orders placed at or after this time, which is RFC 3339 or a date (midnight UTC).
+      schema: {type: string}
+    PlacedBefore:
+      name: placed_before
+      in: query
+      description: Only orders placed before this time, which is RFC 3339 or a date (midnight UTC).
+      schema: {type: string}
+    ModifiedFrom:
+      name: modified_from
+      in: query
+      description: Only orders last changed at or after this time, which is RFC 3339 or a date (midnight UTC).
+      schema: {type: string}
+    OrderSearch:
+      name: q
+      in: query
+      description: |
+        The start of the order's reference or email, or of its customer's name or email, in any
+        letter case. `%` and `_` are plain characters.
+      schema: {type: string}
+    OrderBy:
+      name: order_by
+      in: query
+      description: What the orders are sorted by. `sort` gives the direction.
+      schema: {type: string, enum: [id, placed_at], default: id}
+    IncludeFull:
+      name: include
+      in: query
+      description: With `full`, each item is whole, as a GET of it would be.
+      schema: {type: string, enum: [full]}
+    IncludeChanges:
+      name: include
+      in: query
+      description: With `changes`, each revision has the values before and after it.
+      schema: {type: string, enum: [changes]}
+    PathFilter:
+      name: path
+      in: query
+      description: Only revisions that changed this path or one under it, such as `/note` or `/lines`.
+      schema: {type: string}
     IfMatch:
       name: If-Match
       in: header
@@ -2226,7 +2603,7 @@ components:
             request_id: 5f2c9a1e7b3d4c60
     Refused:
       description: |
-        - `rule_violation`: a rule of status, money or shipping forbids the result. `rule` names it.
+        - `rule_violation`: a rule of status, money, shipping or history forbids the result. `rule` names it.
         - `duplicate`: a reference or an id is taken. For an order's reference, `id` is the other order's.
         - `merge_conflict`: the edits collide. The members are those of a 412.
         - `lease_lost`: the lease has expired, or was released or broken.
@@ -2411,8 +2788,8 @@ components:
             request_id: 5f2c9a1e7b3d4c60
     Unavailable:
       description: |
-        `unavailable`: the database cannot be used. A write may have committed all the same; a
-        repeat under the same `Idempotency-Key` settles it.
+        `unavailable`: the database cannot be used, or too many exports are running. A write may have
+        committed all the same; a repeat under the same `Idempotency-Key` settles it.
       headers:
         X-Request-Id: {$ref: '#/components/headers/RequestId'}
         Cache-Control: {$ref: '#/components/headers/CacheControl'}
@@ -2520,7 +2897,9 @@ components:
         modified_via: {type: string, description: 'The delegate key that acted for `modified_by`.'}
         modified_at: {type: string, format: date-time}
     OrderSummary:
-      description: What a list shows of an order.
+      description: |
+        What a list shows of an order. The members from `note` on come only with `include=full`,
+        which makes it a whole `Order`.
       type: object
       additionalProperties: false
       required: [id, version, etag, reference, customer_id, placed_at, email, status, currency, totals,
@@ -2543,6 +2922,20 @@ components:
         modified_by: {type: string, description: 'An actor, or `sql:ROLE` for a script.'}
         modified_via: {type: string, description: 'The delegate key that acted for `modified_by`.'}
         modified_at: {type: string, format: date-time}
+        note: {type: string}
+        metadata: {$ref: '#/components/schemas/Metadata'}
+        shipping_address: {$ref: '#/components/schemas/Address'}
+        billing_address: {$ref: '#/components/schemas/Address'}
+        lines: {type: array, items: {$ref: '#/components/schemas/Line'}}
+        discount: {type: integer, format: int64}
+        shipping: {type: integer, format: int64}
+        tax_rate_ppm: {type: integer, format: int64, description: 'Parts per million: 88750 is 8.875%.'}
+        shipping_tax_rate_ppm: {type: integer, format: int64, description: The tax on shipping.}
+        prices_include_tax: {type: boolean, description: 'Whether prices, discounts and shipping are gross.'}
+        tax_rounding: {$ref: '#/components/schemas/TaxRounding'}
+        rounding: {type: integer, format: int64, description: A signed amount that is added to the total.}
+        payments: {type: array, items: {$ref: '#/components/schemas/Payment'}}
+        shipments: {type: array, items: {$ref: '#/components/schemas/Shipment'}}
     OrderPage:
       description: A page of orders.
       type: object
@@ -3000,7 +3393,9 @@ components:
         modified_via: {type: string, description: 'The delegate key that acted for `modified_by`.'}
         modified_at: {type: string, format: date-time}
     CustomerSummary:
-      description: What a list shows of a customer.
+      description: |
+        What a list shows of a customer. The members from `tax_rate_ppm` on come only with `include=full`,
+        which makes it a whole `Customer`.
       type: object
       additionalProperties: false
       required: [id, version, etag, name, email, created_by, created_at, modified_by, modified_at]
@@ -3015,6 +3410,9 @@ components:
         modified_by: {type: string, description: 'An actor, or `sql:ROLE` for a script.'}
         modified_via: {type: string, description: 'The delegate key that acted for `modified_by`.'}
         modified_at: {type: string, format: date-time}
+        tax_rate_ppm: {type: integer, format: int64}
+        metadata: {$ref: '#/components/schemas/Metadata'}
+        addresses: {type: array, items: {$ref: '#/components/schemas/CustomerAddress'}}
     CustomerPage:
       description: A page of customers.
       type: object
@@ -3133,6 +3531,15 @@ components:
         dry_run:
           type: boolean
           description: Write nothing, and answer with the merged content under the current version and ETag.
+    Revert:
+      description: How to undo a revision.
+      type: object
+      additionalProperties: false
+      properties:
+        resolutions: {$ref: '#/components/schemas/Resolutions'}
+        dry_run:
+          type: boolean
+          description: Write nothing, and answer with the reverted content under the current version and ETag.
     Resolutions:
       description: |
         The side to keep at each conflicting path. It needs `If-Match` with the ETag on which the
@@ -3172,6 +3579,19 @@ components:
           type: array
           items: {$ref: '#/components/schemas/ValuePath'}
           description: What changed. Empty for `created` and `deleted`.
+        changes:
+          type: array
+          items: {$ref: '#/components/schemas/RevisionChange'}
+          description: Only with `include=changes`. Empty for `created` and `deleted`.
+    RevisionChange:
+      description: The value at one path before and after a revision.
+      type: object
+      additionalProperties: false
+      required: [path, from, to]
+      properties:
+        path: {$ref: '#/components/schemas/ValuePath'}
+        from: {$ref: '#/components/schemas/Value'}
+        to: {$ref: '#/components/schemas/Value'}
     RevisionPage:
       description: A page of revisions.
       type: object
@@ -3198,6 +3618,16 @@ components:
           type: array
           items: {$ref: '#/components/schemas/ValuePath'}
           description: What changed. Empty for `created` and `deleted`.
+        document: {$ref: '#/components/schemas/FeedDocument'}
+    FeedDocument:
+      description: |
+        Only with `include=document`: the whole order or customer at this version, as `kind` says.
+        Null for a deletion.
+      type: object
+      nullable: true
+      oneOf:
+        - $ref: '#/components/schemas/Order'
+        - $ref: '#/components/schemas/Customer'
     FeedPage:
       description: A stretch of the feed.
       type: object
@@ -3526,8 +3956,9 @@ components:
             | `shipment_needs_confirmed` | `order_status` |
             | `shipped_above_quantity` | `line_id`, `quantity`, `shipped_quantity` |
 
-            The others are `customer_has_orders`, and `database_rule` for a constraint or trigger
-            in the database.
+            The others are `customer_has_orders`, `not_revertible` for undoing a payment or a
+            creation, `erased` for a merge that would bring erased data back, and `database_rule`
+            for a constraint or trigger in the database.
         currency: {type: string, description: The currency of the rule's amounts.}
         order_status: {$ref: '#/components/schemas/OrderStatus'}
         requested_status: {$ref: '#/components/schemas/OrderStatus'}

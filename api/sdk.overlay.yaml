@@ -21,3 +21,13 @@ actions:
         - $ref: '#/components/schemas/CustomerCreate'
         - $ref: '#/components/schemas/CustomerReplace'
         - $ref: '#/components/schemas/CustomerPatch'
+  # The SDKs' generated clients also take a single status, which most callers pass.
+  - target: $.components.parameters.StatusFilter.schema
+    remove: true
+  - target: $.components.parameters.StatusFilter
+    update:
+      schema:
+        x-go-type: OrderStatus
+        anyOf:
+          - $ref: '#/components/schemas/OrderStatus'
+          - {type: array, items: {$ref: '#/components/schemas/OrderStatus'}}

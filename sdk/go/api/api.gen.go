@@ -414,6 +414,54 @@ func (e TransactionWriteMethod) Valid() bool {
 	}
 }
 
+// Defines values for IncludeChanges.
+const (
+	IncludeChangesChanges IncludeChanges = "changes"
+)
+
+// Valid indicates whether the value is a known member of the IncludeChanges enum.
+func (e IncludeChanges) Valid() bool {
+	switch e {
+	case IncludeChangesChanges:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for IncludeFull.
+const (
+	IncludeFullFull IncludeFull = "full"
+)
+
+// Valid indicates whether the value is a known member of the IncludeFull enum.
+func (e IncludeFull) Valid() bool {
+	switch e {
+	case IncludeFullFull:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for OrderBy.
+const (
+	OrderByID       OrderBy = "id"
+	OrderByPlacedAt OrderBy = "placed_at"
+)
+
+// Valid indicates whether the value is a known member of the OrderBy enum.
+func (e OrderBy) Valid() bool {
+	switch e {
+	case OrderByID:
+		return true
+	case OrderByPlacedAt:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for Sort.
 const (
 	SortAsc  Sort = "asc"
@@ -426,6 +474,36 @@ func (e Sort) Valid() bool {
 	case SortAsc:
 		return true
 	case SortDesc:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ListChangesParamsInclude.
+const (
+	ListChangesParamsIncludeDocument ListChangesParamsInclude = "document"
+)
+
+// Valid indicates whether the value is a known member of the ListChangesParamsInclude enum.
+func (e ListChangesParamsInclude) Valid() bool {
+	switch e {
+	case ListChangesParamsIncludeDocument:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ListCustomersParamsInclude.
+const (
+	ListCustomersParamsIncludeFull ListCustomersParamsInclude = "full"
+)
+
+// Valid indicates whether the value is a known member of the ListCustomersParamsInclude enum.
+func (e ListCustomersParamsInclude) Valid() bool {
+	switch e {
+	case ListCustomersParamsIncludeFull:
 		return true
 	default:
 		return false
@@ -486,6 +564,21 @@ func (e ListCustomerLeasesParamsSort) Valid() bool {
 	}
 }
 
+// Defines values for ListCustomerRevisionsParamsInclude.
+const (
+	ListCustomerRevisionsParamsIncludeChanges ListCustomerRevisionsParamsInclude = "changes"
+)
+
+// Valid indicates whether the value is a known member of the ListCustomerRevisionsParamsInclude enum.
+func (e ListCustomerRevisionsParamsInclude) Valid() bool {
+	switch e {
+	case ListCustomerRevisionsParamsIncludeChanges:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ListCustomerRevisionsParamsSort.
 const (
 	ListCustomerRevisionsParamsSortAsc  ListCustomerRevisionsParamsSort = "asc"
@@ -522,6 +615,39 @@ func (e ListLeasesParamsSort) Valid() bool {
 	}
 }
 
+// Defines values for ListOrdersParamsOrderBy.
+const (
+	ListOrdersParamsOrderByID       ListOrdersParamsOrderBy = "id"
+	ListOrdersParamsOrderByPlacedAt ListOrdersParamsOrderBy = "placed_at"
+)
+
+// Valid indicates whether the value is a known member of the ListOrdersParamsOrderBy enum.
+func (e ListOrdersParamsOrderBy) Valid() bool {
+	switch e {
+	case ListOrdersParamsOrderByID:
+		return true
+	case ListOrdersParamsOrderByPlacedAt:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ListOrdersParamsInclude.
+const (
+	ListOrdersParamsIncludeFull ListOrdersParamsInclude = "full"
+)
+
+// Valid indicates whether the value is a known member of the ListOrdersParamsInclude enum.
+func (e ListOrdersParamsInclude) Valid() bool {
+	switch e {
+	case ListOrdersParamsIncludeFull:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ListOrdersParamsSort.
 const (
 	ListOrdersParamsSortAsc  ListOrdersParamsSort = "asc"
@@ -534,6 +660,60 @@ func (e ListOrdersParamsSort) Valid() bool {
 	case ListOrdersParamsSortAsc:
 		return true
 	case ListOrdersParamsSortDesc:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ExportOrdersParamsFormat.
+const (
+	ExportOrdersParamsFormatCsv    ExportOrdersParamsFormat = "csv"
+	ExportOrdersParamsFormatNdjson ExportOrdersParamsFormat = "ndjson"
+)
+
+// Valid indicates whether the value is a known member of the ExportOrdersParamsFormat enum.
+func (e ExportOrdersParamsFormat) Valid() bool {
+	switch e {
+	case ExportOrdersParamsFormatCsv:
+		return true
+	case ExportOrdersParamsFormatNdjson:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ExportOrdersParamsOrderBy.
+const (
+	ExportOrdersParamsOrderByID       ExportOrdersParamsOrderBy = "id"
+	ExportOrdersParamsOrderByPlacedAt ExportOrdersParamsOrderBy = "placed_at"
+)
+
+// Valid indicates whether the value is a known member of the ExportOrdersParamsOrderBy enum.
+func (e ExportOrdersParamsOrderBy) Valid() bool {
+	switch e {
+	case ExportOrdersParamsOrderByID:
+		return true
+	case ExportOrdersParamsOrderByPlacedAt:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ExportOrdersParamsSort.
+const (
+	ExportOrdersParamsSortAsc  ExportOrdersParamsSort = "asc"
+	ExportOrdersParamsSortDesc ExportOrdersParamsSort = "desc"
+)
+
+// Valid indicates whether the value is a known member of the ExportOrdersParamsSort enum.
+func (e ExportOrdersParamsSort) Valid() bool {
+	switch e {
+	case ExportOrdersParamsSortAsc:
+		return true
+	case ExportOrdersParamsSortDesc:
 		return true
 	default:
 		return false
@@ -570,6 +750,21 @@ func (e ListOrderLeasesParamsSort) Valid() bool {
 	case ListOrderLeasesParamsSortAsc:
 		return true
 	case ListOrderLeasesParamsSortDesc:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ListOrderRevisionsParamsInclude.
+const (
+	ListOrderRevisionsParamsIncludeChanges ListOrderRevisionsParamsInclude = "changes"
+)
+
+// Valid indicates whether the value is a known member of the ListOrderRevisionsParamsInclude enum.
+func (e ListOrderRevisionsParamsInclude) Valid() bool {
+	switch e {
+	case ListOrderRevisionsParamsIncludeChanges:
 		return true
 	default:
 		return false
@@ -907,17 +1102,22 @@ type CustomerReplace struct {
 	Version *int64 `json:"version,omitempty"`
 }
 
-// CustomerSummary What a list shows of a customer.
+// CustomerSummary What a list shows of a customer. The members from `tax_rate_ppm` on come only with `include=full`,
+// which makes it a whole `Customer`.
 type CustomerSummary struct {
-	CreatedAt time.Time `json:"created_at"`
-	CreatedBy string    `json:"created_by"`
-	Email     string    `json:"email"`
+	Addresses *[]CustomerAddress `json:"addresses,omitempty"`
+	CreatedAt time.Time          `json:"created_at"`
+	CreatedBy string             `json:"created_by"`
+	Email     string             `json:"email"`
 
 	// Etag A version and a random part, quotes included. Treat it as opaque.
 	//
 	// Example: "7.k3x9q2ab"
-	Etag       ETag      `json:"etag"`
-	ID         int64     `json:"id"`
+	Etag ETag  `json:"etag"`
+	ID   int64 `json:"id"`
+
+	// Metadata The caller's own keys and values.
+	Metadata   *Metadata `json:"metadata,omitempty"`
 	ModifiedAt time.Time `json:"modified_at"`
 
 	// ModifiedBy An actor, or `sql:ROLE` for a script.
@@ -926,6 +1126,7 @@ type CustomerSummary struct {
 	// ModifiedVia The delegate key that acted for `modified_by`.
 	ModifiedVia *string `json:"modified_via,omitempty"`
 	Name        string  `json:"name"`
+	TaxRatePpm  *int64  `json:"tax_rate_ppm,omitempty"`
 
 	// Version Starts at 1 and rises with each change.
 	Version int64 `json:"version"`
@@ -936,10 +1137,20 @@ type CustomerSummary struct {
 // Example: "7.k3x9q2ab"
 type ETag = string
 
+// FeedDocument Only with `include=document`: the whole order or customer at this version, as `kind` says.
+// Null for a deletion.
+type FeedDocument struct {
+	union json.RawMessage
+}
+
 // FeedItem One committed change.
 type FeedItem struct {
 	// Action What a revision did.
 	Action Action `json:"action"`
+
+	// Document Only with `include=document`: the whole order or customer at this version, as `kind` says.
+	// Null for a deletion.
+	Document nullable.Nullable[FeedDocument] `json:"document,omitempty"`
 
 	// Etag A version and a random part, quotes included. Treat it as opaque.
 	//
@@ -1564,12 +1775,16 @@ type OrderReplace struct {
 // at shipping or cancelling.
 type OrderStatus string
 
-// OrderSummary What a list shows of an order.
+// OrderSummary What a list shows of an order. The members from `note` on come only with `include=full`,
+// which makes it a whole `Order`.
 type OrderSummary struct {
-	CreatedAt  time.Time                `json:"created_at"`
-	CreatedBy  string                   `json:"created_by"`
-	Currency   string                   `json:"currency"`
-	CustomerID nullable.Nullable[int64] `json:"customer_id"`
+	// BillingAddress A postal address, or null. It merges as one value.
+	BillingAddress nullable.Nullable[Address] `json:"billing_address,omitempty"`
+	CreatedAt      time.Time                  `json:"created_at"`
+	CreatedBy      string                     `json:"created_by"`
+	Currency       string                     `json:"currency"`
+	CustomerID     nullable.Nullable[int64]   `json:"customer_id"`
+	Discount       *int64                     `json:"discount,omitempty"`
 
 	// Email The buyer's, for an order with no customer.
 	Email string `json:"email"`
@@ -1577,8 +1792,12 @@ type OrderSummary struct {
 	// Etag A version and a random part, quotes included. Treat it as opaque.
 	//
 	// Example: "7.k3x9q2ab"
-	Etag       ETag      `json:"etag"`
-	ID         int64     `json:"id"`
+	Etag  ETag    `json:"etag"`
+	ID    int64   `json:"id"`
+	Lines *[]Line `json:"lines,omitempty"`
+
+	// Metadata The caller's own keys and values.
+	Metadata   *Metadata `json:"metadata,omitempty"`
 	ModifiedAt time.Time `json:"modified_at"`
 
 	// ModifiedBy An actor, or `sql:ROLE` for a script.
@@ -1586,23 +1805,46 @@ type OrderSummary struct {
 
 	// ModifiedVia The delegate key that acted for `modified_by`.
 	ModifiedVia *string `json:"modified_via,omitempty"`
+	Note        *string `json:"note,omitempty"`
 
 	// PaymentStatus The first of these that holds: `overpaid` (the balance is below 0), `refunded` (there were
 	// charges, and all are refunded), `paid` (the balance is 0, and the order has lines and is not
 	// cancelled), `partial` (something is paid), `unpaid`.
 	PaymentStatus PaymentStatus `json:"payment_status"`
+	Payments      *[]Payment    `json:"payments,omitempty"`
 
 	// PlacedAt When the order was placed.
-	PlacedAt  time.Time `json:"placed_at"`
-	Reference string    `json:"reference"`
+	PlacedAt time.Time `json:"placed_at"`
+
+	// PricesIncludeTax Whether prices, discounts and shipping are gross.
+	PricesIncludeTax *bool  `json:"prices_include_tax,omitempty"`
+	Reference        string `json:"reference"`
+
+	// Rounding A signed amount that is added to the total.
+	Rounding *int64 `json:"rounding,omitempty"`
 
 	// ShipmentStatus Whether nothing, something or all of every line has shipped.
 	ShipmentStatus ShipmentStatus `json:"shipment_status"`
+	Shipments      *[]Shipment    `json:"shipments,omitempty"`
+	Shipping       *int64         `json:"shipping,omitempty"`
+
+	// ShippingAddress A postal address, or null. It merges as one value.
+	ShippingAddress nullable.Nullable[Address] `json:"shipping_address,omitempty"`
+
+	// ShippingTaxRatePpm The tax on shipping.
+	ShippingTaxRatePpm *int64 `json:"shipping_tax_rate_ppm,omitempty"`
 
 	// Status It moves one step at a time from `draft` to `completed`, or to `cancelled` before shipping.
 	// Confirming needs a line, and completing a zero balance. Lines, prices and addresses freeze
 	// at shipping or cancelling.
 	Status OrderStatus `json:"status"`
+
+	// TaxRatePpm Parts per million: 88750 is 8.875%.
+	TaxRatePpm *int64 `json:"tax_rate_ppm,omitempty"`
+
+	// TaxRounding `rate`, the default, rounds the tax once for each rate, as EN 16931 does. `line` rounds the
+	// tax of each line, and of the shipping.
+	TaxRounding *TaxRounding `json:"tax_rounding,omitempty"`
 
 	// Totals An order's derived amounts. They may be negative. A PUT or merge ignores them.
 	Totals Totals `json:"totals"`
@@ -1757,8 +1999,9 @@ type Problem struct {
 	// | `shipment_needs_confirmed` | `order_status` |
 	// | `shipped_above_quantity` | `line_id`, `quantity`, `shipped_quantity` |
 	//
-	// The others are `customer_has_orders`, and `database_rule` for a constraint or trigger
-	// in the database.
+	// The others are `customer_has_orders`, `not_revertible` for undoing a payment or a
+	// creation, `erased` for a merge that would bring erased data back, and `database_rule`
+	// for a constraint or trigger in the database.
 	Rule            *string  `json:"rule,omitempty"`
 	ShippedQuantity *float64 `json:"shipped_quantity,omitempty"`
 	Status          int      `json:"status"`
@@ -1789,10 +2032,26 @@ type Quantity = float64
 // Example: {"/note":"yours"}
 type Resolutions map[string]Side
 
+// Revert How to undo a revision.
+type Revert struct {
+	// DryRun Write nothing, and answer with the reverted content under the current version and ETag.
+	DryRun *bool `json:"dry_run,omitempty"`
+
+	// Resolutions The side to keep at each conflicting path. It needs `If-Match` with the ETag on which the
+	// choice was made, so that a third editor's change is not overwritten unseen.
+	//
+	//
+	// Example: {"/note":"yours"}
+	Resolutions *Resolutions `json:"resolutions,omitempty"`
+}
+
 // Revision One version of an aggregate.
 type Revision struct {
 	// Action What a revision did.
 	Action Action `json:"action"`
+
+	// Changes Only with `include=changes`. Empty for `created` and `deleted`.
+	Changes *[]RevisionChange `json:"changes,omitempty"`
 
 	// Etag A version and a random part, quotes included. Treat it as opaque.
 	//
@@ -1809,6 +2068,24 @@ type Revision struct {
 	// Paths What changed. Empty for `created` and `deleted`.
 	Paths   []ValuePath `json:"paths"`
 	Version int64       `json:"version"`
+}
+
+// RevisionChange The value at one path before and after a revision.
+type RevisionChange struct {
+	// From What stands at a path, or null where nothing does.
+	From Value `json:"from"`
+
+	// Path Names a value by a JSON pointer, with child rows by id: `/note`, `/metadata/KEY`,
+	// `/shipping_address`, `/lines/ID` (added or removed), `/lines/ID/quantity`,
+	// `/lines/ID/metadata/KEY`, `/lines/order` (their sequence), `/payments/ID`, `/shipments/ID`,
+	// `/addresses/ID`, `/addresses/order`.
+	//
+	//
+	// Example: /note
+	Path ValuePath `json:"path"`
+
+	// To What stands at a path, or null where nothing does.
+	To Value `json:"to"`
 }
 
 // RevisionPage A page of revisions.
@@ -2002,6 +2279,9 @@ type AllowRefundDue = bool
 // Cursor defines model for Cursor.
 type Cursor = string
 
+// CustomerFilter defines model for CustomerFilter.
+type CustomerFilter = int64
+
 // CustomerID defines model for CustomerId.
 type CustomerID = int64
 
@@ -2019,6 +2299,12 @@ type IfMatchOptional = string
 
 // IfNoneMatch defines model for IfNoneMatch.
 type IfNoneMatch = string
+
+// IncludeChanges defines model for IncludeChanges.
+type IncludeChanges string
+
+// IncludeFull defines model for IncludeFull.
+type IncludeFull string
 
 // LeaseID defines model for LeaseId.
 type LeaseID = int64
@@ -2038,20 +2324,56 @@ type Limit = int
 // LineID defines model for LineId.
 type LineID = openapi_types.UUID
 
+// MetadataKeyFilter defines model for MetadataKeyFilter.
+type MetadataKeyFilter = string
+
+// MetadataValueFilter defines model for MetadataValueFilter.
+type MetadataValueFilter = string
+
+// ModifiedFrom defines model for ModifiedFrom.
+type ModifiedFrom = string
+
 // OnBehalfOf defines model for OnBehalfOf.
 type OnBehalfOf = string
+
+// OrderBy defines model for OrderBy.
+type OrderBy string
 
 // OrderID defines model for OrderId.
 type OrderID = int64
 
+// OrderSearch defines model for OrderSearch.
+type OrderSearch = string
+
+// PathFilter defines model for PathFilter.
+type PathFilter = string
+
+// PaymentStatusFilter defines model for PaymentStatusFilter.
+type PaymentStatusFilter = []PaymentStatus
+
+// PlacedBefore defines model for PlacedBefore.
+type PlacedBefore = string
+
+// PlacedFrom defines model for PlacedFrom.
+type PlacedFrom = string
+
+// ReferenceFilter defines model for ReferenceFilter.
+type ReferenceFilter = string
+
 // ShipmentID defines model for ShipmentId.
 type ShipmentID = openapi_types.UUID
+
+// SkuFilter defines model for SkuFilter.
+type SkuFilter = string
 
 // Sort defines model for Sort.
 type Sort string
 
 // StatementID defines model for StatementId.
 type StatementID = int64
+
+// StatusFilter defines model for StatusFilter.
+type StatusFilter = OrderStatus
 
 // Version defines model for Version.
 type Version = int64
@@ -2125,6 +2447,13 @@ type ListChangesParams struct {
 	// After A `next_cursor`, or `now`. Without it the feed starts at the beginning.
 	After *string `form:"after,omitempty" json:"after,omitempty"`
 
+	// Since Starts at this time, which is RFC 3339 or a date (midnight UTC). Continue with `after`
+	// alone, because the two together are 400.
+	Since *string `form:"since,omitempty" json:"since,omitempty"`
+
+	// Include With `document`, each item has the whole order or customer at its version.
+	Include *ListChangesParamsInclude `form:"include,omitempty" json:"include,omitempty"`
+
 	// WaitSeconds How long to wait for a change if there is none yet.
 	WaitSeconds *int `form:"wait_seconds,omitempty" json:"wait_seconds,omitempty"`
 
@@ -2142,21 +2471,36 @@ type ListChangesParams struct {
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
+// ListChangesParamsInclude defines parameters for ListChanges.
+type ListChangesParamsInclude string
+
 // ListCustomersParams defines parameters for ListCustomers.
 type ListCustomersParams struct {
+	// Email Only customers with this whole email, in any letter case.
+	Email *string `form:"email,omitempty" json:"email,omitempty"`
+
+	// Q The start of a name or an email, in any letter case. `%` and `_` are plain characters.
+	Q *string `form:"q,omitempty" json:"q,omitempty"`
+
+	// Include With `full`, each item is whole, as a GET of it would be.
+	Include *ListCustomersParamsInclude `form:"include,omitempty" json:"include,omitempty"`
+
 	// Limit The most items to return. A page may hold fewer although more follow.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next_cursor` of the previous page.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
-	// Sort The direction, by id or version.
+	// Sort The direction, by id or version, or by `order_by` where there is one.
 	Sort *ListCustomersParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
+
+// ListCustomersParamsInclude defines parameters for ListCustomers.
+type ListCustomersParamsInclude string
 
 // ListCustomersParamsSort defines parameters for ListCustomers.
 type ListCustomersParamsSort string
@@ -2276,6 +2620,26 @@ type ReplaceCustomerParams struct {
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
+// EraseCustomerParams defines parameters for EraseCustomer.
+type EraseCustomerParams struct {
+	// IfMatch The ETag that must be current. The operation says when it can be left out.
+	IfMatch *IfMatchOptional `json:"If-Match,omitempty"`
+
+	// LeaseToken The token of the caller's lease, if there is one. A write under a lease that has ended is
+	// 409 `lease_lost`, even if nobody else holds one.
+	LeaseToken *LeaseToken `json:"Lease-Token,omitempty"`
+
+	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
+	// path and body gets the first success again, even though its `If-Match` is now stale.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+
+	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+}
+
 // ListCustomerLeaseEventsParams defines parameters for ListCustomerLeaseEvents.
 type ListCustomerLeaseEventsParams struct {
 	// Limit The most items to return. A page may hold fewer although more follow.
@@ -2284,7 +2648,7 @@ type ListCustomerLeaseEventsParams struct {
 	// Cursor The `next_cursor` of the previous page.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
-	// Sort The direction, by id or version.
+	// Sort The direction, by id or version, or by `order_by` where there is one.
 	Sort *ListCustomerLeaseEventsParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
 	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
@@ -2307,7 +2671,7 @@ type ListCustomerLeasesParams struct {
 	// Cursor The `next_cursor` of the previous page.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
-	// Sort The direction, by id or version.
+	// Sort The direction, by id or version, or by `order_by` where there is one.
 	Sort *ListCustomerLeasesParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
 	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
@@ -2377,13 +2741,19 @@ type CommitOrderBatchParams struct {
 
 // ListCustomerRevisionsParams defines parameters for ListCustomerRevisions.
 type ListCustomerRevisionsParams struct {
+	// Path Only revisions that changed this path or one under it, such as `/note` or `/lines`.
+	Path *PathFilter `form:"path,omitempty" json:"path,omitempty"`
+
+	// Include With `changes`, each revision has the values before and after it.
+	Include *ListCustomerRevisionsParamsInclude `form:"include,omitempty" json:"include,omitempty"`
+
 	// Limit The most items to return. A page may hold fewer although more follow.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next_cursor` of the previous page.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
-	// Sort The direction, by id or version.
+	// Sort The direction, by id or version, or by `order_by` where there is one.
 	Sort *ListCustomerRevisionsParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
 	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
@@ -2398,6 +2768,9 @@ type ListCustomerRevisionsParams struct {
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
+// ListCustomerRevisionsParamsInclude defines parameters for ListCustomerRevisions.
+type ListCustomerRevisionsParamsInclude string
+
 // ListCustomerRevisionsParamsSort defines parameters for ListCustomerRevisions.
 type ListCustomerRevisionsParamsSort string
 
@@ -2409,6 +2782,28 @@ type GetCustomerRevisionParams struct {
 
 	// LeaseToken Accepted and ignored, because no lease hides revisions.
 	LeaseToken *LeaseTokenIgnored `json:"Lease-Token,omitempty"`
+
+	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+}
+
+// RevertCustomerRevisionParams defines parameters for RevertCustomerRevision.
+type RevertCustomerRevisionParams struct {
+	// IfMatch The ETag of the version that was edited. A bare version such as `"7"` compares the version
+	// alone, and a list matches if any member does. `W/`, a `-gzip`, `-br` or `-zstd` suffix and
+	// lost quotes are forgiven. No value, or `*`, is 428, and a malformed one 400.
+	IfMatch IfMatch `json:"If-Match"`
+
+	// LeaseToken The token of the caller's lease, if there is one. A write under a lease that has ended is
+	// 409 `lease_lost`, even if nobody else holds one.
+	LeaseToken *LeaseToken `json:"Lease-Token,omitempty"`
+
+	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
+	// path and body gets the first success again, even though its `If-Match` is now stale.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
@@ -2462,7 +2857,7 @@ type ListLeasesParams struct {
 	// Cursor The `next_cursor` of the previous page.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
-	// Sort The direction, by id or version.
+	// Sort The direction, by id or version, or by `order_by` where there is one.
 	Sort *ListLeasesParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
@@ -2515,14 +2910,45 @@ type GetCallerParams struct {
 
 // ListOrdersParams defines parameters for ListOrders.
 type ListOrdersParams struct {
-	// Status Only orders with this status.
-	Status *OrderStatus `form:"status,omitempty" json:"status,omitempty"`
+	// Status Only orders with one of these statuses, separated by commas.
+	Status *StatusFilter `form:"status,omitempty" json:"status,omitempty"`
+
+	// PaymentStatus Only orders with one of these payment statuses, separated by commas.
+	PaymentStatus *PaymentStatusFilter `form:"payment_status,omitempty" json:"payment_status,omitempty"`
 
 	// CustomerID Only this customer's orders.
-	CustomerID *int64 `form:"customer_id,omitempty" json:"customer_id,omitempty"`
+	CustomerID *CustomerFilter `form:"customer_id,omitempty" json:"customer_id,omitempty"`
 
 	// Reference Only the order with this reference.
-	Reference *string `form:"reference,omitempty" json:"reference,omitempty"`
+	Reference *ReferenceFilter `form:"reference,omitempty" json:"reference,omitempty"`
+
+	// Sku Only orders that have a line with this SKU.
+	Sku *SkuFilter `form:"sku,omitempty" json:"sku,omitempty"`
+
+	// MetadataKey Only orders whose metadata has `metadata_value` under this key. One without the other is 400.
+	MetadataKey *MetadataKeyFilter `form:"metadata_key,omitempty" json:"metadata_key,omitempty"`
+
+	// MetadataValue The value under `metadata_key`. It may be empty.
+	MetadataValue *MetadataValueFilter `form:"metadata_value,omitempty" json:"metadata_value,omitempty"`
+
+	// PlacedFrom Only orders placed at or after this time, which is RFC 3339 or a date (midnight UTC).
+	PlacedFrom *PlacedFrom `form:"placed_from,omitempty" json:"placed_from,omitempty"`
+
+	// PlacedBefore Only orders placed before this time, which is RFC 3339 or a date (midnight UTC).
+	PlacedBefore *PlacedBefore `form:"placed_before,omitempty" json:"placed_before,omitempty"`
+
+	// ModifiedFrom Only orders last changed at or after this time, which is RFC 3339 or a date (midnight UTC).
+	ModifiedFrom *ModifiedFrom `form:"modified_from,omitempty" json:"modified_from,omitempty"`
+
+	// Q The start of the order's reference or email, or of its customer's name or email, in any
+	// letter case. `%` and `_` are plain characters.
+	Q *OrderSearch `form:"q,omitempty" json:"q,omitempty"`
+
+	// OrderBy What the orders are sorted by. `sort` gives the direction.
+	OrderBy *ListOrdersParamsOrderBy `form:"order_by,omitempty" json:"order_by,omitempty"`
+
+	// Include With `full`, each item is whole, as a GET of it would be.
+	Include *ListOrdersParamsInclude `form:"include,omitempty" json:"include,omitempty"`
 
 	// Limit The most items to return. A page may hold fewer although more follow.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
@@ -2530,13 +2956,19 @@ type ListOrdersParams struct {
 	// Cursor The `next_cursor` of the previous page.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
-	// Sort The direction, by id or version.
+	// Sort The direction, by id or version, or by `order_by` where there is one.
 	Sort *ListOrdersParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
+
+// ListOrdersParamsOrderBy defines parameters for ListOrders.
+type ListOrdersParamsOrderBy string
+
+// ListOrdersParamsInclude defines parameters for ListOrders.
+type ListOrdersParamsInclude string
 
 // ListOrdersParamsSort defines parameters for ListOrders.
 type ListOrdersParamsSort string
@@ -2557,6 +2989,67 @@ type CreateOrderParams struct {
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
+
+// ExportOrdersParams defines parameters for ExportOrders.
+type ExportOrdersParams struct {
+	// Format `ndjson` has one whole `Order` on each line. `csv` has a header and a row for each of an
+	// order's lines, or one row if it has none. Its amounts are in major units, and it is UTF-8
+	// with a byte order mark.
+	Format *ExportOrdersParamsFormat `form:"format,omitempty" json:"format,omitempty"`
+
+	// Status Only orders with one of these statuses, separated by commas.
+	Status *StatusFilter `form:"status,omitempty" json:"status,omitempty"`
+
+	// PaymentStatus Only orders with one of these payment statuses, separated by commas.
+	PaymentStatus *PaymentStatusFilter `form:"payment_status,omitempty" json:"payment_status,omitempty"`
+
+	// CustomerID Only this customer's orders.
+	CustomerID *CustomerFilter `form:"customer_id,omitempty" json:"customer_id,omitempty"`
+
+	// Reference Only the order with this reference.
+	Reference *ReferenceFilter `form:"reference,omitempty" json:"reference,omitempty"`
+
+	// Sku Only orders that have a line with this SKU.
+	Sku *SkuFilter `form:"sku,omitempty" json:"sku,omitempty"`
+
+	// MetadataKey Only orders whose metadata has `metadata_value` under this key. One without the other is 400.
+	MetadataKey *MetadataKeyFilter `form:"metadata_key,omitempty" json:"metadata_key,omitempty"`
+
+	// MetadataValue The value under `metadata_key`. It may be empty.
+	MetadataValue *MetadataValueFilter `form:"metadata_value,omitempty" json:"metadata_value,omitempty"`
+
+	// PlacedFrom Only orders placed at or after this time, which is RFC 3339 or a date (midnight UTC).
+	PlacedFrom *PlacedFrom `form:"placed_from,omitempty" json:"placed_from,omitempty"`
+
+	// PlacedBefore Only orders placed before this time, which is RFC 3339 or a date (midnight UTC).
+	PlacedBefore *PlacedBefore `form:"placed_before,omitempty" json:"placed_before,omitempty"`
+
+	// ModifiedFrom Only orders last changed at or after this time, which is RFC 3339 or a date (midnight UTC).
+	ModifiedFrom *ModifiedFrom `form:"modified_from,omitempty" json:"modified_from,omitempty"`
+
+	// Q The start of the order's reference or email, or of its customer's name or email, in any
+	// letter case. `%` and `_` are plain characters.
+	Q *OrderSearch `form:"q,omitempty" json:"q,omitempty"`
+
+	// OrderBy What the orders are sorted by. `sort` gives the direction.
+	OrderBy *ExportOrdersParamsOrderBy `form:"order_by,omitempty" json:"order_by,omitempty"`
+
+	// Sort The direction, by id or version, or by `order_by` where there is one.
+	Sort *ExportOrdersParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
+
+	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+}
+
+// ExportOrdersParamsFormat defines parameters for ExportOrders.
+type ExportOrdersParamsFormat string
+
+// ExportOrdersParamsOrderBy defines parameters for ExportOrders.
+type ExportOrdersParamsOrderBy string
+
+// ExportOrdersParamsSort defines parameters for ExportOrders.
+type ExportOrdersParamsSort string
 
 // DeleteOrderParams defines parameters for DeleteOrder.
 type DeleteOrderParams struct {
@@ -2672,6 +3165,26 @@ type ReplaceOrderParams struct {
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
+// EraseOrderParams defines parameters for EraseOrder.
+type EraseOrderParams struct {
+	// IfMatch The ETag that must be current. The operation says when it can be left out.
+	IfMatch *IfMatchOptional `json:"If-Match,omitempty"`
+
+	// LeaseToken The token of the caller's lease, if there is one. A write under a lease that has ended is
+	// 409 `lease_lost`, even if nobody else holds one.
+	LeaseToken *LeaseToken `json:"Lease-Token,omitempty"`
+
+	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
+	// path and body gets the first success again, even though its `If-Match` is now stale.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+
+	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+}
+
 // ListOrderLeaseEventsParams defines parameters for ListOrderLeaseEvents.
 type ListOrderLeaseEventsParams struct {
 	// Limit The most items to return. A page may hold fewer although more follow.
@@ -2680,7 +3193,7 @@ type ListOrderLeaseEventsParams struct {
 	// Cursor The `next_cursor` of the previous page.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
-	// Sort The direction, by id or version.
+	// Sort The direction, by id or version, or by `order_by` where there is one.
 	Sort *ListOrderLeaseEventsParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
 	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
@@ -2703,7 +3216,7 @@ type ListOrderLeasesParams struct {
 	// Cursor The `next_cursor` of the previous page.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
-	// Sort The direction, by id or version.
+	// Sort The direction, by id or version, or by `order_by` where there is one.
 	Sort *ListOrderLeasesParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
 	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
@@ -2885,13 +3398,19 @@ type AddPaymentParams struct {
 
 // ListOrderRevisionsParams defines parameters for ListOrderRevisions.
 type ListOrderRevisionsParams struct {
+	// Path Only revisions that changed this path or one under it, such as `/note` or `/lines`.
+	Path *PathFilter `form:"path,omitempty" json:"path,omitempty"`
+
+	// Include With `changes`, each revision has the values before and after it.
+	Include *ListOrderRevisionsParamsInclude `form:"include,omitempty" json:"include,omitempty"`
+
 	// Limit The most items to return. A page may hold fewer although more follow.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next_cursor` of the previous page.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
-	// Sort The direction, by id or version.
+	// Sort The direction, by id or version, or by `order_by` where there is one.
 	Sort *ListOrderRevisionsParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
 
 	// IfMatch If given, it must be the aggregate's current ETag, or the answer is 412. A read of one
@@ -2906,6 +3425,9 @@ type ListOrderRevisionsParams struct {
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
 }
 
+// ListOrderRevisionsParamsInclude defines parameters for ListOrderRevisions.
+type ListOrderRevisionsParamsInclude string
+
 // ListOrderRevisionsParamsSort defines parameters for ListOrderRevisions.
 type ListOrderRevisionsParamsSort string
 
@@ -2917,6 +3439,32 @@ type GetOrderRevisionParams struct {
 
 	// LeaseToken Accepted and ignored, because no lease hides revisions.
 	LeaseToken *LeaseTokenIgnored `json:"Lease-Token,omitempty"`
+
+	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+}
+
+// RevertOrderRevisionParams defines parameters for RevertOrderRevision.
+type RevertOrderRevisionParams struct {
+	// AllowRefundDue Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+	// cancellation does. The order is then `overpaid` until a refund settles it.
+	AllowRefundDue *AllowRefundDue `form:"allow_refund_due,omitempty" json:"allow_refund_due,omitempty"`
+
+	// IfMatch The ETag of the version that was edited. A bare version such as `"7"` compares the version
+	// alone, and a list matches if any member does. `W/`, a `-gzip`, `-br` or `-zstd` suffix and
+	// lost quotes are forgiven. No value, or `*`, is 428, and a malformed one 400.
+	IfMatch IfMatch `json:"If-Match"`
+
+	// LeaseToken The token of the caller's lease, if there is one. A write under a lease that has ended is
+	// 409 `lease_lost`, even if nobody else holds one.
+	LeaseToken *LeaseToken `json:"Lease-Token,omitempty"`
+
+	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
+	// path and body gets the first success again, even though its `If-Match` is now stale.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
@@ -3016,6 +3564,9 @@ type MergeCustomerJSONRequestBody = CustomerMerge
 // CommitOrderBatchJSONRequestBody defines body for CommitOrderBatch for application/json ContentType.
 type CommitOrderBatchJSONRequestBody = Batch
 
+// RevertCustomerRevisionJSONRequestBody defines body for RevertCustomerRevision for application/json ContentType.
+type RevertCustomerRevisionJSONRequestBody = Revert
+
 // RenewLeaseJSONRequestBody defines body for RenewLease for application/json ContentType.
 type RenewLeaseJSONRequestBody = LeaseRenewal
 
@@ -3051,6 +3602,9 @@ type MergeOrderJSONRequestBody = OrderMerge
 
 // AddPaymentJSONRequestBody defines body for AddPayment for application/json ContentType.
 type AddPaymentJSONRequestBody = PaymentCreate
+
+// RevertOrderRevisionJSONRequestBody defines body for RevertOrderRevision for application/json ContentType.
+type RevertOrderRevisionJSONRequestBody = Revert
 
 // AddShipmentJSONRequestBody defines body for AddShipment for application/json ContentType.
 type AddShipmentJSONRequestBody = ShipmentCreate
@@ -3116,6 +3670,68 @@ func (t Aggregate) MarshalJSON() ([]byte, error) {
 }
 
 func (t *Aggregate) UnmarshalJSON(b []byte) error {
+	err := t.union.UnmarshalJSON(b)
+	return err
+}
+
+// AsOrder returns the union data inside the FeedDocument as a Order
+func (t FeedDocument) AsOrder() (Order, error) {
+	var body Order
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromOrder overwrites any union data inside the FeedDocument as the provided Order
+func (t *FeedDocument) FromOrder(v Order) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergeOrder performs a merge with any union data inside the FeedDocument, using the provided Order
+func (t *FeedDocument) MergeOrder(v Order) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsCustomer returns the union data inside the FeedDocument as a Customer
+func (t FeedDocument) AsCustomer() (Customer, error) {
+	var body Customer
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromCustomer overwrites any union data inside the FeedDocument as the provided Customer
+func (t *FeedDocument) FromCustomer(v Customer) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergeCustomer performs a merge with any union data inside the FeedDocument, using the provided Customer
+func (t *FeedDocument) MergeCustomer(v Customer) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+func (t FeedDocument) MarshalJSON() ([]byte, error) {
+	b, err := t.union.MarshalJSON()
+	return b, err
+}
+
+func (t *FeedDocument) UnmarshalJSON(b []byte) error {
 	err := t.union.UnmarshalJSON(b)
 	return err
 }
@@ -3506,9 +4122,10 @@ type ClientInterface interface {
 	// Corresponds with GET /changes (the `ListChanges` operationId).
 	ListChanges(ctx context.Context, params *ListChangesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// ListCustomers List customers
+	// ListCustomers List and search customers
 	//
-	// Summaries by id, each with its `etag`. An exclusive lease does not hide a summary.
+	// Summaries by id, each with its `etag`, or whole customers. The filters combine, and no lease
+	// hides a customer from them.
 	//
 	// Corresponds with GET /customers (the `ListCustomers` operationId).
 	ListCustomers(ctx context.Context, params *ListCustomersParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -3603,6 +4220,20 @@ type ClientInterface interface {
 	//
 	// Corresponds with PUT /customers/{id} (the `ReplaceCustomer` operationId).
 	ReplaceCustomer(ctx context.Context, id CustomerID, params *ReplaceCustomerParams, body ReplaceCustomerJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// EraseCustomer Erase a customer's personal data
+	//
+	// For admins. Makes a new version without personal data, and removes that data from every
+	// revision: the name, which becomes `erased`, the email, the addresses and the metadata. It also
+	// erases the customer's orders, deleted ones too, and the revisions in which any other order
+	// named the customer. A lease on one of the customer's orders is 423. Amounts, versions and
+	// actors stay.
+	//
+	// It needs `If-Match`, unless the customer is deleted. It cannot be undone: a merge from an earlier
+	// version that would bring personal data in is 409, with the rule `erased`.
+	//
+	// Corresponds with POST /customers/{id}/erasure (the `EraseCustomer` operationId).
+	EraseCustomer(ctx context.Context, id CustomerID, params *EraseCustomerParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListCustomerLeaseEvents List a customer's lease events
 	//
@@ -3702,6 +4333,32 @@ type ClientInterface interface {
 	// Corresponds with GET /customers/{id}/revisions/{version} (the `GetCustomerRevision` operationId).
 	GetCustomerRevision(ctx context.Context, id CustomerID, version Version, params *GetCustomerRevisionParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// RevertCustomerRevisionWithBody Undo one revision of a customer
+	//
+	// Undoes that one revision as a new version, and keeps later edits. It is a merge: if a later
+	// edit collides, nothing is written and the answer is 409 `merge_conflict`. Let a person choose,
+	// then resend with `resolutions`, in which `yours` undoes and `theirs` keeps the later edit.
+	//
+	// The customer's creation is never undone (409, with the rule `not_revertible`).
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /customers/{id}/revisions/{version}/revert (the `RevertCustomerRevision` operationId).
+	RevertCustomerRevisionWithBody(ctx context.Context, id CustomerID, version Version, params *RevertCustomerRevisionParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RevertCustomerRevision Undo one revision of a customer
+	//
+	// Undoes that one revision as a new version, and keeps later edits. It is a merge: if a later
+	// edit collides, nothing is written and the answer is 409 `merge_conflict`. Let a person choose,
+	// then resend with `resolutions`, in which `yours` undoes and `theirs` keeps the later edit.
+	//
+	// The customer's creation is never undone (409, with the rule `not_revertible`).
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /customers/{id}/revisions/{version}/revert (the `RevertCustomerRevision` operationId).
+	RevertCustomerRevision(ctx context.Context, id CustomerID, version Version, params *RevertCustomerRevisionParams, body RevertCustomerRevisionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// RequestStatement Request a statement
 	//
 	// A background worker sums the customer's confirmed, shipped and completed orders per
@@ -3781,9 +4438,11 @@ type ClientInterface interface {
 	// Corresponds with GET /openapi.yaml (the `GetSpec` operationId).
 	GetSpec(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// ListOrders List orders
+	// ListOrders List and search orders
 	//
-	// Summaries by id, each with its `etag`. An exclusive lease does not hide a summary.
+	// Summaries, each with its `etag`, or whole orders. All filters combine. A search sees every
+	// change that was committed before it, a script's too, and no lease hides an order from it. A
+	// filter, time or cursor that cannot be read is 400, and `detail` names it.
 	//
 	// Corresponds with GET /orders (the `ListOrders` operationId).
 	ListOrders(ctx context.Context, params *ListOrdersParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -3811,6 +4470,15 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /orders (the `CreateOrder` operationId).
 	CreateOrder(ctx context.Context, params *CreateOrderParams, body CreateOrderJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ExportOrders Export orders
+	//
+	// Streams every order that the filters match, from one snapshot. A stream that breaks ends
+	// with half a record and an aborted connection, so it never looks complete. If the server is
+	// already running as many exports as it allows, the answer is 503 with `Retry-After`.
+	//
+	// Corresponds with GET /orders/export (the `ExportOrders` operationId).
+	ExportOrders(ctx context.Context, params *ExportOrdersParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// DeleteOrder Delete an order
 	//
@@ -3887,6 +4555,18 @@ type ClientInterface interface {
 	//
 	// Corresponds with PUT /orders/{id} (the `ReplaceOrder` operationId).
 	ReplaceOrder(ctx context.Context, id OrderID, params *ReplaceOrderParams, body ReplaceOrderJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// EraseOrder Erase an order's personal data
+	//
+	// For admins. Makes a new version without personal data, whatever the status, and removes that
+	// data from every revision: the email, the note, all metadata, tracking numbers, and the
+	// addresses but for their country. Amounts, versions and actors stay.
+	//
+	// It needs `If-Match`, unless the order is deleted. It cannot be undone: a merge from an earlier
+	// version that would bring personal data in is 409, with the rule `erased`.
+	//
+	// Corresponds with POST /orders/{id}/erasure (the `EraseOrder` operationId).
+	EraseOrder(ctx context.Context, id OrderID, params *EraseOrderParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListOrderLeaseEvents List an order's lease events
 	//
@@ -4071,6 +4751,34 @@ type ClientInterface interface {
 	// Corresponds with GET /orders/{id}/revisions/{version} (the `GetOrderRevision` operationId).
 	GetOrderRevision(ctx context.Context, id OrderID, version Version, params *GetOrderRevisionParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// RevertOrderRevisionWithBody Undo one revision of an order
+	//
+	// Undoes that one revision as a new version, and keeps later edits. It is a merge: if a later
+	// edit collides, nothing is written and the answer is 409 `merge_conflict`. Let a person choose,
+	// then resend with `resolutions`, in which `yours` undoes and `theirs` keeps the later edit.
+	//
+	// A payment and the order's creation are never undone (409, with the rule `not_revertible`).
+	// Only an admin may undo a step of `status` (403). The order's other rules hold as in any write.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /orders/{id}/revisions/{version}/revert (the `RevertOrderRevision` operationId).
+	RevertOrderRevisionWithBody(ctx context.Context, id OrderID, version Version, params *RevertOrderRevisionParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RevertOrderRevision Undo one revision of an order
+	//
+	// Undoes that one revision as a new version, and keeps later edits. It is a merge: if a later
+	// edit collides, nothing is written and the answer is 409 `merge_conflict`. Let a person choose,
+	// then resend with `resolutions`, in which `yours` undoes and `theirs` keeps the later edit.
+	//
+	// A payment and the order's creation are never undone (409, with the rule `not_revertible`).
+	// Only an admin may undo a step of `status` (403). The order's other rules hold as in any write.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /orders/{id}/revisions/{version}/revert (the `RevertOrderRevision` operationId).
+	RevertOrderRevision(ctx context.Context, id OrderID, version Version, params *RevertOrderRevisionParams, body RevertOrderRevisionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// AddShipmentWithBody Record a shipment
 	//
 	// The order must be confirmed or shipped, and no line may ship more than its quantity. A line
@@ -4177,9 +4885,10 @@ func (c *Client) ListChanges(ctx context.Context, params *ListChangesParams, req
 	return c.Client.Do(req)
 }
 
-// ListCustomers List customers
+// ListCustomers List and search customers
 //
-// Summaries by id, each with its `etag`. An exclusive lease does not hide a summary.
+// Summaries by id, each with its `etag`, or whole customers. The filters combine, and no lease
+// hides a customer from them.
 //
 // Corresponds with GET /customers (the `ListCustomers` operationId).
 func (c *Client) ListCustomers(ctx context.Context, params *ListCustomersParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -4375,6 +5084,30 @@ func (c *Client) ReplaceCustomerWithBody(ctx context.Context, id CustomerID, par
 // Corresponds with PUT /customers/{id} (the `ReplaceCustomer` operationId).
 func (c *Client) ReplaceCustomer(ctx context.Context, id CustomerID, params *ReplaceCustomerParams, body ReplaceCustomerJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewReplaceCustomerRequest(c.Server, id, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// EraseCustomer Erase a customer's personal data
+//
+// For admins. Makes a new version without personal data, and removes that data from every
+// revision: the name, which becomes `erased`, the email, the addresses and the metadata. It also
+// erases the customer's orders, deleted ones too, and the revisions in which any other order
+// named the customer. A lease on one of the customer's orders is 423. Amounts, versions and
+// actors stay.
+//
+// It needs `If-Match`, unless the customer is deleted. It cannot be undone: a merge from an earlier
+// version that would bring personal data in is 409, with the rule `erased`.
+//
+// Corresponds with POST /customers/{id}/erasure (the `EraseCustomer` operationId).
+func (c *Client) EraseCustomer(ctx context.Context, id CustomerID, params *EraseCustomerParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewEraseCustomerRequest(c.Server, id, params)
 	if err != nil {
 		return nil, err
 	}
@@ -4583,6 +5316,52 @@ func (c *Client) GetCustomerRevision(ctx context.Context, id CustomerID, version
 	return c.Client.Do(req)
 }
 
+// RevertCustomerRevisionWithBody Undo one revision of a customer
+//
+// Undoes that one revision as a new version, and keeps later edits. It is a merge: if a later
+// edit collides, nothing is written and the answer is 409 `merge_conflict`. Let a person choose,
+// then resend with `resolutions`, in which `yours` undoes and `theirs` keeps the later edit.
+//
+// The customer's creation is never undone (409, with the rule `not_revertible`).
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /customers/{id}/revisions/{version}/revert (the `RevertCustomerRevision` operationId).
+func (c *Client) RevertCustomerRevisionWithBody(ctx context.Context, id CustomerID, version Version, params *RevertCustomerRevisionParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRevertCustomerRevisionRequestWithBody(c.Server, id, version, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RevertCustomerRevision Undo one revision of a customer
+//
+// Undoes that one revision as a new version, and keeps later edits. It is a merge: if a later
+// edit collides, nothing is written and the answer is 409 `merge_conflict`. Let a person choose,
+// then resend with `resolutions`, in which `yours` undoes and `theirs` keeps the later edit.
+//
+// The customer's creation is never undone (409, with the rule `not_revertible`).
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /customers/{id}/revisions/{version}/revert (the `RevertCustomerRevision` operationId).
+func (c *Client) RevertCustomerRevision(ctx context.Context, id CustomerID, version Version, params *RevertCustomerRevisionParams, body RevertCustomerRevisionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRevertCustomerRevisionRequest(c.Server, id, version, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // RequestStatement Request a statement
 //
 // A background worker sums the customer's confirmed, shipped and completed orders per
@@ -4762,9 +5541,11 @@ func (c *Client) GetSpec(ctx context.Context, reqEditors ...RequestEditorFn) (*h
 	return c.Client.Do(req)
 }
 
-// ListOrders List orders
+// ListOrders List and search orders
 //
-// Summaries by id, each with its `etag`. An exclusive lease does not hide a summary.
+// Summaries, each with its `etag`, or whole orders. All filters combine. A search sees every
+// change that was committed before it, a script's too, and no lease hides an order from it. A
+// filter, time or cursor that cannot be read is 400, and `detail` names it.
 //
 // Corresponds with GET /orders (the `ListOrders` operationId).
 func (c *Client) ListOrders(ctx context.Context, params *ListOrdersParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -4813,6 +5594,25 @@ func (c *Client) CreateOrderWithBody(ctx context.Context, params *CreateOrderPar
 // Corresponds with POST /orders (the `CreateOrder` operationId).
 func (c *Client) CreateOrder(ctx context.Context, params *CreateOrderParams, body CreateOrderJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewCreateOrderRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ExportOrders Export orders
+//
+// Streams every order that the filters match, from one snapshot. A stream that breaks ends
+// with half a record and an aborted connection, so it never looks complete. If the server is
+// already running as many exports as it allows, the answer is 503 with `Retry-After`.
+//
+// Corresponds with GET /orders/export (the `ExportOrders` operationId).
+func (c *Client) ExportOrders(ctx context.Context, params *ExportOrdersParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewExportOrdersRequest(c.Server, params)
 	if err != nil {
 		return nil, err
 	}
@@ -4969,6 +5769,28 @@ func (c *Client) ReplaceOrderWithBody(ctx context.Context, id OrderID, params *R
 // Corresponds with PUT /orders/{id} (the `ReplaceOrder` operationId).
 func (c *Client) ReplaceOrder(ctx context.Context, id OrderID, params *ReplaceOrderParams, body ReplaceOrderJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewReplaceOrderRequest(c.Server, id, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// EraseOrder Erase an order's personal data
+//
+// For admins. Makes a new version without personal data, whatever the status, and removes that
+// data from every revision: the email, the note, all metadata, tracking numbers, and the
+// addresses but for their country. Amounts, versions and actors stay.
+//
+// It needs `If-Match`, unless the order is deleted. It cannot be undone: a merge from an earlier
+// version that would bring personal data in is 409, with the rule `erased`.
+//
+// Corresponds with POST /orders/{id}/erasure (the `EraseOrder` operationId).
+func (c *Client) EraseOrder(ctx context.Context, id OrderID, params *EraseOrderParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewEraseOrderRequest(c.Server, id, params)
 	if err != nil {
 		return nil, err
 	}
@@ -5342,6 +6164,54 @@ func (c *Client) GetOrderRevision(ctx context.Context, id OrderID, version Versi
 	return c.Client.Do(req)
 }
 
+// RevertOrderRevisionWithBody Undo one revision of an order
+//
+// Undoes that one revision as a new version, and keeps later edits. It is a merge: if a later
+// edit collides, nothing is written and the answer is 409 `merge_conflict`. Let a person choose,
+// then resend with `resolutions`, in which `yours` undoes and `theirs` keeps the later edit.
+//
+// A payment and the order's creation are never undone (409, with the rule `not_revertible`).
+// Only an admin may undo a step of `status` (403). The order's other rules hold as in any write.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /orders/{id}/revisions/{version}/revert (the `RevertOrderRevision` operationId).
+func (c *Client) RevertOrderRevisionWithBody(ctx context.Context, id OrderID, version Version, params *RevertOrderRevisionParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRevertOrderRevisionRequestWithBody(c.Server, id, version, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RevertOrderRevision Undo one revision of an order
+//
+// Undoes that one revision as a new version, and keeps later edits. It is a merge: if a later
+// edit collides, nothing is written and the answer is 409 `merge_conflict`. Let a person choose,
+// then resend with `resolutions`, in which `yours` undoes and `theirs` keeps the later edit.
+//
+// A payment and the order's creation are never undone (409, with the rule `not_revertible`).
+// Only an admin may undo a step of `status` (403). The order's other rules hold as in any write.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /orders/{id}/revisions/{version}/revert (the `RevertOrderRevision` operationId).
+func (c *Client) RevertOrderRevision(ctx context.Context, id OrderID, version Version, params *RevertOrderRevisionParams, body RevertOrderRevisionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRevertOrderRevisionRequest(c.Server, id, version, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // AddShipmentWithBody Record a shipment
 //
 // The order must be confirmed or shipped, and no line may ship more than its quantity. A line
@@ -5548,6 +6418,30 @@ func NewListChangesRequest(server string, params *ListChangesParams) (*http.Requ
 
 		}
 
+		if params.Since != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Include != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "include", *params.Include, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.WaitSeconds != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait_seconds", *params.WaitSeconds, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
@@ -5652,6 +6546,42 @@ func NewListCustomersRequest(server string, params *ListCustomersParams) (*http.
 		// styled parameters, preserving literal commas as delimiters
 		// per the OpenAPI spec (e.g. "color=blue,black,brown").
 		var rawQueryFragments []string
+
+		if params.Email != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "email", *params.Email, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Q != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "q", *params.Q, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Include != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "include", *params.Include, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
 
 		if params.Limit != nil {
 
@@ -6186,6 +7116,88 @@ func NewReplaceCustomerRequestWithBody(server string, id CustomerID, params *Rep
 		}
 
 		req.Header.Set("If-Match", headerParam0)
+
+		if params.LeaseToken != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Lease-Token", headerParam1)
+		}
+
+		if params.IdempotencyKey != nil {
+			var headerParam2 string
+
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam2)
+		}
+
+		if params.OnBehalfOf != nil {
+			var headerParam3 string
+
+			headerParam3, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("On-Behalf-Of", headerParam3)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewEraseCustomerRequest constructs an http.Request for the EraseCustomer method
+func NewEraseCustomerRequest(server string, id CustomerID, params *EraseCustomerParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/customers/" + pathParam0 + "/erasure"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IfMatch != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-Match", headerParam0)
+		}
 
 		if params.LeaseToken != nil {
 			var headerParam1 string
@@ -6761,6 +7773,30 @@ func NewListCustomerRevisionsRequest(server string, id CustomerID, params *ListC
 		// per the OpenAPI spec (e.g. "color=blue,black,brown").
 		var rawQueryFragments []string
 
+		if params.Path != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "path", *params.Path, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Include != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "include", *params.Include, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.Limit != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
@@ -6919,6 +7955,106 @@ func NewGetCustomerRevisionRequest(server string, id CustomerID, version Version
 			}
 
 			req.Header.Set("On-Behalf-Of", headerParam2)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewRevertCustomerRevisionRequest calls the generic RevertCustomerRevision builder with application/json body
+func NewRevertCustomerRevisionRequest(server string, id CustomerID, version Version, params *RevertCustomerRevisionParams, body RevertCustomerRevisionJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewRevertCustomerRevisionRequestWithBody(server, id, version, params, "application/json", bodyReader)
+}
+
+// NewRevertCustomerRevisionRequestWithBody constructs an http.Request for the RevertCustomerRevision method, with any body, and a specified content type
+func NewRevertCustomerRevisionRequestWithBody(server string, id CustomerID, version Version, params *RevertCustomerRevisionParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "version", version, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/customers/" + pathParam0 + "/revisions/" + pathParam1 + "/revert"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("If-Match", headerParam0)
+
+		if params.LeaseToken != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Lease-Token", headerParam1)
+		}
+
+		if params.IdempotencyKey != nil {
+			var headerParam2 string
+
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam2)
+		}
+
+		if params.OnBehalfOf != nil {
+			var headerParam3 string
+
+			headerParam3, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("On-Behalf-Of", headerParam3)
 		}
 
 	}
@@ -7496,7 +8632,19 @@ func NewListOrdersRequest(server string, params *ListOrdersParams) (*http.Reques
 
 		if params.Status != nil {
 
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "status", *params.Status, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			if queryFrag, err := runtime.StyleParamWithOptions("form", false, "status", *params.Status, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.PaymentStatus != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", false, "payment_status", *params.PaymentStatus, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -7521,6 +8669,114 @@ func NewListOrdersRequest(server string, params *ListOrdersParams) (*http.Reques
 		if params.Reference != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "reference", *params.Reference, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Sku != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sku", *params.Sku, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MetadataKey != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "metadata_key", *params.MetadataKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MetadataValue != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "metadata_value", *params.MetadataValue, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.PlacedFrom != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "placed_from", *params.PlacedFrom, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.PlacedBefore != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "placed_before", *params.PlacedBefore, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.ModifiedFrom != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "modified_from", *params.ModifiedFrom, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Q != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "q", *params.Q, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.OrderBy != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "order_by", *params.OrderBy, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Include != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "include", *params.Include, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -7681,6 +8937,231 @@ func NewCreateOrderRequestWithBody(server string, params *CreateOrderParams, con
 			}
 
 			req.Header.Set("On-Behalf-Of", headerParam1)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewExportOrdersRequest constructs an http.Request for the ExportOrders method
+func NewExportOrdersRequest(server string, params *ExportOrdersParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/orders/export"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Format != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "format", *params.Format, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Status != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", false, "status", *params.Status, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.PaymentStatus != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", false, "payment_status", *params.PaymentStatus, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.CustomerID != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "customer_id", *params.CustomerID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Reference != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "reference", *params.Reference, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Sku != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sku", *params.Sku, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MetadataKey != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "metadata_key", *params.MetadataKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MetadataValue != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "metadata_value", *params.MetadataValue, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.PlacedFrom != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "placed_from", *params.PlacedFrom, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.PlacedBefore != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "placed_before", *params.PlacedBefore, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.ModifiedFrom != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "modified_from", *params.ModifiedFrom, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Q != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "q", *params.Q, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.OrderBy != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "order_by", *params.OrderBy, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Sort != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sort", *params.Sort, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.OnBehalfOf != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("On-Behalf-Of", headerParam0)
 		}
 
 	}
@@ -8171,6 +9652,88 @@ func NewReplaceOrderRequestWithBody(server string, id OrderID, params *ReplaceOr
 		}
 
 		req.Header.Set("If-Match", headerParam0)
+
+		if params.LeaseToken != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Lease-Token", headerParam1)
+		}
+
+		if params.IdempotencyKey != nil {
+			var headerParam2 string
+
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam2)
+		}
+
+		if params.OnBehalfOf != nil {
+			var headerParam3 string
+
+			headerParam3, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("On-Behalf-Of", headerParam3)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewEraseOrderRequest constructs an http.Request for the EraseOrder method
+func NewEraseOrderRequest(server string, id OrderID, params *EraseOrderParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/orders/" + pathParam0 + "/erasure"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IfMatch != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", *params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("If-Match", headerParam0)
+		}
 
 		if params.LeaseToken != nil {
 			var headerParam1 string
@@ -9298,6 +10861,30 @@ func NewListOrderRevisionsRequest(server string, id OrderID, params *ListOrderRe
 		// per the OpenAPI spec (e.g. "color=blue,black,brown").
 		var rawQueryFragments []string
 
+		if params.Path != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "path", *params.Path, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Include != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "include", *params.Include, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.Limit != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
@@ -9456,6 +11043,133 @@ func NewGetOrderRevisionRequest(server string, id OrderID, version Version, para
 			}
 
 			req.Header.Set("On-Behalf-Of", headerParam2)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewRevertOrderRevisionRequest calls the generic RevertOrderRevision builder with application/json body
+func NewRevertOrderRevisionRequest(server string, id OrderID, version Version, params *RevertOrderRevisionParams, body RevertOrderRevisionJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewRevertOrderRevisionRequestWithBody(server, id, version, params, "application/json", bodyReader)
+}
+
+// NewRevertOrderRevisionRequestWithBody constructs an http.Request for the RevertOrderRevision method, with any body, and a specified content type
+func NewRevertOrderRevisionRequestWithBody(server string, id OrderID, version Version, params *RevertOrderRevisionParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "version", version, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/orders/" + pathParam0 + "/revisions/" + pathParam1 + "/revert"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.AllowRefundDue != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "allow_refund_due", *params.AllowRefundDue, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		var headerParam0 string
+
+		headerParam0, err = runtime.StyleParamWithOptions("simple", false, "If-Match", params.IfMatch, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+		if err != nil {
+			return nil, err
+		}
+
+		req.Header.Set("If-Match", headerParam0)
+
+		if params.LeaseToken != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Lease-Token", *params.LeaseToken, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Lease-Token", headerParam1)
+		}
+
+		if params.IdempotencyKey != nil {
+			var headerParam2 string
+
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam2)
+		}
+
+		if params.OnBehalfOf != nil {
+			var headerParam3 string
+
+			headerParam3, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("On-Behalf-Of", headerParam3)
 		}
 
 	}

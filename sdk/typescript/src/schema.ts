@@ -12,8 +12,10 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * List orders
-         * @description Summaries by id, each with its `etag`. An exclusive lease does not hide a summary.
+         * List and search orders
+         * @description Summaries, each with its `etag`, or whole orders. All filters combine. A search sees every
+         *     change that was committed before it, a script's too, and no lease hides an order from it. A
+         *     filter, time or cursor that cannot be read is 400, and `detail` names it.
          */
         get: operations["listOrders"];
         put?: never;
@@ -25,6 +27,28 @@ export interface paths {
          *     the computed ones, which lets an importer check its sums.
          */
         post: operations["createOrder"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/orders/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export orders
+         * @description Streams every order that the filters match, from one snapshot. A stream that breaks ends
+         *     with half a record and an aborted connection, so it never looks complete. If the server is
+         *     already running as many exports as it allows, the answer is 503 with `Retry-After`.
+         */
+        get: operations["exportOrders"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -353,6 +377,73 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/orders/{id}/revisions/{version}/revert": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /**
+                 * @description The order's id.
+                 * @example 42
+                 */
+                id: components["parameters"]["OrderId"];
+                /**
+                 * @description A version of the aggregate.
+                 * @example 7
+                 */
+                version: components["parameters"]["Version"];
+            };
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Undo one revision of an order
+         * @description Undoes that one revision as a new version, and keeps later edits. It is a merge: if a later
+         *     edit collides, nothing is written and the answer is 409 `merge_conflict`. Let a person choose,
+         *     then resend with `resolutions`, in which `yours` undoes and `theirs` keeps the later edit.
+         *
+         *     A payment and the order's creation are never undone (409, with the rule `not_revertible`).
+         *     Only an admin may undo a step of `status` (403). The order's other rules hold as in any write.
+         */
+        post: operations["revertOrderRevision"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/orders/{id}/erasure": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /**
+                 * @description The order's id.
+                 * @example 42
+                 */
+                id: components["parameters"]["OrderId"];
+            };
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Erase an order's personal data
+         * @description For admins. Makes a new version without personal data, whatever the status, and removes that
+         *     data from every revision: the email, the note, all metadata, tracking numbers, and the
+         *     addresses but for their country. Amounts, versions and actors stay.
+         *
+         *     It needs `If-Match`, unless the order is deleted. It cannot be undone: a merge from an earlier
+         *     version that would bring personal data in is 409, with the rule `erased`.
+         */
+        post: operations["eraseOrder"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/orders/{id}/leases": {
         parameters: {
             query?: never;
@@ -418,8 +509,9 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * List customers
-         * @description Summaries by id, each with its `etag`. An exclusive lease does not hide a summary.
+         * List and search customers
+         * @description Summaries by id, each with its `etag`, or whole customers. The filters combine, and no lease
+         *     hides a customer from them.
          */
         get: operations["listCustomers"];
         put?: never;
@@ -561,6 +653,74 @@ export interface paths {
         get: operations["getCustomerRevision"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/customers/{id}/revisions/{version}/revert": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /**
+                 * @description The customer's id.
+                 * @example 3
+                 */
+                id: components["parameters"]["CustomerId"];
+                /**
+                 * @description A version of the aggregate.
+                 * @example 7
+                 */
+                version: components["parameters"]["Version"];
+            };
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Undo one revision of a customer
+         * @description Undoes that one revision as a new version, and keeps later edits. It is a merge: if a later
+         *     edit collides, nothing is written and the answer is 409 `merge_conflict`. Let a person choose,
+         *     then resend with `resolutions`, in which `yours` undoes and `theirs` keeps the later edit.
+         *
+         *     The customer's creation is never undone (409, with the rule `not_revertible`).
+         */
+        post: operations["revertCustomerRevision"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/customers/{id}/erasure": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /**
+                 * @description The customer's id.
+                 * @example 3
+                 */
+                id: components["parameters"]["CustomerId"];
+            };
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Erase a customer's personal data
+         * @description For admins. Makes a new version without personal data, and removes that data from every
+         *     revision: the name, which becomes `erased`, the email, the addresses and the metadata. It also
+         *     erases the customer's orders, deleted ones too, and the revisions in which any other order
+         *     named the customer. A lease on one of the customer's orders is 423. Amounts, versions and
+         *     actors stay.
+         *
+         *     It needs `If-Match`, unless the customer is deleted. It cannot be undone: a merge from an earlier
+         *     version that would bring personal data in is 409, with the rule `erased`.
+         */
+        post: operations["eraseCustomer"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1075,7 +1235,10 @@ export interface components {
             /** Format: date-time */
             modified_at: string;
         };
-        /** @description What a list shows of an order. */
+        /**
+         * @description What a list shows of an order. The members from `note` on come only with `include=full`,
+         *     which makes it a whole `Order`.
+         */
         OrderSummary: {
             /** Format: int64 */
             id: number;
@@ -1109,6 +1272,35 @@ export interface components {
             modified_via?: string;
             /** Format: date-time */
             modified_at: string;
+            note?: string;
+            metadata?: components["schemas"]["Metadata"];
+            shipping_address?: components["schemas"]["Address"];
+            billing_address?: components["schemas"]["Address"];
+            lines?: components["schemas"]["Line"][];
+            /** Format: int64 */
+            discount?: number;
+            /** Format: int64 */
+            shipping?: number;
+            /**
+             * Format: int64
+             * @description Parts per million: 88750 is 8.875%.
+             */
+            tax_rate_ppm?: number;
+            /**
+             * Format: int64
+             * @description The tax on shipping.
+             */
+            shipping_tax_rate_ppm?: number;
+            /** @description Whether prices, discounts and shipping are gross. */
+            prices_include_tax?: boolean;
+            tax_rounding?: components["schemas"]["TaxRounding"];
+            /**
+             * Format: int64
+             * @description A signed amount that is added to the total.
+             */
+            rounding?: number;
+            payments?: components["schemas"]["Payment"][];
+            shipments?: components["schemas"]["Shipment"][];
         };
         /** @description A page of orders. */
         OrderPage: {
@@ -1618,7 +1810,10 @@ export interface components {
             /** Format: date-time */
             modified_at: string;
         };
-        /** @description What a list shows of a customer. */
+        /**
+         * @description What a list shows of a customer. The members from `tax_rate_ppm` on come only with `include=full`,
+         *     which makes it a whole `Customer`.
+         */
         CustomerSummary: {
             /** Format: int64 */
             id: number;
@@ -1639,6 +1834,10 @@ export interface components {
             modified_via?: string;
             /** Format: date-time */
             modified_at: string;
+            /** Format: int64 */
+            tax_rate_ppm?: number;
+            metadata?: components["schemas"]["Metadata"];
+            addresses?: components["schemas"]["CustomerAddress"][];
         };
         /** @description A page of customers. */
         CustomerPage: {
@@ -1765,6 +1964,12 @@ export interface components {
             /** @description Write nothing, and answer with the merged content under the current version and ETag. */
             dry_run?: boolean;
         };
+        /** @description How to undo a revision. */
+        Revert: {
+            resolutions?: components["schemas"]["Resolutions"];
+            /** @description Write nothing, and answer with the reverted content under the current version and ETag. */
+            dry_run?: boolean;
+        };
         /**
          * @description The side to keep at each conflicting path. It needs `If-Match` with the ETag on which the
          *     choice was made, so that a third editor's change is not overwritten unseen.
@@ -1807,6 +2012,14 @@ export interface components {
             modified_at: string;
             /** @description What changed. Empty for `created` and `deleted`. */
             paths: components["schemas"]["ValuePath"][];
+            /** @description Only with `include=changes`. Empty for `created` and `deleted`. */
+            changes?: components["schemas"]["RevisionChange"][];
+        };
+        /** @description The value at one path before and after a revision. */
+        RevisionChange: {
+            path: components["schemas"]["ValuePath"];
+            from: components["schemas"]["Value"];
+            to: components["schemas"]["Value"];
         };
         /** @description A page of revisions. */
         RevisionPage: {
@@ -1831,7 +2044,13 @@ export interface components {
             modified_at: string;
             /** @description What changed. Empty for `created` and `deleted`. */
             paths: components["schemas"]["ValuePath"][];
+            document?: components["schemas"]["FeedDocument"];
         };
+        /**
+         * @description Only with `include=document`: the whole order or customer at this version, as `kind` says.
+         *     Null for a deletion.
+         */
+        FeedDocument: (components["schemas"]["Order"] | components["schemas"]["Customer"]) | null;
         /** @description A stretch of the feed. */
         FeedPage: {
             items: components["schemas"]["FeedItem"][];
@@ -2145,8 +2364,9 @@ export interface components {
              *     | `shipment_needs_confirmed` | `order_status` |
              *     | `shipped_above_quantity` | `line_id`, `quantity`, `shipped_quantity` |
              *
-             *     The others are `customer_has_orders`, and `database_rule` for a constraint or trigger
-             *     in the database.
+             *     The others are `customer_has_orders`, `not_revertible` for undoing a payment or a
+             *     creation, `erased` for a merge that would bring erased data back, and `database_rule`
+             *     for a constraint or trigger in the database.
              */
             rule?: string;
             /** @description The currency of the rule's amounts. */
@@ -2376,7 +2596,7 @@ export interface components {
             };
         };
         /**
-         * @description - `rule_violation`: a rule of status, money or shipping forbids the result. `rule` names it.
+         * @description - `rule_violation`: a rule of status, money, shipping or history forbids the result. `rule` names it.
          *     - `duplicate`: a reference or an id is taken. For an order's reference, `id` is the other order's.
          *     - `merge_conflict`: the edits collide. The members are those of a 412.
          *     - `lease_lost`: the lease has expired, or was released or broken.
@@ -2669,8 +2889,8 @@ export interface components {
             };
         };
         /**
-         * @description `unavailable`: the database cannot be used. A write may have committed all the same; a
-         *     repeat under the same `Idempotency-Key` settles it.
+         * @description `unavailable`: the database cannot be used, or too many exports are running. A write may have
+         *     committed all the same; a repeat under the same `Idempotency-Key` settles it.
          */
         Unavailable: {
             headers: {
@@ -2739,8 +2959,41 @@ export interface components {
         Limit: number;
         /** @description The `next_cursor` of the previous page. */
         Cursor: string;
-        /** @description The direction, by id or version. */
+        /** @description The direction, by id or version, or by `order_by` where there is one. */
         Sort: "asc" | "desc";
+        /** @description Only orders with one of these statuses, separated by commas. */
+        StatusFilter: components["schemas"]["OrderStatus"] | components["schemas"]["OrderStatus"][];
+        /** @description Only orders with one of these payment statuses, separated by commas. */
+        PaymentStatusFilter: components["schemas"]["PaymentStatus"][];
+        /** @description Only this customer's orders. */
+        CustomerFilter: number;
+        /** @description Only the order with this reference. */
+        ReferenceFilter: string;
+        /** @description Only orders that have a line with this SKU. */
+        SkuFilter: string;
+        /** @description Only orders whose metadata has `metadata_value` under this key. One without the other is 400. */
+        MetadataKeyFilter: string;
+        /** @description The value under `metadata_key`. It may be empty. */
+        MetadataValueFilter: string;
+        /** @description Only orders placed at or after this time, which is RFC 3339 or a date (midnight UTC). */
+        PlacedFrom: string;
+        /** @description Only orders placed before this time, which is RFC 3339 or a date (midnight UTC). */
+        PlacedBefore: string;
+        /** @description Only orders last changed at or after this time, which is RFC 3339 or a date (midnight UTC). */
+        ModifiedFrom: string;
+        /**
+         * @description The start of the order's reference or email, or of its customer's name or email, in any
+         *     letter case. `%` and `_` are plain characters.
+         */
+        OrderSearch: string;
+        /** @description What the orders are sorted by. `sort` gives the direction. */
+        OrderBy: "id" | "placed_at";
+        /** @description With `full`, each item is whole, as a GET of it would be. */
+        IncludeFull: "full";
+        /** @description With `changes`, each revision has the values before and after it. */
+        IncludeChanges: "changes";
+        /** @description Only revisions that changed this path or one under it, such as `/note` or `/lines`. */
+        PathFilter: string;
         /**
          * @description The ETag of the version that was edited. A bare version such as `"7"` compares the version
          *     alone, and a list matches if any member does. `W/`, a `-gzip`, `-br` or `-zstd` suffix and
@@ -2807,17 +3060,40 @@ export interface operations {
     listOrders: {
         parameters: {
             query?: {
-                /** @description Only orders with this status. */
-                status?: components["schemas"]["OrderStatus"];
+                /** @description Only orders with one of these statuses, separated by commas. */
+                status?: components["parameters"]["StatusFilter"];
+                /** @description Only orders with one of these payment statuses, separated by commas. */
+                payment_status?: components["parameters"]["PaymentStatusFilter"];
                 /** @description Only this customer's orders. */
-                customer_id?: number;
+                customer_id?: components["parameters"]["CustomerFilter"];
                 /** @description Only the order with this reference. */
-                reference?: string;
+                reference?: components["parameters"]["ReferenceFilter"];
+                /** @description Only orders that have a line with this SKU. */
+                sku?: components["parameters"]["SkuFilter"];
+                /** @description Only orders whose metadata has `metadata_value` under this key. One without the other is 400. */
+                metadata_key?: components["parameters"]["MetadataKeyFilter"];
+                /** @description The value under `metadata_key`. It may be empty. */
+                metadata_value?: components["parameters"]["MetadataValueFilter"];
+                /** @description Only orders placed at or after this time, which is RFC 3339 or a date (midnight UTC). */
+                placed_from?: components["parameters"]["PlacedFrom"];
+                /** @description Only orders placed before this time, which is RFC 3339 or a date (midnight UTC). */
+                placed_before?: components["parameters"]["PlacedBefore"];
+                /** @description Only orders last changed at or after this time, which is RFC 3339 or a date (midnight UTC). */
+                modified_from?: components["parameters"]["ModifiedFrom"];
+                /**
+                 * @description The start of the order's reference or email, or of its customer's name or email, in any
+                 *     letter case. `%` and `_` are plain characters.
+                 */
+                q?: components["parameters"]["OrderSearch"];
+                /** @description What the orders are sorted by. `sort` gives the direction. */
+                order_by?: components["parameters"]["OrderBy"];
+                /** @description With `full`, each item is whole, as a GET of it would be. */
+                include?: components["parameters"]["IncludeFull"];
                 /** @description The most items to return. A page may hold fewer although more follow. */
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the previous page. */
                 cursor?: components["parameters"]["Cursor"];
-                /** @description The direction, by id or version. */
+                /** @description The direction, by id or version, or by `order_by` where there is one. */
                 sort?: components["parameters"]["Sort"];
             };
             header?: {
@@ -2832,7 +3108,7 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description A page of order summaries. */
+            /** @description A page of orders, which may be short or empty although more follow. */
             200: {
                 headers: {
                     "X-Request-Id": components["headers"]["RequestId"];
@@ -2921,6 +3197,76 @@ export interface operations {
             415: components["responses"]["UnsupportedMediaType"];
             422: components["responses"]["Invalid"];
             423: components["responses"]["Locked"];
+            500: components["responses"]["Internal"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
+    exportOrders: {
+        parameters: {
+            query?: {
+                /**
+                 * @description `ndjson` has one whole `Order` on each line. `csv` has a header and a row for each of an
+                 *     order's lines, or one row if it has none. Its amounts are in major units, and it is UTF-8
+                 *     with a byte order mark.
+                 */
+                format?: "ndjson" | "csv";
+                /** @description Only orders with one of these statuses, separated by commas. */
+                status?: components["parameters"]["StatusFilter"];
+                /** @description Only orders with one of these payment statuses, separated by commas. */
+                payment_status?: components["parameters"]["PaymentStatusFilter"];
+                /** @description Only this customer's orders. */
+                customer_id?: components["parameters"]["CustomerFilter"];
+                /** @description Only the order with this reference. */
+                reference?: components["parameters"]["ReferenceFilter"];
+                /** @description Only orders that have a line with this SKU. */
+                sku?: components["parameters"]["SkuFilter"];
+                /** @description Only orders whose metadata has `metadata_value` under this key. One without the other is 400. */
+                metadata_key?: components["parameters"]["MetadataKeyFilter"];
+                /** @description The value under `metadata_key`. It may be empty. */
+                metadata_value?: components["parameters"]["MetadataValueFilter"];
+                /** @description Only orders placed at or after this time, which is RFC 3339 or a date (midnight UTC). */
+                placed_from?: components["parameters"]["PlacedFrom"];
+                /** @description Only orders placed before this time, which is RFC 3339 or a date (midnight UTC). */
+                placed_before?: components["parameters"]["PlacedBefore"];
+                /** @description Only orders last changed at or after this time, which is RFC 3339 or a date (midnight UTC). */
+                modified_from?: components["parameters"]["ModifiedFrom"];
+                /**
+                 * @description The start of the order's reference or email, or of its customer's name or email, in any
+                 *     letter case. `%` and `_` are plain characters.
+                 */
+                q?: components["parameters"]["OrderSearch"];
+                /** @description What the orders are sorted by. `sort` gives the direction. */
+                order_by?: components["parameters"]["OrderBy"];
+                /** @description The direction, by id or version, or by `order_by` where there is one. */
+                sort?: components["parameters"]["Sort"];
+            };
+            header?: {
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+                 */
+                "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The orders, as a stream. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/x-ndjson": unknown;
+                    "text/csv": string;
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["Forbidden"];
             500: components["responses"]["Internal"];
             503: components["responses"]["Unavailable"];
         };
@@ -3984,11 +4330,15 @@ export interface operations {
     listOrderRevisions: {
         parameters: {
             query?: {
+                /** @description Only revisions that changed this path or one under it, such as `/note` or `/lines`. */
+                path?: components["parameters"]["PathFilter"];
+                /** @description With `changes`, each revision has the values before and after it. */
+                include?: components["parameters"]["IncludeChanges"];
                 /** @description The most items to return. A page may hold fewer although more follow. */
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the previous page. */
                 cursor?: components["parameters"]["Cursor"];
-                /** @description The direction, by id or version. */
+                /** @description The direction, by id or version, or by `order_by` where there is one. */
                 sort?: components["parameters"]["Sort"];
             };
             header?: {
@@ -4109,6 +4459,170 @@ export interface operations {
             503: components["responses"]["Unavailable"];
         };
     };
+    revertOrderRevision: {
+        parameters: {
+            query?: {
+                /**
+                 * @description Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+                 *     cancellation does. The order is then `overpaid` until a refund settles it.
+                 */
+                allow_refund_due?: components["parameters"]["AllowRefundDue"];
+            };
+            header: {
+                /**
+                 * @description The ETag of the version that was edited. A bare version such as `"7"` compares the version
+                 *     alone, and a list matches if any member does. `W/`, a `-gzip`, `-br` or `-zstd` suffix and
+                 *     lost quotes are forgiven. No value, or `*`, is 428, and a malformed one 400.
+                 * @example "7.k3x9q2ab"
+                 */
+                "If-Match": components["parameters"]["IfMatch"];
+                /**
+                 * @description The token of the caller's lease, if there is one. A write under a lease that has ended is
+                 *     409 `lease_lost`, even if nobody else holds one.
+                 */
+                "Lease-Token"?: components["parameters"]["LeaseToken"];
+                /**
+                 * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
+                 *     path and body gets the first success again, even though its `If-Match` is now stale.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
+                 */
+                "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+                 */
+                "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+            };
+            path: {
+                /**
+                 * @description The order's id.
+                 * @example 42
+                 */
+                id: components["parameters"]["OrderId"];
+                /**
+                 * @description A version of the aggregate.
+                 * @example 7
+                 */
+                version: components["parameters"]["Version"];
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                /**
+                 * @example {
+                 *       "dry_run": true
+                 *     }
+                 */
+                "application/json": components["schemas"]["Revert"];
+            };
+        };
+        responses: {
+            /** @description The whole order after the write. A write that changes nothing keeps the ETag. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            408: components["responses"]["RequestTimeout"];
+            409: components["responses"]["Refused"];
+            410: components["responses"]["Gone"];
+            412: components["responses"]["PreconditionFailed"];
+            413: components["responses"]["TooLarge"];
+            415: components["responses"]["UnsupportedMediaType"];
+            422: components["responses"]["Invalid"];
+            423: components["responses"]["Locked"];
+            428: components["responses"]["PreconditionRequired"];
+            500: components["responses"]["Internal"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
+    eraseOrder: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The ETag that must be current. The operation says when it can be left out. */
+                "If-Match"?: components["parameters"]["IfMatchOptional"];
+                /**
+                 * @description The token of the caller's lease, if there is one. A write under a lease that has ended is
+                 *     409 `lease_lost`, even if nobody else holds one.
+                 */
+                "Lease-Token"?: components["parameters"]["LeaseToken"];
+                /**
+                 * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
+                 *     path and body gets the first success again, even though its `If-Match` is now stale.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
+                 */
+                "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+                 */
+                "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+            };
+            path: {
+                /**
+                 * @description The order's id.
+                 * @example 42
+                 */
+                id: components["parameters"]["OrderId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The whole order, without personal data. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
+            /** @description The order is deleted, and its revisions now hold no personal data. */
+            204: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            408: components["responses"]["RequestTimeout"];
+            409: components["responses"]["Refused"];
+            412: components["responses"]["PreconditionFailed"];
+            413: components["responses"]["TooLarge"];
+            415: components["responses"]["UnsupportedMediaType"];
+            422: components["responses"]["Invalid"];
+            423: components["responses"]["Locked"];
+            428: components["responses"]["PreconditionRequired"];
+            500: components["responses"]["Internal"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
     listOrderLeases: {
         parameters: {
             query?: {
@@ -4116,7 +4630,7 @@ export interface operations {
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the previous page. */
                 cursor?: components["parameters"]["Cursor"];
-                /** @description The direction, by id or version. */
+                /** @description The direction, by id or version, or by `order_by` where there is one. */
                 sort?: components["parameters"]["Sort"];
             };
             header?: {
@@ -4245,7 +4759,7 @@ export interface operations {
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the previous page. */
                 cursor?: components["parameters"]["Cursor"];
-                /** @description The direction, by id or version. */
+                /** @description The direction, by id or version, or by `order_by` where there is one. */
                 sort?: components["parameters"]["Sort"];
             };
             header?: {
@@ -4296,11 +4810,17 @@ export interface operations {
     listCustomers: {
         parameters: {
             query?: {
+                /** @description Only customers with this whole email, in any letter case. */
+                email?: string;
+                /** @description The start of a name or an email, in any letter case. `%` and `_` are plain characters. */
+                q?: string;
+                /** @description With `full`, each item is whole, as a GET of it would be. */
+                include?: components["parameters"]["IncludeFull"];
                 /** @description The most items to return. A page may hold fewer although more follow. */
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the previous page. */
                 cursor?: components["parameters"]["Cursor"];
-                /** @description The direction, by id or version. */
+                /** @description The direction, by id or version, or by `order_by` where there is one. */
                 sort?: components["parameters"]["Sort"];
             };
             header?: {
@@ -4315,7 +4835,7 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description A page of customer summaries. */
+            /** @description A page of customers, which may be short or empty although more follow. */
             200: {
                 headers: {
                     "X-Request-Id": components["headers"]["RequestId"];
@@ -4826,11 +5346,15 @@ export interface operations {
     listCustomerRevisions: {
         parameters: {
             query?: {
+                /** @description Only revisions that changed this path or one under it, such as `/note` or `/lines`. */
+                path?: components["parameters"]["PathFilter"];
+                /** @description With `changes`, each revision has the values before and after it. */
+                include?: components["parameters"]["IncludeChanges"];
                 /** @description The most items to return. A page may hold fewer although more follow. */
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the previous page. */
                 cursor?: components["parameters"]["Cursor"];
-                /** @description The direction, by id or version. */
+                /** @description The direction, by id or version, or by `order_by` where there is one. */
                 sort?: components["parameters"]["Sort"];
             };
             header?: {
@@ -4951,6 +5475,164 @@ export interface operations {
             503: components["responses"]["Unavailable"];
         };
     };
+    revertCustomerRevision: {
+        parameters: {
+            query?: never;
+            header: {
+                /**
+                 * @description The ETag of the version that was edited. A bare version such as `"7"` compares the version
+                 *     alone, and a list matches if any member does. `W/`, a `-gzip`, `-br` or `-zstd` suffix and
+                 *     lost quotes are forgiven. No value, or `*`, is 428, and a malformed one 400.
+                 * @example "7.k3x9q2ab"
+                 */
+                "If-Match": components["parameters"]["IfMatch"];
+                /**
+                 * @description The token of the caller's lease, if there is one. A write under a lease that has ended is
+                 *     409 `lease_lost`, even if nobody else holds one.
+                 */
+                "Lease-Token"?: components["parameters"]["LeaseToken"];
+                /**
+                 * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
+                 *     path and body gets the first success again, even though its `If-Match` is now stale.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
+                 */
+                "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+                 */
+                "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+            };
+            path: {
+                /**
+                 * @description The customer's id.
+                 * @example 3
+                 */
+                id: components["parameters"]["CustomerId"];
+                /**
+                 * @description A version of the aggregate.
+                 * @example 7
+                 */
+                version: components["parameters"]["Version"];
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                /**
+                 * @example {
+                 *       "dry_run": true
+                 *     }
+                 */
+                "application/json": components["schemas"]["Revert"];
+            };
+        };
+        responses: {
+            /** @description The whole customer after the write. A write that changes nothing keeps the ETag. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Customer"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            408: components["responses"]["RequestTimeout"];
+            409: components["responses"]["Refused"];
+            410: components["responses"]["Gone"];
+            412: components["responses"]["PreconditionFailed"];
+            413: components["responses"]["TooLarge"];
+            415: components["responses"]["UnsupportedMediaType"];
+            422: components["responses"]["Invalid"];
+            423: components["responses"]["Locked"];
+            428: components["responses"]["PreconditionRequired"];
+            500: components["responses"]["Internal"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
+    eraseCustomer: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The ETag that must be current. The operation says when it can be left out. */
+                "If-Match"?: components["parameters"]["IfMatchOptional"];
+                /**
+                 * @description The token of the caller's lease, if there is one. A write under a lease that has ended is
+                 *     409 `lease_lost`, even if nobody else holds one.
+                 */
+                "Lease-Token"?: components["parameters"]["LeaseToken"];
+                /**
+                 * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
+                 *     path and body gets the first success again, even though its `If-Match` is now stale.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
+                 */
+                "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+                 */
+                "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+            };
+            path: {
+                /**
+                 * @description The customer's id.
+                 * @example 3
+                 */
+                id: components["parameters"]["CustomerId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The whole customer, without personal data. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTag"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Customer"];
+                };
+            };
+            /** @description The customer is deleted, and its revisions now hold no personal data. */
+            204: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            408: components["responses"]["RequestTimeout"];
+            409: components["responses"]["Refused"];
+            412: components["responses"]["PreconditionFailed"];
+            413: components["responses"]["TooLarge"];
+            415: components["responses"]["UnsupportedMediaType"];
+            422: components["responses"]["Invalid"];
+            423: components["responses"]["Locked"];
+            428: components["responses"]["PreconditionRequired"];
+            500: components["responses"]["Internal"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
     listCustomerLeases: {
         parameters: {
             query?: {
@@ -4958,7 +5640,7 @@ export interface operations {
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the previous page. */
                 cursor?: components["parameters"]["Cursor"];
-                /** @description The direction, by id or version. */
+                /** @description The direction, by id or version, or by `order_by` where there is one. */
                 sort?: components["parameters"]["Sort"];
             };
             header?: {
@@ -5087,7 +5769,7 @@ export interface operations {
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the previous page. */
                 cursor?: components["parameters"]["Cursor"];
-                /** @description The direction, by id or version. */
+                /** @description The direction, by id or version, or by `order_by` where there is one. */
                 sort?: components["parameters"]["Sort"];
             };
             header?: {
@@ -5443,7 +6125,7 @@ export interface operations {
                 limit?: components["parameters"]["Limit"];
                 /** @description The `next_cursor` of the previous page. */
                 cursor?: components["parameters"]["Cursor"];
-                /** @description The direction, by id or version. */
+                /** @description The direction, by id or version, or by `order_by` where there is one. */
                 sort?: components["parameters"]["Sort"];
             };
             header?: {
@@ -5657,6 +6339,13 @@ export interface operations {
             query?: {
                 /** @description A `next_cursor`, or `now`. Without it the feed starts at the beginning. */
                 after?: string;
+                /**
+                 * @description Starts at this time, which is RFC 3339 or a date (midnight UTC). Continue with `after`
+                 *     alone, because the two together are 400.
+                 */
+                since?: string;
+                /** @description With `document`, each item has the whole order or customer at its version. */
+                include?: "document";
                 /** @description How long to wait for a change if there is none yet. */
                 wait_seconds?: number;
                 /** @description Only this order's changes. */
