@@ -69,7 +69,7 @@ CREATE TABLE shipments (
 -- Text as the server stores a new reference: without the white space around it, and in NFC.
 CREATE FUNCTION tidy(value text) RETURNS text
 LANGUAGE sql IMMUTABLE
-RETURN normalize(btrim(value, E' \t\n\x0b\f\r\u0085\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000'));
+RETURN normalize(btrim(value, E' \t\n\x0b\f\r\u0085\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u200b\u2028\u2029\u202f\u205f\u3000\ufeff'));
 
 -- References that scripts or earlier builds stored as they came are found by this.
 CREATE INDEX orders_tidy_reference ON orders (tidy(reference)) WHERE reference <> '';

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -154,13 +155,45 @@ func (in *Input) verifyValue(pointer string, stated, computed jsontext.Value) {
 		for _, name := range slices.Sorted(maps.Keys(statedMembers)) {
 			in.verifyValue(string(jsontext.Pointer(pointer).AppendToken(name)), statedMembers[name], computedMembers[name])
 		}
-	case json.Unmarshal(stated, &statedItems) == nil && json.Unmarshal(computed, &computedItems) == nil && len(statedItems) == len(computedItems):
-		for i, item := range statedItems {
-			in.verifyValue(pointer+"/"+strconv.Itoa(i), item, computedItems[i])
-		}
+	case json.Unmarshal(stated, &statedItems) == nil && json.Unmarshal(computed, &computedItems) == nil && in.verifyItems(pointer, statedItems, computedItems):
 	default:
 		if whole, fraction, _ := bytes.Cut(stated, []byte(".")); !bytes.Equal(whole, computed) || len(bytes.Trim(fraction, "0")) > 0 {
 			in.FailBelow(pointer, "is %.200s, but the other members make it %.200s", stated, computed)
 		}
 	}
+}
+
+// verifyItems checks a list whose items are told apart by their first member, in whatever
+// sequence they are stated. It reports false if the two lists do not have the same items.
+// An item that has only zeros besides that member may be stated, though none is computed.
+func (in *Input) verifyItems(pointer string, stated, computed []jsontext.Value) bool {
+	key := ""
+	if len(computed) > 0 {
+		key = strings.SplitN(string(computed[0]), `"`, 3)[1]
+	}
+	numbers := func(item jsontext.Value) (members map[string]float64) {
+		_ = json.Unmarshal(item, &members) // what is no number matches nothing
+		return members
+	}
+	unmatched := make(map[float64]jsontext.Value, len(computed))
+	for _, item := range computed {
+		unmatched[numbers(item)[key]] = item
+	}
+	for i, item := range stated {
+		members := numbers(item)
+		id, named := members[key]
+		if !named && i < len(computed) {
+			id = numbers(computed[i])[key]
+		}
+		if match := unmatched[id]; match != nil {
+			delete(unmatched, id)
+			in.verifyValue(pointer+"/"+strconv.Itoa(i), item, match)
+			continue
+		}
+		maps.DeleteFunc(members, func(name string, value float64) bool { return name == key || value == 0 })
+		if members == nil || len(members) > 0 && key != "" || len(members) > 1 {
+			return false
+		}
+	}
+	return len(unmatched) == 0
 }

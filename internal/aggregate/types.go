@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -75,7 +76,10 @@ func Code(limit int) Type[string] {
 }
 
 // Tidy trims text and puts it in Unicode NFC, as tidy() does in SQL.
-func Tidy(text string) string { return norm.NFC.String(strings.TrimSpace(text)) }
+func Tidy(text string) string {
+	// A byte order mark comes with the first cell of a file, and a zero-width space with text from a web page.
+	return norm.NFC.String(strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' }))
+}
 
 // Choice is a text column that holds one of the given words. The first is the default.
 func Choice[S ~string](choices ...S) Type[S] {

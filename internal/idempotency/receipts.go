@@ -77,7 +77,7 @@ func (r *Receipts) find(key *Key) ([]byte, error) {
 	}
 	if !key.matches(lookup.stored.Fingerprint) {
 		return nil, problem.New(problem.IdempotencyKeyReused,
-			"This Idempotency-Key was used with another method, path or body. Use a new key for each new request.")
+			"This Idempotency-Key was used with another method, path, query or body. Use a new key for each new request.")
 	}
 	return []byte(lookup.stored.Receipt), nil
 }

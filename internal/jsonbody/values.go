@@ -144,7 +144,7 @@ func (r *Reader) Time(dst *time.Time) {
 	if parsed, ok := ParseTime(r.next().String()); ok {
 		*dst = parsed
 	} else {
-		r.Fail("must be a date and time with its offset, such as 2026-03-04T10:00:00+01:00")
+		r.Fail("must be a date and time with its offset, such as 2026-03-04T10:00:00+01:00, after the start of the year 1 and before the end of 9999")
 	}
 }
 

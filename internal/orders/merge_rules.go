@@ -2,8 +2,13 @@ package orders
 
 import (
 	"fmt"
+	"maps"
+	"path"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/uuid"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/problem"
@@ -32,32 +37,117 @@ func (*Order) Decisions(c aggregate.Change) (decisions []aggregate.Decision) {
 		"one side changed this line's unit, and the other its quantity or price")
 	link("price "+c.Row, inLine && c.Field == "price_per", inLine && c.Field == "unit_price",
 		"one side changed how many units this line's price is for, and the other that price")
+	link("destination", c.Member == "shipments", c.Member == "shipping_address",
+		"one side shipped, and the other changed the shipping address")
+	const shippedReason = "one side shipped this line, and the other changed its product or unit"
+	link("shipped "+c.Row, false, inLine && (c.Field == "sku" || c.Field == "unit"), shippedReason)
+	for _, item := range shippedItems(c) {
+		link("shipped /lines/"+item.LineID.String(), true, false, shippedReason)
+	}
 	link(c.Row, inLine && c.Field == "sku", inLine,
 		"one side made this line another product, and the other edited it")
 	return decisions
 }
 
+// shippedItems returns the items of the shipment that a change adds, if it adds one.
+func shippedItems(c aggregate.Change) []Item {
+	var added struct {
+		Items []Item `json:"items"`
+	}
+	if c.Member == "shipments" && c.Field == "" && c.To != nil {
+		_ = json.Unmarshal(c.To, &added) // the server has just written it
+	}
+	return added.Items
+}
+
+// basis is what an order's amounts are written in.
+func (o *Order) basis() string {
+	if o.PricesIncludeTax {
+		return o.Currency + " with tax"
+	}
+	return o.Currency
+}
+
 // Caveat implements aggregate.MergeRules. It warns of what Reconcile may do.
 func (*Order) Caveat(c aggregate.Change, theirs, yours aggregate.Aggregate) string {
 	their, your := theirs.(*Order), yours.(*Order)
+	theirLine, yourLine := their.lineAt(c.Row), your.lineAt(c.Row)
 	// A line that only one side has brings its price with it.
-	has := func(o *Order) bool {
-		return slices.ContainsFunc(o.Lines, func(l Line) bool { return strings.HasSuffix(c.Row, l.ID.String()) })
-	}
-	if their.Currency == your.Currency || !c.Has(inCurrency) && (c.Row == "" || has(their) && has(your)) {
+	onBothSides := theirLine != nil && yourLine != nil
+	if their.basis() == your.basis() || !c.Has(inCurrency) && (c.Row == "" || onBothSides) {
+		if onBothSides {
+			if members := measure(theirLine, yourLine); slices.Contains(members, c.Field) {
+				return "the side that you choose keeps the line's " + strings.Join(members, ", ") + " together"
+			}
+		}
 		return ""
 	}
 	return fmt.Sprintf("theirs is in %s and yours in %s, so the side that you choose keeps its currency and all its amounts,"+
-		" and lines that only the other side priced are dropped", their.Currency, your.Currency)
+		" and lines that only the other side priced are dropped", their.basis(), your.basis())
+}
+
+// lineAt returns the line with this path, or nil.
+func (o *Order) lineAt(path string) *Line {
+	id, _ := uuid.Parse(strings.TrimPrefix(path, "/lines/")) // what is no id matches no line
+	if i := slices.IndexFunc(o.Lines, func(l Line) bool { return l.ID == id }); i >= 0 {
+		return &o.Lines[i]
+	}
+	return nil
+}
+
+// measure returns the members that mean something else on two sides of a line, and so cannot be mixed.
+func measure(theirs, yours *Line) []string {
+	switch {
+	case theirs.Unit != yours.Unit:
+		return []string{"quantity", "unit", "unit_price", "price_per"}
+	case theirs.PricePer != yours.PricePer:
+		return []string{"unit_price", "price_per"}
+	}
+	return nil
+}
+
+// keepMeasures gives each line whose measure was in conflict the whole measure of the chosen side.
+func keepMeasures(sides aggregate.Sides) (aggregate.Aggregate, error) {
+	theirs, yours := sides.Theirs.(*Order), sides.Yours.(*Order)
+	from := map[string]aggregate.Aggregate{}
+	for _, chosenPath := range slices.Sorted(maps.Keys(sides.Chosen)) {
+		row, side := path.Dir(chosenPath), sides.Chosen[chosenPath]
+		theirLine, yourLine := theirs.lineAt(row), yours.lineAt(row)
+		if theirLine == nil || yourLine == nil {
+			continue
+		}
+		members := measure(theirLine, yourLine)
+		if !slices.Contains(members, path.Base(chosenPath)) {
+			continue
+		}
+		for _, member := range members {
+			if earlier := from[row+"/"+member]; earlier != nil && earlier != side {
+				return nil, problem.At("/resolutions", "would mix two measures of %s; choose one side for its %s", row, strings.Join(members, ", "))
+			}
+			from[row+"/"+member] = side
+		}
+	}
+	merged := sides.Merged
+	if len(from) == 0 {
+		return merged, nil
+	}
+	for _, side := range []aggregate.Aggregate{theirs, yours} {
+		merged = aggregate.Carry(merged, side, merged, func(c aggregate.Change) bool { return from[c.Path] == side })
+	}
+	return merged, nil
 }
 
 // Reconcile implements aggregate.MergeRules. An amount means nothing without its
-// currency, so if the sides differ in that, the order takes one side's currency and
+// basis, so if the sides differ in that, the order takes one side's basis and
 // only amounts that were written in it. The side is the one that all the choices agree with.
 func (*Order) Reconcile(sides aggregate.Sides) (aggregate.Aggregate, error) {
-	merged, theirs, yours := sides.Merged.(*Order), sides.Theirs.(*Order), sides.Yours.(*Order)
-	if theirs.Currency == yours.Currency {
-		if theirs.Currency == sides.Base.(*Order).Currency {
+	measured, err := keepMeasures(sides)
+	if err != nil {
+		return nil, err
+	}
+	merged, theirs, yours := measured.(*Order), sides.Theirs.(*Order), sides.Yours.(*Order)
+	if theirs.basis() == yours.basis() {
+		if theirs.basis() == sides.Base.(*Order).basis() {
 			return merged, nil
 		}
 		// A line that they removed comes back from the base, whose amounts are in the old currency.
@@ -65,7 +155,7 @@ func (*Order) Reconcile(sides aggregate.Sides) (aggregate.Aggregate, error) {
 		return aggregate.Carry(merged, yours, merged, func(c aggregate.Change) bool { return c.Has(inCurrency) && restored[c.Row] }), nil
 	}
 	first, second := theirs, yours
-	if merged.Currency != theirs.Currency {
+	if merged.basis() != theirs.basis() {
 		first, second = yours, theirs
 	}
 	for _, side := range []*Order{first, second} {
@@ -78,7 +168,7 @@ func (*Order) Reconcile(sides aggregate.Sides) (aggregate.Aggregate, error) {
 		}
 	}
 	return nil, problem.At("/resolutions", "would mix amounts in %s and in %s; choose one side for the currency and for all amounts",
-		first.Currency, second.Currency)
+		first.basis(), second.basis())
 }
 
 // rowPaths returns the paths of the whole rows among the changes that match.

@@ -109,7 +109,7 @@ var Statuses = []Status{Draft, Confirmed, Shipped, Completed, Cancelled}
 const (
 	// money marks what the totals follow from.
 	money = aggregate.FirstKindTrait << iota
-	// inCurrency marks the currency, and the amounts that mean nothing without it.
+	// inCurrency marks the currency, whether prices include tax, and the amounts that mean nothing without those.
 	inCurrency
 	taxRate
 	neverFreezes
@@ -148,7 +148,7 @@ var Kind = aggregate.Define[Order]("order",
 	aggregate.Field("shipping", func(o *Order) *int64 { return &o.Shipping }, amount, money, inCurrency),
 	aggregate.Field("tax_rate_ppm", func(o *Order) *int64 { return &o.TaxRatePPM }, rate, money, taxRate),
 	aggregate.Field("shipping_tax_rate_ppm", func(o *Order) *int64 { return &o.ShippingTaxRatePPM }, rate, money, taxRate),
-	aggregate.Field("prices_include_tax", func(o *Order) *bool { return &o.PricesIncludeTax }, aggregate.Bool(), money),
+	aggregate.Field("prices_include_tax", func(o *Order) *bool { return &o.PricesIncludeTax }, aggregate.Bool(), money, inCurrency),
 	aggregate.Field("tax_rounding", func(o *Order) *string { return &o.TaxRounding }, aggregate.Choice(RoundByRate, RoundByLine), money),
 	aggregate.Field("rounding", func(o *Order) *int64 { return &o.Rounding }, signedAmount, money, inCurrency),
 	aggregate.Derived("totals", func(o *Order) *Totals { return &o.Totals }, appendTotals, aggregate.Verified, inSummary),

@@ -139,7 +139,7 @@ func (o *Order) checkDiscounts(old *Order) error {
 func (o *Order) checkBalance(old *Order, refundMayBeDue bool) error {
 	const hint = " To record that a refund is due, send allow_refund_due=true."
 	switch now, was := o.Totals, old.Totals; {
-	case now.Paid < min(was.Paid, 0):
+	case now.Paid < min(was.Paid, now.Total, 0): // a negative total is paid out as a refund
 		return o.violation("refund_above_paid", problem.Members{"paid": was.Paid}, "Refunds would be %d more than charges.", -now.Paid)
 	case o.Status == Cancelled && now.Paid > 0 && (old.Status != Cancelled || now.Paid > was.Paid) && !refundMayBeDue:
 		return o.violation("refund_before_cancelling", problem.Members{"paid": now.Paid},
@@ -147,7 +147,7 @@ func (o *Order) checkBalance(old *Order, refundMayBeDue bool) error {
 	case now.Balance < min(was.Balance, 0) && !refundMayBeDue:
 		return o.violation("negative_balance", problem.Members{"balance": now.Balance, "total": now.Total, "credited": now.Credited, "paid": now.Paid},
 			"The balance would be %d: the total is %d, with %d credited and %d paid."+hint, now.Balance, now.Total, now.Credited, now.Paid)
-	case o.Status == Completed && old.Status != Completed && now.Balance != 0:
+	case o.Status == Completed && old.Status != Completed && (now.Balance > 0 || now.Balance < 0 && old.ID != 0): // an import may be overpaid
 		return o.violation("balance_before_completing", problem.Members{"balance": now.Balance}, "Completing an order needs a zero balance, not %d.", now.Balance)
 	}
 	return nil

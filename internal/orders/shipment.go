@@ -216,9 +216,12 @@ func (o *Order) checkShipments(old *Order) error {
 		for _, item := range s.Items.all() {
 			if left := now[item.LineID]; left.Whole < 0 && left.compare(before[item.LineID]) < 0 {
 				shipped := o.shipped()[item.LineID]
-				return o.violation("shipped_above_quantity",
-					problem.Members{"line_id": item.LineID, "quantity": shipped.plus(left), "shipped_quantity": shipped},
-					"Line %s would have shipped %s, with a quantity of %s.", item.LineID, shipped, shipped.plus(left))
+				quantity := shipped.plus(left)
+				members := problem.Members{"line_id": item.LineID, "quantity": quantity, "shipped_quantity": shipped}
+				if !quantity.positive() {
+					return o.violation("shipped_above_quantity", members, "Line %s has shipped %s, so it cannot be removed.", item.LineID, shipped)
+				}
+				return o.violation("shipped_above_quantity", members, "Line %s would have shipped %s, with a quantity of %s.", item.LineID, shipped, quantity)
 			}
 		}
 	}
