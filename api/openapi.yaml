@@ -2308,20 +2308,18 @@ components:
       in: query
       description: The direction, by id or version, or by `order_by` where there is one.
       schema: {type: string, enum: [asc, desc], default: asc}
+    # These two lists are strings, because swagger-typescript-api would repeat the parameter for an
+    # array. sdk.overlay.yaml types them for the SDKs.
     StatusFilter:
       name: status
       in: query
       description: Only orders with one of these statuses, separated by commas.
-      style: form
-      explode: false
-      schema: {type: array, items: {$ref: '#/components/schemas/OrderStatus'}}
+      schema: {type: string, pattern: '^((draft|confirmed|shipped|completed|cancelled)(,|$))+$'}
     PaymentStatusFilter:
       name: payment_status
       in: query
       description: Only orders with one of these payment statuses, separated by commas.
-      style: form
-      explode: false
-      schema: {type: array, items: {$ref: '#/components/schemas/PaymentStatus'}}
+      schema: {type: string, pattern: '^((unpaid|partial|paid|overpaid|refunded)(,|$))+$'}
     CustomerFilter:
       name: customer_id
       in: query

@@ -26,8 +26,15 @@ actions:
     remove: true
   - target: $.components.parameters.StatusFilter
     update:
+      explode: false
       schema:
         x-go-type: OrderStatus
         anyOf:
           - $ref: '#/components/schemas/OrderStatus'
           - {type: array, items: {$ref: '#/components/schemas/OrderStatus'}}
+  - target: $.components.parameters.PaymentStatusFilter.schema
+    remove: true
+  - target: $.components.parameters.PaymentStatusFilter
+    update:
+      explode: false
+      schema: {type: array, items: {$ref: '#/components/schemas/PaymentStatus'}}

@@ -33,7 +33,8 @@ type Config struct {
 	Attempts int
 	// UpdateAttempts is how often Update runs its function at most: 100 unless given.
 	UpdateAttempts int
-	// Timeout bounds each attempt: one minute unless given.
+	// Timeout bounds each attempt: one minute unless given. Of an export, it
+	// bounds the wait for its start, and each wait for more.
 	Timeout time.Duration
 	// MaxDelay bounds each pause between attempts: 5 seconds unless given.
 	MaxDelay time.Duration
@@ -69,7 +70,7 @@ func New(config Config) (*Client, error) {
 	}
 	return &Client{
 		Orders:    Orders{Collection[api.Order, api.OrderCreate, api.OrderPatch]{route{api: generated, config: &config, path: "orders"}}},
-		Customers: Customers{route{api: generated, config: &config, path: "customers"}},
+		Customers: Customers{Collection[api.Customer, api.CustomerCreate, api.CustomerPatch]{route{api: generated, config: &config, path: "customers"}}},
 		API:       generated,
 		timeout:   config.Timeout,
 	}, nil

@@ -19,7 +19,9 @@ type (
 		Collection[api.Order, api.OrderCreate, api.OrderPatch]
 	}
 	// Customers are the server's customers.
-	Customers = Collection[api.Customer, api.CustomerCreate, api.CustomerPatch]
+	Customers struct {
+		Collection[api.Customer, api.CustomerCreate, api.CustomerPatch]
+	}
 	// Order is an order as it was read.
 	Order = Loaded[api.Order, api.OrderPatch]
 	// Customer is a customer as it was read.
@@ -50,6 +52,9 @@ func (c Collection[T, C, P]) Under(token string) Collection[T, C, P] {
 
 // Under returns a view whose requests present a lease's token.
 func (o Orders) Under(token string) Orders { return Orders{o.Collection.Under(token)} }
+
+// Under returns a view whose requests present a lease's token.
+func (c Customers) Under(token string) Customers { return Customers{c.Collection.Under(token)} }
 
 // AddLine appends to whatever version of a draft is current. It overwrites
 // nothing, so it needs no tag.

@@ -8,8 +8,8 @@ import (
 	"github.com/orderlock/orderlock/sdk/go/api"
 )
 
-// ErrNoEdit is the answer to merging a payment, a shipment, a deletion, a Preview or an Update.
-var ErrNoEdit = errors.New("orderlock: a payment, a shipment, a deletion, a preview or an update cannot be merged; decide again on Current")
+// ErrNoEdit is the answer to merging a payment, a shipment, a deletion, an erasure, a Preview or an Update.
+var ErrNoEdit = errors.New("orderlock: a payment, a shipment, a deletion, an erasure, a preview or an update cannot be merged; decide again on Current")
 
 // ConflictError means that someone else wrote first, and nothing was saved. It
 // wraps the [*Error], whose code is version_conflict or merge_conflict.
@@ -27,9 +27,12 @@ type ConflictError[T Aggregate, P any] struct {
 	Mergeable bool
 
 	refusal *Error
-	base    Version[T, P]
-	edit    json.RawMessage
+	redo    redo[T, P] // nil if the write cannot be merged
 }
+
+// redo sends a refused edit or revert again, after its conflict with current.
+// Any choices were made on the version whose tag is chosenOn.
+type redo[T Aggregate, P any] func(ctx context.Context, current Version[T, P], choices api.Resolutions, chosenOn string, options []Option) (*Loaded[T, P], error)
 
 type (
 	// OrderConflict is the conflict of a write to an order.
@@ -42,6 +45,7 @@ func (e *ConflictError[T, P]) Error() string { return e.refusal.Error() }
 func (e *ConflictError[T, P]) Unwrap() error { return e.refusal }
 
 // Merge applies the refused edit to whatever is current, unless they collide.
+// A refused revert is tried again on Current.
 func (e *ConflictError[T, P]) Merge(ctx context.Context, options ...Option) (*Loaded[T, P], error) {
 	return e.merge(ctx, nil, "", options)
 }
@@ -53,17 +57,17 @@ func (e *ConflictError[T, P]) Resolve(ctx context.Context, choices api.Resolutio
 }
 
 func (e *ConflictError[T, P]) merge(ctx context.Context, choices api.Resolutions, chosenOn string, options []Option) (*Loaded[T, P], error) {
-	if e.edit == nil {
+	if e.redo == nil {
 		return nil, ErrNoEdit
 	}
 	if e.refusal.allowedRefundDue {
 		options = append([]Option{AllowRefundDue()}, options...)
 	}
-	return e.base.merge(ctx, e.edit, choices, chosenOn, options)
+	return e.redo(ctx, e.Current.Version, choices, chosenOn, options)
 }
 
 // explain turns a conflict into a ConflictError, and passes other errors on.
-func (v Version[T, P]) explain(err error, edit json.RawMessage) error {
+func (v Version[T, P]) explain(err error, again redo[T, P]) error {
 	refusal, ok := errors.AsType[*Error](err)
 	if !ok || refusal.Current == nil || refusal.Code != api.ProblemCodeVersionConflict && refusal.Code != api.ProblemCodeMergeConflict {
 		return err
@@ -80,8 +84,7 @@ func (v Version[T, P]) explain(err error, edit json.RawMessage) error {
 		Conflicts:  orZero(refusal.Conflicts),
 		Mergeable:  orZero(refusal.Mergeable),
 		refusal:    refusal,
-		base:       v,
-		edit:       edit,
+		redo:       again,
 	}
 }
 

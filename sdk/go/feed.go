@@ -20,7 +20,7 @@ func (c *Client) Cursor(ctx context.Context) (string, error) {
 // Follow yields the feed a page at a time, and waits for more. Store a page's
 // NextCursor once its items are handled. A page may hold fewer items than the
 // limit although more follow. It ends after yielding an error, such as ctx's or
-// cursor_expired.
+// cursor_expired. Since starts it at a time, in place of After.
 func (c *Client) Follow(ctx context.Context, from api.ListChangesParams) iter.Seq2[api.FeedPage, error] {
 	return func(yield func(api.FeedPage, error) bool) {
 		query := from
@@ -45,7 +45,7 @@ func (c *Client) Follow(ctx context.Context, from api.ListChangesParams) iter.Se
 			if len(page.Items) > 0 && !yield(page, nil) {
 				return
 			}
-			query.After = &page.NextCursor
+			query.After, query.Since = &page.NextCursor, nil
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	mathrand "math/rand/v2"
 	"net/http"
 	"net/http/httptrace"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -89,12 +90,19 @@ func (s *sender) attempt(request *http.Request, body []byte) (_ *http.Response, 
 	return response, sends.Load() > 1, err
 }
 
-// fetch reads the whole answer, so that one which is cut short counts as lost.
 func (s *sender) fetch(request *http.Request) (*http.Response, error) {
+	if strings.HasSuffix(request.URL.Path, exportSuffix) {
+		return s.open(request)
+	}
 	response, err := s.client.Do(request)
 	if err != nil {
 		return nil, err
 	}
+	return readWhole(request, response)
+}
+
+// readWhole reads all of an answer, so that one which is cut short counts as lost.
+func readWhole(request *http.Request, response *http.Response) (*http.Response, error) {
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
 	if err != nil {

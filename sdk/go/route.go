@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"strconv"
 
 	"github.com/orderlock/orderlock/sdk/go/api"
@@ -23,6 +24,7 @@ type call struct {
 	method  string
 	id      *int64
 	suffix  string
+	query   url.Values
 	ifMatch string
 	body    any
 }
@@ -30,8 +32,9 @@ type call struct {
 func (r route) send(ctx context.Context, c call, options []Option) (*http.Response, error) {
 	target := r.api.Server + r.path
 	if c.id != nil {
-		target += "/" + strconv.FormatInt(*c.id, 10) + c.suffix
+		target += "/" + strconv.FormatInt(*c.id, 10)
 	}
+	target += c.suffix
 	var body []byte
 	if c.body != nil {
 		var err error
@@ -43,6 +46,7 @@ func (r route) send(ctx context.Context, c call, options []Option) (*http.Respon
 	if err != nil {
 		return nil, err
 	}
+	request.URL.RawQuery = c.query.Encode()
 	if c.body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}

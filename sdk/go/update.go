@@ -45,7 +45,7 @@ func (c Collection[T, C, P]) Update(ctx context.Context, id int64, edit func(cur
 		}
 		if attempt >= c.route.config.UpdateAttempts {
 			// The patch was computed from an older version, so it must not be merged.
-			conflict.Mergeable, conflict.edit = false, nil
+			conflict.Mergeable, conflict.redo = false, nil
 			return nil, conflict
 		}
 		if err := sleep(ctx, conflictDelay(attempt, c.route.config.MaxDelay)); err != nil {

@@ -33,7 +33,7 @@ func (v Version[T, P]) Save(ctx context.Context, patch P, options ...Option) (*L
 	if err != nil {
 		return nil, err
 	}
-	return v.write(ctx, call{method: http.MethodPatch, ifMatch: v.etag, body: json.RawMessage(edit)}, edit, options)
+	return v.write(ctx, call{method: http.MethodPatch, ifMatch: v.etag, body: json.RawMessage(edit)}, v.merger(edit), options)
 }
 
 // Merge carries a patch of this version over to the current one. If they
@@ -50,7 +50,12 @@ func (v Version[T, P]) Merge(ctx context.Context, patch P, options ...Option) (*
 // totals, and writes nothing. It is refused as that merge would be.
 func (v Version[T, P]) Preview(ctx context.Context, patch P, options ...Option) (T, error) {
 	body := mergeBody{Base: v.etag, Patch: patch, DryRun: true}
-	value, err := Decode[T](v.route.send(ctx, call{method: http.MethodPost, id: &v.id, suffix: "/merge", body: body}, options)) //nolint:bodyclose // Decode closes it.
+	return v.preview(ctx, call{method: http.MethodPost, suffix: "/merge", body: body}, options)
+}
+
+func (v Version[T, P]) preview(ctx context.Context, dryRun call, options []Option) (T, error) {
+	dryRun.id = &v.id
+	value, err := Decode[T](v.route.send(ctx, dryRun, options)) //nolint:bodyclose // Decode closes it.
 	if unknown, ok := errors.AsType[*UnknownOutcomeError](err); ok {
 		err = unknown.Err // no attempt can have been applied
 	}
@@ -71,11 +76,17 @@ type mergeBody struct {
 
 func (v Version[T, P]) merge(ctx context.Context, edit json.RawMessage, choices api.Resolutions, chosenOn string, options []Option) (*Loaded[T, P], error) {
 	body := mergeBody{Base: v.etag, Patch: edit, Resolutions: choices}
-	return v.write(ctx, call{method: http.MethodPost, suffix: "/merge", ifMatch: chosenOn, body: body}, edit, options)
+	return v.write(ctx, call{method: http.MethodPost, suffix: "/merge", ifMatch: chosenOn, body: body}, v.merger(edit), options)
 }
 
-func (v Version[T, P]) write(ctx context.Context, c call, edit json.RawMessage, options []Option) (*Loaded[T, P], error) {
+func (v Version[T, P]) merger(edit json.RawMessage) redo[T, P] {
+	return func(ctx context.Context, _ Version[T, P], choices api.Resolutions, chosenOn string, options []Option) (*Loaded[T, P], error) {
+		return v.merge(ctx, edit, choices, chosenOn, options)
+	}
+}
+
+func (v Version[T, P]) write(ctx context.Context, c call, again redo[T, P], options []Option) (*Loaded[T, P], error) {
 	c.id = &v.id
 	next, err := load[T, P](ctx, v.route, c, options)
-	return next, v.explain(err, edit)
+	return next, v.explain(err, again)
 }

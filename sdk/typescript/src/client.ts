@@ -1,6 +1,7 @@
 import createClient from "openapi-fetch";
 import { Collection, Orders } from "./collection.js";
 import { serialize } from "./json.js";
+import { timeText } from "./query.js";
 import { send } from "./retry.js";
 import { customerRoutes, data, orderRoutes } from "./routes.js";
 import type { paths } from "./schema.js";
@@ -23,6 +24,7 @@ export class Orderlock {
       baseUrl: url,
       headers: { Authorization: `Bearer ${token}`, "On-Behalf-Of": onBehalfOf && headerText(onBehalfOf) },
       bodySerializer: serialize,
+      querySerializer: { array: { style: "form", explode: false } },
       fetch: (request) => send(request, policy),
     });
     const updates = { updateAttempts, maxDelayMs };
@@ -41,13 +43,14 @@ export class Orderlock {
    * items are handled. A page may hold fewer items than the limit although more follow. It ends by
    * throwing, such as the signal's reason or `cursor_expired`.
    */
-  async *follow({ after, signal, ...filter }: FollowOptions = {}): AsyncGenerator<Schemas["FeedPage"], void> {
+  async *follow({ after, since, signal, ...filter }: FollowOptions = {}): AsyncGenerator<Schemas["FeedPage"], void> {
     // A repeat of a waiting "now" would skip what happened between the attempts.
     if (after === "now") after = await this.cursor({ signal });
     for (;;) {
-      const query = { ...filter, after, wait_seconds: this.#waitSeconds };
+      const query = { ...filter, after, since: timeText(since), wait_seconds: this.#waitSeconds };
       const page: Schemas["FeedPage"] = await data(this.api.GET("/changes", { params: { query }, signal }));
       after = page.next_cursor;
+      since = undefined;
       if (page.items.length > 0) yield page;
     }
   }

@@ -1,6 +1,9 @@
 import { Lease } from "./lease.js";
+import { items } from "./pages.js";
+import { orderQuery } from "./query.js";
 import { type Call, data, orderWrite } from "./routes.js";
-import type { Edit, Kind, Kinds, Options, Schemas } from "./types.js";
+import { records } from "./stream.js";
+import type { Edit, Kind, Kinds, Options, Order, OrderFilter, ReadOptions, RevisionFilter, Schemas } from "./types.js";
 import { update } from "./update.js";
 import { Loaded, type Scope, Version } from "./version.js";
 
@@ -15,6 +18,28 @@ export class Collection<K extends Kind> {
   /** Reads the current version. */
   async get(id: number, options: Options = {}): Promise<Loaded<K>> {
     return new Loaded(this.scope, await this.scope.routes.get(id, this.call(options)));
+  }
+
+  /** Yields a summary of each aggregate that matches, and fetches pages as they are needed. */
+  list(filter: Kinds[K]["filter"] = {}, options: ReadOptions = {}): AsyncGenerator<Kinds[K]["summary"], void> {
+    return items((cursor) => this.scope.routes.list({ ...filter, cursor }, options));
+  }
+
+  /** Is `list` with whole aggregates, which can be saved. */
+  async *listFull(filter: Kinds[K]["filter"] = {}, options: ReadOptions = {}): AsyncGenerator<Loaded<K>, void> {
+    for await (const whole of items((cursor) => this.scope.routes.list({ ...filter, include: "full", cursor }, options))) {
+      yield new Loaded(this.scope, whole as Kinds[K]["value"]);
+    }
+  }
+
+  /** Yields an aggregate's revisions by version, and fetches pages as they are needed. */
+  revisions(id: number, filter: RevisionFilter = {}, options: ReadOptions = {}): AsyncGenerator<Schemas["Revision"], void> {
+    return items((cursor) => this.scope.routes.revisions(id, { ...filter, cursor }, options));
+  }
+
+  /** Is `erase` for a deleted aggregate, which has no tag. One that still exists is refused with `precondition_required`. */
+  async eraseDeleted(id: number, options: Options = {}): Promise<void> {
+    await this.scope.routes.erase(id, undefined, this.call(options));
   }
 
   /**
@@ -81,7 +106,26 @@ export class Orders extends Collection<"order"> {
     return new Loaded(this.scope, await data(this.scope.routes.api.POST("/orders/{id}/payments", request)));
   }
 
+  /**
+   * Yields every order that matches, from one snapshot, as it arrives. If the stream breaks, it throws
+   * a `BrokenExportError`. The server ends an export whose reader is too slow, so do slow work elsewhere.
+   */
+  async *export(filter: OrderFilter = {}, options: ReadOptions = {}): AsyncGenerator<Order, void> {
+    yield* records<Order>(await this.#export(filter, "ndjson", options));
+  }
+
+  /** Returns the orders that match as a stream of CSV. If the stream breaks, a read fails with a `BrokenExportError`. */
+  exportCsv(filter: OrderFilter = {}, options: ReadOptions = {}): Promise<ReadableStream<Uint8Array>> {
+    return this.#export(filter, "csv", options);
+  }
+
   override under(leaseToken: string): Orders {
     return new Orders({ ...this.scope, leaseToken });
+  }
+
+  async #export(filter: OrderFilter, format: "ndjson" | "csv", { signal }: ReadOptions): Promise<ReadableStream<Uint8Array>> {
+    const query = { ...orderQuery(filter), format, limit: undefined }; // an export has no pages
+    const { response } = await this.scope.routes.api.GET("/orders/export", { params: { query }, parseAs: "stream", signal });
+    return response.body ?? new Blob().stream();
   }
 }

@@ -43,6 +43,15 @@ export class AlreadyAppliedError extends Error {
   }
 }
 
+/** An export ended before its last order. Start it again. */
+export class BrokenExportError extends Error {
+  override name = "BrokenExportError";
+
+  constructor(cause: unknown) {
+    super("The export broke off.", { cause });
+  }
+}
+
 export function refusal({ status, headers }: Response, body: string): OrderlockError {
   const isProblem = body !== "" && headers.get("Content-Type")?.startsWith("application/problem+json");
   const problem = isProblem ? (JSON.parse(body) as Problem) : undefined;

@@ -1,6 +1,6 @@
 export { Orderlock } from "./client.js";
 export { Collection, Orders } from "./collection.js";
-export { AlreadyAppliedError, OrderlockError, UnknownOutcomeError } from "./errors.js";
+export { AlreadyAppliedError, BrokenExportError, OrderlockError, UnknownOutcomeError } from "./errors.js";
 export { Lease } from "./lease.js";
 export type { components, paths } from "./schema.js";
 export type * from "./types.js";

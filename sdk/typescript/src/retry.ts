@@ -1,5 +1,6 @@
 import { OrderlockError, refusal, UnknownOutcomeError } from "./errors.js";
 import { mayHaveApplied, rulesOutEveryAttempt } from "./outcome.js";
+import { guard } from "./stream.js";
 import { sleep, withTimeout } from "./timers.js";
 import type { Config } from "./types.js";
 
@@ -20,8 +21,12 @@ export async function send(request: Request, policy: Policy): Promise<Response> 
   const body = writes ? (await request.text()) || null : null;
   request.signal.throwIfAborted();
 
-  // A redirect can turn a write into a GET, whose 200 would pass for a save.
-  const once = async (signal: AbortSignal) => whole(await fetch(url, { method, headers, body, signal, redirect: "manual" }), writes);
+  const once = async (signal: AbortSignal): Promise<Response> => {
+    // A redirect can turn a write into a GET, whose 200 would pass for a save.
+    const response = await fetch(url, { method, headers, body, signal, redirect: "manual" });
+    if (writes || !response.ok || !response.body || !new URL(url).pathname.endsWith("/export")) return whole(response, writes);
+    return new Response(guard(response.body, request, timeoutMs), response);
+  };
 
   let inDoubt = false; // whether an attempt so far may have been applied, or may still be
   for (let attempt = 1; ; attempt++) {

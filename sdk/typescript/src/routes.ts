@@ -1,4 +1,6 @@
-import type { Api, Kind, Kinds, Options, Schemas } from "./types.js";
+import type { Page } from "./pages.js";
+import { orderQuery } from "./query.js";
+import type { Api, Kind, Kinds, Options, ReadOptions, RevisionFilter, Schemas } from "./types.js";
 
 type Value<K extends Kind> = Promise<Kinds[K]["value"]>;
 export type Call = Options & { leaseToken?: string | undefined };
@@ -19,6 +21,10 @@ export interface Routes<K extends Kind> {
   patch(id: number, etag: string, body: Kinds[K]["patch"], call: Call): Value<K>;
   delete(id: number, etag: string, call: Call): Promise<unknown>;
   merge(id: number, etag: string | undefined, body: Merge<K>, call: Call): Value<K>;
+  list(query: Kinds[K]["filter"] & { cursor?: string; include?: "full" }, options: ReadOptions): Promise<Page<Kinds[K]["summary"]>>;
+  revisions(id: number, query: RevisionFilter & { cursor?: string }, options: ReadOptions): Promise<Page<Schemas["Revision"]>>;
+  revert(id: number, version: number, etag: string, body: Schemas["Revert"], call: Call): Value<K>;
+  erase(id: number, etag: string | undefined, call: Call): Promise<Kinds[K]["value"] | undefined>;
   lease(id: number, body: Schemas["LeaseRequest"], call: Call): Promise<Schemas["HeldLease"] & Record<K, Kinds[K]["value"]>>;
 }
 
@@ -27,10 +33,14 @@ export function orderRoutes(api: Api): Routes<"order"> {
     kind: "order",
     api,
     create: (body, call) => data(api.POST("/orders", { ...init(call), params: { query: refundQuery(call) }, body })),
-    get: (id, call) => data(api.GET("/orders/{id}", at(id, undefined, call))),
+    get: (id, call) => data(api.GET("/orders/{id}", at({ id }, undefined, call))),
     patch: (id, etag, body, call) => data(api.PATCH("/orders/{id}", { ...orderWrite({ id }, etag, call), body })),
     delete: (id, etag, call) => api.DELETE("/orders/{id}", orderWrite({ id }, etag, call)),
     merge: (id, etag, body, call) => data(api.POST("/orders/{id}/merge", { ...orderWrite({ id }, etag, call), body })),
+    list: (query, { signal }) => data(api.GET("/orders", { params: { query: orderQuery(query) }, signal })),
+    revisions: (id, query, { signal }) => data(api.GET("/orders/{id}/revisions", { params: { path: { id }, query }, signal })),
+    revert: (id, version, etag, body, call) => data(api.POST("/orders/{id}/revisions/{version}/revert", { ...orderWrite({ id, version }, etag, call), body })),
+    erase: async (id, etag, call) => (await api.POST("/orders/{id}/erasure", at({ id }, etag, call))).data,
     lease: (id, body, call) => data(api.POST("/orders/{id}/leases", { ...init(call), params: { path: { id } }, body })),
   };
 }
@@ -40,10 +50,14 @@ export function customerRoutes(api: Api): Routes<"customer"> {
     kind: "customer",
     api,
     create: (body, call) => data(api.POST("/customers", { ...init(call), body })),
-    get: (id, call) => data(api.GET("/customers/{id}", at(id, undefined, call))),
-    patch: (id, etag, body, call) => data(api.PATCH("/customers/{id}", { ...at(id, etag, call), body })),
-    delete: (id, etag, call) => api.DELETE("/customers/{id}", at(id, etag, call)),
-    merge: (id, etag, body, call) => data(api.POST("/customers/{id}/merge", { ...at(id, etag, call), body })),
+    get: (id, call) => data(api.GET("/customers/{id}", at({ id }, undefined, call))),
+    patch: (id, etag, body, call) => data(api.PATCH("/customers/{id}", { ...at({ id }, etag, call), body })),
+    delete: (id, etag, call) => api.DELETE("/customers/{id}", at({ id }, etag, call)),
+    merge: (id, etag, body, call) => data(api.POST("/customers/{id}/merge", { ...at({ id }, etag, call), body })),
+    list: (query, { signal }) => data(api.GET("/customers", { params: { query }, signal })),
+    revisions: (id, query, { signal }) => data(api.GET("/customers/{id}/revisions", { params: { path: { id }, query }, signal })),
+    revert: (id, version, etag, body, call) => data(api.POST("/customers/{id}/revisions/{version}/revert", { ...at({ id, version }, etag, call), body })),
+    erase: async (id, etag, call) => (await api.POST("/customers/{id}/erasure", at({ id }, etag, call))).data,
     lease: (id, body, call) => data(api.POST("/customers/{id}/leases", { ...init(call), params: { path: { id } }, body })),
   };
 }
@@ -52,15 +66,15 @@ export function init({ key, leaseToken, signal }: Call) {
   return { headers: { "Idempotency-Key": key, "Lease-Token": leaseToken }, signal };
 }
 
-function at<Tag extends string | undefined>(id: number, etag: Tag, call: Call) {
+function at<Path extends { id: number }, Tag extends string | undefined>(path: Path, etag: Tag, call: Call) {
   const header: { "If-Match": Tag; "Lease-Token"?: string } = { "If-Match": etag };
-  return { ...init(call), params: { path: { id }, header } };
+  return { ...init(call), params: { path, header } };
 }
 
 /** The parameters of a write to an order, or to one of its children. */
 export function orderWrite<Path extends { id: number }, Tag extends string | undefined>(path: Path, etag: Tag, call: Call) {
-  const request = at(path.id, etag, call);
-  return { ...request, params: { ...request.params, path, query: refundQuery(call) } };
+  const request = at(path, etag, call);
+  return { ...request, params: { ...request.params, query: refundQuery(call) } };
 }
 
 function refundQuery({ allowRefundDue }: Call) {

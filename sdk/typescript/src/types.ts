@@ -7,12 +7,25 @@ export type Order = Schemas["Order"];
 export type Customer = Schemas["Customer"];
 export type Problem = Schemas["Problem"];
 
-/** The aggregates: what is read, what creates one, and what patches one. */
+/** The aggregates: what is read, what creates one, what patches one, what a list shows, and what chooses among them. */
 export interface Kinds {
-  order: { value: Order; create: Schemas["OrderCreate"]; patch: Schemas["OrderPatch"] };
-  customer: { value: Customer; create: Schemas["CustomerCreate"]; patch: Schemas["CustomerPatch"] };
+  order: { value: Order; create: Schemas["OrderCreate"]; patch: Schemas["OrderPatch"]; summary: Schemas["OrderSummary"]; filter: OrderFilter };
+  customer: { value: Customer; create: Schemas["CustomerCreate"]; patch: Schemas["CustomerPatch"]; summary: Schemas["CustomerSummary"]; filter: CustomerFilter };
 }
 export type Kind = keyof Kinds;
+
+/** A `Date`, a time in RFC 3339, or a date such as `2027-01-02`, which means midnight UTC. */
+export type Time = Date | string;
+
+type Query<Path extends keyof paths> = paths[Path] extends { get: { parameters: { query?: infer Q } } } ? NonNullable<Q> : never;
+type OrderTime = "placed_from" | "placed_before" | "modified_from";
+
+/** The parameters of `GET /orders`, which combine. `limit` is the size of a page, and not of the list. */
+export type OrderFilter = Omit<Query<"/orders">, "cursor" | "include" | OrderTime> & Partial<Record<OrderTime, Time>>;
+/** The parameters of `GET /customers`, which combine. `limit` is the size of a page, and not of the list. */
+export type CustomerFilter = Omit<Query<"/customers">, "cursor" | "include">;
+/** `path` keeps the revisions that changed it or something under it. `include: "changes"` adds the values before and after. */
+export type RevisionFilter = Omit<Query<"/orders/{id}/revisions">, "cursor">;
 
 /** Computes a patch from the current version. It may run several times, and ends the update by throwing. */
 export type Edit<K extends Kind> = (current: Kinds[K]["value"]) => Kinds[K]["patch"] | Promise<Kinds[K]["patch"]>;
@@ -28,7 +41,7 @@ export interface Config {
   attempts?: number;
   /** How often `update` runs its function at most: 100 unless given. */
   updateAttempts?: number;
-  /** Bounds each attempt: one minute unless given. */
+  /** Bounds each attempt: one minute unless given. Of an export, it bounds the wait for its start, and each wait for more. */
   timeoutMs?: number;
   /** Bounds each pause between attempts: 5 seconds unless given. */
   maxDelayMs?: number;
@@ -45,10 +58,22 @@ export interface Options {
   signal?: AbortSignal;
 }
 
+export type ReadOptions = Pick<Options, "signal">;
+
+export interface RevertOptions extends Options {
+  /** The side to keep at each conflicting path: `yours` undoes, and `theirs` keeps the later edit. */
+  resolutions?: Schemas["Resolutions"];
+}
+
 export interface FollowOptions {
   /** A `next_cursor`, or `now`. Without it the feed starts at the beginning. */
   after?: string;
+  /** Starts the feed at a time, in place of `after`. */
+  since?: Time;
+  /** Gives each item the whole order or customer at its version. */
+  include?: "document";
   order_id?: number;
+  customer_id?: number;
   limit?: number;
   signal?: AbortSignal;
 }

@@ -1,7 +1,7 @@
 import { OrderlockError, UnknownOutcomeError } from "./errors.js";
 import { serialize } from "./json.js";
 import { type Call, data, orderWrite, type Routes } from "./routes.js";
-import type { Config, Kind, Kinds, Options, Problem, Schemas } from "./types.js";
+import type { Config, Kind, Kinds, Options, Problem, RevertOptions, Schemas } from "./types.js";
 
 /** Where requests go, under which lease, and how long an update keeps trying. */
 export interface Scope<K extends Kind> {
@@ -10,7 +10,8 @@ export interface Scope<K extends Kind> {
   updates: Required<Pick<Config, "updateAttempts" | "maxDelayMs">>;
 }
 
-type Redo<K extends Kind> = (options: Options, choice?: Choice) => Promise<Loaded<K>>;
+/** Sends a refused edit or revert again, after its conflict with `current`. */
+type Redo<K extends Kind> = (current: Version<K>, options: Options, choice?: Choice) => Promise<Loaded<K>>;
 interface Choice {
   on: string;
   resolutions: Schemas["Resolutions"];
@@ -39,18 +40,38 @@ export class Version<K extends Kind> {
 
   /** Carries a patch of this version over to the current one. If they collide, it throws a `ConflictError`. */
   async merge(patch: Kinds[K]["patch"], options: Options = {}): Promise<Loaded<K>> {
-    return this.#merger(patch, options)(options);
+    return this.#merger(patch, options)(this, options);
   }
 
   /** Returns what `merge` would make of a patch, with the server's totals, and writes nothing. It is refused as that merge would be. */
   async preview(patch: Kinds[K]["patch"], options: Options = {}): Promise<Kinds[K]["value"]> {
     const body = { base_etag: this.etag, patch, dry_run: true };
-    const request = this.#scope.routes.merge(this.id, undefined, body, this.#call(options));
-    return this.#explain(
-      request.catch((error: unknown) => {
-        throw error instanceof UnknownOutcomeError ? error.cause : error; // no attempt can have been applied
-      }),
-    );
+    return this.#preview(this.#scope.routes.merge(this.id, undefined, body, this.#call(options)));
+  }
+
+  /**
+   * Undoes one revision and keeps later edits, if this version is still current. If a later edit
+   * collides, it throws a `ConflictError`. Choose with that error's `resolve`, or with `resolutions`.
+   */
+  async revert(revision: number, { resolutions, ...options }: RevertOptions = {}): Promise<Loaded<K>> {
+    const redo: Redo<K> = (current, next, choice) =>
+      current.revert(revision, { ...next, allowRefundDue: next.allowRefundDue ?? options.allowRefundDue, resolutions: choice?.resolutions });
+    return this.#write(this.#scope.routes.revert(this.id, revision, this.etag, { resolutions }, this.#call(options)), redo);
+  }
+
+  /** Returns what `revert` would make, and writes nothing. It is refused as that revert would be. */
+  async previewRevert(revision: number, { resolutions, ...options }: RevertOptions = {}): Promise<Kinds[K]["value"]> {
+    return this.#preview(this.#scope.routes.revert(this.id, revision, this.etag, { resolutions, dry_run: true }, this.#call(options)));
+  }
+
+  /**
+   * Removes personal data from the aggregate and all its revisions for good, if this version is still
+   * current. A customer's erasure covers their orders. It needs an admin's key. If the aggregate has
+   * been deleted, its revisions are erased and the result is undefined.
+   */
+  async erase(options: Options = {}): Promise<Loaded<K> | undefined> {
+    const value = await this.#explain(this.#scope.routes.erase(this.id, this.etag, this.#call(options)));
+    return value && new Loaded(this.#scope, value);
   }
 
   /** Records a payment that was decided on this version's balance. Its conflicts never merge. */
@@ -84,7 +105,7 @@ export class Version<K extends Kind> {
   #merger(edit: Kinds[K]["patch"], { allowRefundDue = false }: Options): Redo<K> {
     // A later merge must send this edit, whatever becomes of the caller's object.
     const frozen = serialize(edit);
-    return (options, choice) => {
+    return (_current, options, choice) => {
       const patch = JSON.parse(frozen) as typeof edit;
       const body = { base_etag: this.etag, patch, resolutions: choice?.resolutions };
       const call = this.#call({ ...options, allowRefundDue: options.allowRefundDue ?? allowRefundDue });
@@ -94,6 +115,14 @@ export class Version<K extends Kind> {
 
   #call(options: Options): Call {
     return { ...options, leaseToken: this.#scope.leaseToken };
+  }
+
+  #preview(dryRun: Promise<Kinds[K]["value"]>): Promise<Kinds[K]["value"]> {
+    return this.#explain(
+      dryRun.catch((error: unknown) => {
+        throw error instanceof UnknownOutcomeError ? error.cause : error; // no attempt can have been applied
+      }),
+    );
   }
 
   async #write(request: Promise<Kinds[K]["value"]>, redo?: Redo<K>): Promise<Loaded<K>> {
@@ -140,7 +169,7 @@ export class ConflictError<K extends Kind = Kind> extends OrderlockError {
     problem: Problem,
     /** As it is now. Compute a new edit from it: saving the old one there would overwrite the other change unseen. */
     readonly current: Loaded<K>,
-    redo: Redo<K> = () => Promise.reject(new Error("A payment, a shipment, a deletion, a preview or an update cannot be merged. Decide again on `current`.")),
+    redo: Redo<K> = () => Promise.reject(new Error("A payment, a shipment, a deletion, an erasure, a preview or an update cannot be merged. Decide again on `current`.")),
   ) {
     super(problem.status, problem);
     this.modifiedBy = current.value.modified_by;
@@ -150,13 +179,13 @@ export class ConflictError<K extends Kind = Kind> extends OrderlockError {
     this.#redo = redo;
   }
 
-  /** Applies the refused edit to whatever is current, unless they collide. */
+  /** Applies the refused edit to whatever is current, unless they collide. A refused revert is tried again on `current`. */
   merge(options: Options = {}): Promise<Loaded<K>> {
-    return this.#redo(options);
+    return this.#redo(this.current, options);
   }
 
   /** Merges with a choice for each conflict. The choices hold for `current` alone, so a third editor's change gives a new conflict. */
   resolve(resolutions: Schemas["Resolutions"], options: Options = {}): Promise<Loaded<K>> {
-    return this.#redo(options, { on: this.current.etag, resolutions });
+    return this.#redo(this.current, options, { on: this.current.etag, resolutions });
   }
 }
