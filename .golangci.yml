@@ -38,7 +38,7 @@ linters:
             - "**/internal/**"
             - "!**/internal/orders/**"
             - "!**/internal/customers/**"
-            - "!**/internal/http/orderlock.go"
+            - "!**/internal/http/orderlock*.go"
             - "!$test"
           deny:
             - pkg: github.com/orderlock/orderlock/internal/orders

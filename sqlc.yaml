@@ -30,7 +30,7 @@ sql:
   # methods have the types that store.Queries asks for.
   - engine: postgresql
     schema: db/migrations
-    queries: [db/queries/orders.sql, db/queries/statements.sql]
+    queries: [db/queries/orders.sql, db/queries/search.sql, db/queries/statements.sql, db/queries/totals.sql]
     gen:
       go: { package: ordersql, out: internal/orders/ordersql, query_parameter_limit: 5, <<: *options }
   - engine: postgresql

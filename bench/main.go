@@ -20,11 +20,12 @@ var (
 	duration        = flag.Duration("duration", 3*time.Second, "the length of one run")
 	only            = flag.String("only", "", "a regular expression for the workloads to run")
 	chart           = flag.String("chart", "", "where to draw the comparison, as SVG")
-	large           = flag.Int("orders", 1_000_000, "the size of the large database, for the scale and baseline suites")
+	large           = flag.Int("orders", 1_000_000, "the size of the large database, for the scale, baseline and search suites")
+	keptDatabase    = flag.String("database", "", "the URL of a database that the search suite seeds once, and keeps")
 	baselineProgram = flag.String("baseline", "", "another build of Orderlock, for the baseline suite")
 )
 
-var suites = map[string]func(*lab) error{"peers": peers, "routes": routes, "scale": scale, "overload": overload, "baseline": compareBuilds}
+var suites = map[string]func(*lab) error{"peers": peers, "routes": routes, "scale": scale, "overload": overload, "baseline": compareBuilds, "search": search}
 
 // The peers that are libraries run in child processes of this program.
 var children = map[string]func(args []string) error{"serve-etcd": serveEtcd, "serve-plain": servePlain}
@@ -32,7 +33,7 @@ var children = map[string]func(args []string) error{"serve-etcd": serveEtcd, "se
 func main() {
 	log.SetFlags(0)
 	flag.Usage = func() {
-		log.Print("usage: bench [flags] peers|routes|scale|overload|baseline")
+		log.Print("usage: bench [flags] peers|routes|scale|overload|baseline|search")
 		flag.PrintDefaults()
 	}
 	flag.Parse()

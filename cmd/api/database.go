@@ -6,6 +6,9 @@ import (
 	"fmt"
 
 	"github.com/orderlock/orderlock/db"
+	"github.com/orderlock/orderlock/internal/customers"
+	"github.com/orderlock/orderlock/internal/engine"
+	"github.com/orderlock/orderlock/internal/orders"
 	"github.com/orderlock/orderlock/internal/postgres"
 	"github.com/orderlock/orderlock/internal/privatedb"
 )
@@ -43,9 +46,14 @@ func (g *globals) withDatabase(ctx context.Context, use func(*postgres.DB) error
 type migrateCommand struct{}
 
 func (migrateCommand) Run(ctx context.Context, g *globals) error {
-	return g.withDatabase(ctx, func(*postgres.DB) error {
+	return g.withDatabase(ctx, func(pool *postgres.DB) (err error) {
 		g.log.Info("the schema is current", "version", db.SchemaVersion())
-		return nil
+		// A server would do this too, but beside its requests.
+		e := engine.New(pool, postgres.ReadCommitted, g.log, customers.Table, orders.Table)
+		for more := pool.Ready(ctx) == nil; more && err == nil; {
+			more, err = orders.RefreshTotals(ctx, e.Store)
+		}
+		return err
 	})
 }
 

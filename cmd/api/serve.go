@@ -75,6 +75,7 @@ func (c *serveCommand) run(ctx context.Context, g *globals, db *postgres.DB, lis
 	running, ctx := errgroup.WithContext(ctx)
 	e := engine.New(db, c.Isolation, g.log, customers.Table, orders.Table)
 	orders.ComputeStatements(e)
+	orders.FollowScripts(e)
 	handler := api.New(api.Config{Engine: e, Auth: auth.NewAuthenticator(db), Stopping: ctx.Done(), Origins: c.CORSOrigins})
 
 	if c.MetricsAddr != "" {

@@ -165,6 +165,9 @@ $$;
 -- else the tables held. That is served from now on, so it gets a version.
 SELECT reconcile();
 
+-- Later migrations share this transaction, and cannot alter a table whose triggers are still to run.
+SET CONSTRAINTS ALL IMMEDIATE;
+
 -- +goose Down
 DROP VIEW orderlock_drift, revision_bodies;
 DROP FUNCTION reconcile, drifted, agrees, recorded_document;

@@ -57,8 +57,14 @@ SELECT FROM customers WHERE id = ANY (@ids::bigint[]) ORDER BY id FOR NO KEY UPD
 UPDATE customers SET leased_until = last_lease_ends('customer', id) WHERE id = ANY (@ids::bigint[]);
 
 -- name: ListCustomers :many
+-- Planned afresh each time, so that the unused filters and direction drop out.
 SELECT ARRAY[id, version]::bigint[] FROM customers
-WHERE id > @above AND id < @below
+WHERE customers.id > @above AND customers.id < @below
+  AND (@email::text = '' OR fold_case(customers.email) = fold_case(@email::text))
+  AND (@prefix::text = '' OR customers.id IN (
+    SELECT c.id FROM customers c WHERE fold_case(c.name) ~>=~ fold_case(@prefix::text) AND fold_case(c.name) ~<~ (fold_case(@prefix::text) || chr(1114111))
+    UNION ALL
+    SELECT c.id FROM customers c WHERE fold_case(c.email) ~>=~ fold_case(@prefix::text) AND fold_case(c.email) ~<~ (fold_case(@prefix::text) || chr(1114111))))
 ORDER BY CASE WHEN @descending::boolean THEN id END DESC, id
 LIMIT @row_limit::bigint;
 

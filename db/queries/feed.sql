@@ -9,13 +9,25 @@ SELECT pg_advisory_xact_lock(hashtextextended('orderlock/feed', 0));
 WITH moved AS (
     DELETE FROM outbox WHERE entry = ANY (ARRAY(SELECT entry FROM outbox ORDER BY entry LIMIT @row_limit::bigint)) RETURNING *
 )
-INSERT INTO feed (position, entry, kinds, ids, versions)
-SELECT (SELECT coalesce(max(position), 0) FROM feed) + row_number() OVER (ORDER BY entry), entry, kinds, ids, versions
+INSERT INTO feed (position, entry, kinds, ids, versions, reached_at)
+SELECT (SELECT coalesce(max(position), 0) FROM feed) + row_number() OVER (ORDER BY entry), entry, kinds, ids, versions,
+    greatest((SELECT max(f.reached_at) FROM feed f), max(moved.reached_at) OVER (ORDER BY entry))
 FROM moved;
 
 -- name: GetFeedEntry :one
 -- The last entry at or before a position.
 SELECT position, tag, cardinality(ids)::bigint AS slot FROM feed WHERE position <= @position ORDER BY position DESC LIMIT 1;
+
+-- name: GetFeedPlaceBefore :one
+-- The place just before the first change that was made at or after a time.
+SELECT f.position, f.tag, (late.slot - 1)::bigint AS slot
+FROM feed f, LATERAL (
+    SELECT min(e.slot) AS slot
+    FROM (SELECT generate_subscripts(f.ids, 1) AS slot, unnest(f.kinds) AS kind, unnest(f.ids) AS id, unnest(f.versions) AS version) AS e
+    WHERE (SELECT r.modified_at FROM revisions r WHERE r.id = e.id AND r.kind = e.kind AND r.version = e.version) >= @since::timestamptz
+) AS late
+WHERE f.reached_at >= @since::timestamptz AND f.position + 0 <= @head::bigint AND late.slot IS NOT NULL
+ORDER BY f.reached_at, f.position LIMIT 1;
 
 -- name: ListChangedIDs :many
 SELECT unnest(ids)::bigint FROM feed WHERE position > @above AND position <= @head;

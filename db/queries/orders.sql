@@ -116,19 +116,23 @@ INSERT INTO shipments (order_id, id, carrier, tracking, shipped_at, items)
 SELECT parent, id, carrier, tracking, shipped_at, items
 FROM json_to_recordset(sqlc.arg(objects)::text::json) AS new(parent bigint, id uuid, carrier text, tracking text, shipped_at timestamptz, items jsonb);
 
+-- name: UpdateShipments :exec
+-- Only an erasure or a revert changes a shipment.
+UPDATE shipments
+SET (position, carrier, tracking, shipped_at, items) = (
+    SELECT position, carrier, tracking, shipped_at, items FROM jsonb_populate_record(shipments.*, edited.changes))
+FROM json_to_recordset(sqlc.arg(objects)::text::json) AS edited(parent bigint, id uuid, changes jsonb)
+WHERE shipments.order_id = edited.parent AND shipments.id = edited.id;
+
 -- name: DeleteShipments :exec
 DELETE FROM shipments USING json_to_recordset(sqlc.arg(objects)::text::json) AS old(parent bigint, id uuid)
 WHERE shipments.order_id = old.parent AND shipments.id = old.id;
 
--- name: ListOrders :many
--- Planned afresh each time, so that the unused filters and direction drop out.
-SELECT ARRAY[id, version]::bigint[] FROM orders
-WHERE id > @above AND id < @below
-  AND (@status::text = '' OR status = @status)
-  AND (@customer_id::bigint = 0 OR customer_id = @customer_id)
-  AND (@reference::text = '' OR reference <> '' AND tidy(reference) = tidy(@reference))
-ORDER BY CASE WHEN @descending::boolean THEN id END DESC, id
-LIMIT @row_limit::bigint;
+-- name: ListOrdersEverOfCustomer :many
+SELECT o.id FROM orders o WHERE o.customer_id = @customer_id::bigint
+UNION
+SELECT r.id FROM revisions r WHERE r.kind = 'order' AND strpos(r.root, '"customer_id":') > 0 AND customer_named(r.root) = (@customer_id::bigint)::text
+ORDER BY id;
 
 -- name: FindOrdersByReference :many
 SELECT id, tidy(reference)::text AS reference FROM orders WHERE tidy(reference) = ANY (@refs::text[]) AND reference <> '';

@@ -1,7 +1,7 @@
 -- name: InsertRevisions :exec
 WITH announced AS (
-    INSERT INTO outbox (kinds, ids, versions)
-    VALUES (sqlc.arg(kinds)::text[]::aggregate_kind[], @ids::bigint[], @versions::bigint[])
+    INSERT INTO outbox (kinds, ids, versions, reached_at)
+    VALUES (sqlc.arg(kinds)::text[]::aggregate_kind[], @ids::bigint[], @versions::bigint[], @latest::timestamptz)
     RETURNING entry
 )
 INSERT INTO revisions (entry, slot, kind, id, version, tag, action, modified_by, modified_via, modified_at, paths, format, root)
@@ -11,13 +11,29 @@ SELECT (SELECT entry FROM announced), generate_subscripts(@ids::bigint[], 1),
     unnest(@paths::text[]), unnest(@formats::smallint[]), unnest(@bodies::text[]);
 
 -- name: ListRevisionBodies :many
--- The revisions from the last whole one at or before first, up to last.
-SELECT version, tag, modified_by, modified_via, modified_at, format, body FROM revision_bodies b
-WHERE b.id = @id AND b.kind = sqlc.arg(kind)::text::aggregate_kind AND b.version <= @last::bigint AND b.version >= (
+-- The revisions up to last, from the last whole one at or before first, or else from the first whole one.
+SELECT version, tag, modified_by, modified_via, modified_at, format, body, erased, (CASE WHEN @with_paths::boolean THEN coalesce(paths, '') ELSE '' END)::text AS paths
+FROM revision_bodies b
+WHERE b.id = @id AND b.kind = sqlc.arg(kind)::text::aggregate_kind AND b.version <= @last::bigint AND b.version >= coalesce((
     SELECT whole.version FROM revisions whole
     WHERE whole.id = @id AND whole.kind = sqlc.arg(kind)::text::aggregate_kind AND whole.version <= @first::bigint AND whole.format = 1
-    ORDER BY whole.version DESC LIMIT 1)
+    ORDER BY whole.version DESC LIMIT 1
+), (
+    SELECT whole.version FROM revisions whole WHERE whole.id = @id AND whole.kind = sqlc.arg(kind)::text::aggregate_kind AND whole.format = 1
+    ORDER BY whole.version LIMIT 1))
 ORDER BY b.version;
+
+-- name: RewriteRevisions :exec
+UPDATE revisions
+SET format = new.format, root = new.body, children = '', children_at = 0, paths = new.paths, erased = new.erased
+FROM (
+    SELECT unnest(@versions::bigint[]) AS version, unnest(@formats::smallint[]) AS format, unnest(@bodies::text[]) AS body,
+        unnest(@paths::text[]) AS paths, unnest(@erased::boolean[]) AS erased
+) AS new
+WHERE revisions.id = @id AND revisions.kind = sqlc.arg(kind)::text::aggregate_kind AND revisions.version = new.version;
+
+-- name: GetLastVersion :one
+SELECT last_version(sqlc.arg(kind)::text::aggregate_kind, @id::bigint)::bigint;
 
 -- name: ListRevisions :many
 -- It stops after the row whose paths reach byte_limit. Measuring them does not read them.

@@ -31,6 +31,11 @@ SELECT set_config('orderlock.writer', 'api', true),
     set_config('enable_mergejoin', 'off', true),
     set_config('jit', 'off', true);
 
+-- name: ConfigureSnapshot :exec
+-- A snapshot waits for its reader between queries, but must not outlive a server that has vanished.
+SELECT set_config('idle_in_transaction_session_timeout', '1min', true), set_config('transaction_read_only', 'on', true),
+    CASE WHEN current_setting('transaction_timeout', true) <> '0' THEN set_config('transaction_timeout', '0', true) END;
+
 -- name: OverrideDefaults :exec
 -- Replaces defaults that the database or the role may have been given: for the
 -- session, or behind a pooler for one transaction.

@@ -33,6 +33,8 @@ type Meta struct {
 	ModifiedBy  string
 	ModifiedVia string
 	ModifiedAt  time.Time
+	// Erased marks a version from the history that has since lost its personal members.
+	Erased bool
 }
 
 func (m *Meta) meta() *Meta { return m } //nolint:unused // Each kind gets it by embedding Meta.

@@ -20,6 +20,10 @@ const (
 	InSummary
 	// Verified is for a derived member that a create may state, and must then get right.
 	Verified
+	// Personal members are removed by an erasure, from every version.
+	Personal
+	// AdminUndoes is for a member whose changes only an admin may revert, against the rules for a step.
+	AdminUndoes
 
 	// WholeRows is for a list whose rows are each one value, so that two halves of
 	// different rows never merge.
@@ -88,6 +92,8 @@ type storedMember interface {
 	decode(dec *jsontext.Decoder, owner any) error
 	scan(column []byte, owner any) error
 	same(a, b any) bool
+	// erase removes what is personal in the member.
+	erase(owner any)
 	// compare offers each difference to c, and carries those that it takes over to dst.
 	compare(c *comparison, from, to, dst any)
 }
@@ -185,6 +191,8 @@ type Type[V comparable] struct {
 	// Decode reads JSON that the database holds. By default it is json.UnmarshalDecode.
 	Decode func(dec *jsontext.Decoder, dst *V) error
 
+	// erased, if set, gives what an erasure leaves of a value, in place of Default.
+	erased func(V) V
 	// initial, if set, gives the value that the server sets in a new row.
 	initial func(Author) V
 	// compareParts, if set, compares a value whose parts have paths of their own.

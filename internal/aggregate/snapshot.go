@@ -35,21 +35,37 @@ func NewSnapshot(a Aggregate, earlier *Snapshot) *Snapshot {
 	pooled := scratch.Get().(*[]byte)
 	defer scratch.Put(pooled)
 
-	buf := appendAudit(appendMembers(appendIdentity((*pooled)[:0], a.meta(), s.ETag), kind.fields, a), a.meta())
-	buf[0] = '{'
+	buf := appendRoot((*pooled)[:0], a, s.ETag)
 	s.Root = bytes.Clone(buf)
 
-	if earlier != nil {
+	// An earlier subject's erasure makes no version here, so nothing would expel their data from memory.
+	if earlier != nil && SubjectOf(a) == SubjectOf(earlier.Value) {
 		s.Previous = earlier.Value
 	}
 	if earlier != nil && !slices.ContainsFunc(kind.Lists, func(l List) bool { return !l.shared(a, earlier.Value) }) {
 		s.Children = earlier.Children
 	} else {
-		buf = append(appendMembers(buf[:0], kind.Lists, a), '}')
+		buf = appendChildren(buf[:0], a)
 		s.Children = bytes.Clone(buf)
 	}
 	*pooled = buf
 	return s
+}
+
+// AppendJSON appends the document of an aggregate for which no Snapshot is wanted.
+func AppendJSON(buf []byte, a Aggregate) []byte {
+	return appendChildren(appendRoot(buf, a, a.meta().Tag.String()), a)
+}
+
+func appendRoot(buf []byte, a Aggregate, etag string) []byte {
+	start := len(buf)
+	buf = appendAudit(appendMembers(appendIdentity(buf, a.meta(), etag), a.Kind().fields, a), a.meta())
+	buf[start] = '{'
+	return buf
+}
+
+func appendChildren(buf []byte, a Aggregate) []byte {
+	return append(appendMembers(buf, a.Kind().Lists, a), '}')
 }
 
 // JSON returns the document in one piece.

@@ -71,6 +71,9 @@ func (c *Committer) run(ctx context.Context, u *Unit, deadline time.Time) (resul
 		return c.commitLocked(ctx, u, deadline)
 	}
 	w := &u.Writes[0]
+	if w.erases {
+		return c.erase(ctx, u, deadline)
+	}
 	if w.Merge != nil {
 		if err := c.readHistory(ctx, u, w); err != nil {
 			return nil, err
@@ -204,7 +207,7 @@ func (c *Committer) commitLocked(ctx context.Context, u *Unit, deadline time.Tim
 func (c *Committer) committed(p *plan) Results {
 	for _, ch := range p.changes {
 		if ch.New != nil && !p.unit.TagsOnly {
-			ch.result = aggregate.NewSnapshot(ch.New, ch.loadedVersion())
+			ch.result = aggregate.NewSnapshot(ch.New, ch.earlierVersion())
 		}
 		c.store.Remember(ch.result)
 	}

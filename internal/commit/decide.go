@@ -40,12 +40,15 @@ type change struct {
 	result *aggregate.Snapshot
 }
 
-func (ch *change) loadedVersion() *aggregate.Snapshot {
-	if ch.loaded == nil {
+// earlierVersion returns the version that the new one may keep at hand.
+func (ch *change) earlierVersion() *aggregate.Snapshot {
+	if ch.loaded == nil || ch.erases() {
 		return nil
 	}
 	return ch.loaded.Snapshot
 }
+
+func (ch *change) erases() bool { return ch.plan.unit.Writes[ch.index].erases }
 
 // decide runs every check and every edit. It does no I/O, and may run again.
 func (c *Committer) decide(u *Unit, current store.States) (*plan, error) {
@@ -148,7 +151,9 @@ func (c *Committer) apply(w *Write, ch *change) (err error) {
 	if err == nil && w.Whole && before != ch.start {
 		err = checkEarlierWritesKept(w, ch.start, before, ch.New)
 	}
-	if err == nil && !w.creates() {
+	if err == nil && w.reverts() {
+		err = w.Merge.checkRevertStep(ch.New, before)
+	} else if err == nil && !w.creates() && !w.erases {
 		err = aggregate.CheckStep(ch.New, before)
 	}
 	if err != nil {
@@ -185,7 +190,7 @@ func (p *plan) finish(ch *change) error {
 		}
 	}
 	if ch.Old != nil && ch.New != nil {
-		if ch.diff = aggregate.Diff(ch.Old, ch.New); len(ch.diff) == 0 {
+		if ch.diff = aggregate.Diff(ch.Old, ch.New); len(ch.diff) == 0 && !ch.erases() {
 			ch.result = ch.loaded.Snapshot
 			return nil
 		}

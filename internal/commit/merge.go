@@ -23,6 +23,9 @@ type Merge struct {
 	Resolutions map[string]merge.Side
 
 	base aggregate.Aggregate // nil if the history does not hold Base
+	// reverts marks the merge that Revert returns. Its side is before, the version before Base.
+	reverts bool
+	before  aggregate.Aggregate
 	// cameAndWent lists the rows that the edit adds, and that were removed after an earlier attempt.
 	cameAndWent []string
 }
@@ -31,10 +34,12 @@ type Merge struct {
 func (c *Committer) readHistory(ctx context.Context, u *Unit, w *Write) error {
 	m := w.Merge
 	current, err := c.store.Current(w.Key)
-	if err == nil {
+	if err == nil && m.reverts {
+		err = c.readReverted(ctx, w)
+	} else if err == nil {
 		m.base, err = c.store.History.Ancestor(ctx, current.Snapshot, m.Base)
 	}
-	if m.base == nil || current.Tag.Version < m.Base.Version+2 {
+	if err != nil || m.base == nil || current.Tag.Version < m.Base.Version+2 {
 		return err
 	}
 	// What is wrong with the edit is reported in its turn, after the lease and the precondition.
@@ -63,6 +68,9 @@ func (c *Committer) merged(p *plan, w *Write, current *aggregate.Snapshot) (aggr
 		return nil, c.stale(p.unit, w, current)
 	}
 	yours, err := w.onBase(base, p.author)
+	if err == nil && w.reverts() {
+		err = checkRevertible(p.unit, base, yours)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -80,12 +88,19 @@ func (c *Committer) merged(p *plan, w *Write, current *aggregate.Snapshot) (aggr
 
 // onBase returns the caller's side of a merge.
 func (w *Write) onBase(base aggregate.Aggregate, by aggregate.Author) (aggregate.Aggregate, error) {
+	if w.reverts() {
+		return w.Merge.revertedSide()
+	}
 	for _, stated := range w.Stated {
 		if !stated.Matches(aggregate.MetaOf(base).Tag) {
 			return nil, problem.At("/base_etag", "is not the version that the edit itself states, in its etag or version")
 		}
 	}
-	return w.Edit.On(base, by)
+	yours, err := w.Edit.On(base, by)
+	if err != nil {
+		return nil, err
+	}
+	return yours, checkNothingErasedReturns(base, yours)
 }
 
 // tryMerge works out what a merge of a stale write would do, by running the steps of a merge up to the save.
@@ -97,7 +112,10 @@ func (c *Committer) tryMerge(ctx context.Context, u *Unit, w *Write, base, curre
 		})}, false, nil
 	}
 	// An edit that is not even valid is shown as no edit at all.
-	yours, _ := w.onBase(base, u.author())
+	yours, invalid := w.onBase(base, u.author())
+	if invalid != nil {
+		yours = nil
+	}
 	cameAndWent, err := c.store.History.CameAndWent(ctx, base, current, cmp.Or(yours, base))
 	result := merge.ThreeWay(base, current, cmp.Or(yours, base), nil, cameAndWent...)
 	if err != nil {

@@ -32,6 +32,9 @@ func (c *Committer) checkPrecondition(u *Unit, w *Write, current *aggregate.Snap
 
 // stale is the 412 of a write.
 func (c *Committer) stale(u *Unit, w *Write, current *aggregate.Snapshot) error {
+	if w.reverts() || w.erases { // no merge could do what these do
+		return c.store.History.VersionConflict(current, w.IfMatch.Tags, nil)
+	}
 	return c.store.History.VersionConflict(current, w.editedVersions(current.Tag),
 		func(ctx context.Context, base aggregate.Aggregate) (merge.Result, bool, error) {
 			return c.tryMerge(ctx, u, w, base, current.Value)
@@ -78,7 +81,7 @@ func mayGoWithout(u *Unit, w *Write, current *aggregate.Snapshot) error {
 	case w.Merge != nil && len(w.Merge.Resolutions) > 0:
 		return problem.New(problem.PreconditionRequired,
 			"Resolutions hold only for the version on which they were chosen. Resend with the conflict's current_etag in If-Match.")
-	case w.Merge != nil:
+	case w.Merge != nil && !w.reverts():
 		return nil
 	case w.AddsTo == "":
 		return required("A write must say which version it edited.")

@@ -20,6 +20,9 @@ func record(ctx context.Context, tx *store.Tx, plans []*plan) error {
 			return err
 		}
 	}
+	if err := tx.RunSaved(ctx, storeChanges(plans)); err != nil {
+		return err
+	}
 	var revisions history.Batch
 	var receipts idempotency.Batch
 	for _, p := range plans {
@@ -44,10 +47,7 @@ func record(ctx context.Context, tx *store.Tx, plans []*plan) error {
 // readBack replaces each new version with what the tables hold, so that the answer and
 // the history include whatever the owner's triggers did to it.
 func readBack(ctx context.Context, tx *store.Tx, plans []*plan) error {
-	var changes []*change
-	for _, p := range plans {
-		changes = append(changes, p.changes...)
-	}
+	changes := changesOf(plans)
 	stored, err := tx.ReadBack(ctx, lists.Map(changes, func(ch *change) aggregate.Key { return ch.Key }))
 	if err != nil {
 		return err

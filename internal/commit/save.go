@@ -44,17 +44,25 @@ func (c *Committer) save(ctx context.Context, tx *store.Tx, plans []*plan, locke
 }
 
 func (c *Committer) checkConstraints(ctx context.Context, conn postgres.Conn, plans []*plan, saving bool) error {
-	var changes []*change
-	for _, p := range plans {
-		changes = append(changes, p.changes...)
-	}
-	err := c.store.CheckConstraints(ctx, conn, lists.Map(changes, func(ch *change) *store.Change { return &ch.Change }), saving)
-	for _, ch := range changes {
+	err := c.store.CheckConstraints(ctx, conn, storeChanges(plans), saving)
+	for _, ch := range changesOf(plans) {
 		if ch.Refusal != nil {
 			ch.fail(ch.Refusal)
 		}
 	}
 	return err
+}
+
+func changesOf(plans []*plan) []*change {
+	changes := make([]*change, 0, len(plans))
+	for _, p := range plans {
+		changes = append(changes, p.changes...)
+	}
+	return changes
+}
+
+func storeChanges(plans []*plan) []*store.Change {
+	return lists.Map(changesOf(plans), func(ch *change) *store.Change { return &ch.Change })
 }
 
 func (ch *change) fail(err error) {

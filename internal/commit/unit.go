@@ -77,6 +77,8 @@ type Write struct {
 	Waived []string
 	// Merge, if set, applies the edit to an older version and merges the result.
 	Merge *Merge
+	// erases marks the write that Erasure returns.
+	erases bool
 }
 
 func (w *Write) creates() bool { return w.Key.ID == 0 }

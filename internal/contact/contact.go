@@ -29,8 +29,12 @@ func AddressMembers[T any](in func(*T) *Address) []aggregate.Member {
 	}
 }
 
-// OptionalAddress is a jsonb column that holds an address, or NULL.
-var OptionalAddress = aggregate.Nullable(aggregate.Object[Address](AddressMembers(func(a *Address) *Address { return a })...))
+// OptionalAddress is a jsonb column that holds an address, or NULL. An erasure leaves the country, on which tax depends.
+var OptionalAddress = aggregate.Nullable(aggregate.Object[Address](AddressMembers(func(a *Address) *Address { return a })...)).
+	ErasedTo(func(a aggregate.Optional[Address]) aggregate.Optional[Address] {
+		a.Value = Address{Country: a.Value.Country}
+		return a
+	})
 
 // Email is a text column that holds an email address, or nothing.
 var Email = aggregate.Text(aggregate.MaxText).Where(isEmail, "must be an email address")

@@ -24,14 +24,16 @@ type Address struct {
 	contact.Address
 }
 
+var name = aggregate.NonBlankText(aggregate.MaxText).ErasedTo(func(string) string { return "erased" })
+
 // Kind declares the customer.
 var Kind = aggregate.Define[Customer]("customer",
-	aggregate.Field("name", func(c *Customer) *string { return &c.Name }, aggregate.NonBlankText(aggregate.MaxText), aggregate.Required, aggregate.InSummary),
-	aggregate.Field("email", func(c *Customer) *string { return &c.Email }, contact.Email, aggregate.InSummary),
+	aggregate.Field("name", func(c *Customer) *string { return &c.Name }, name, aggregate.Required, aggregate.InSummary, aggregate.Personal),
+	aggregate.Field("email", func(c *Customer) *string { return &c.Email }, contact.Email, aggregate.InSummary, aggregate.Personal),
 	aggregate.Field("tax_rate_ppm", func(c *Customer) *int64 { return &c.TaxRatePPM }, aggregate.Int(0, 1_000_000)),
-	aggregate.Field("metadata", func(c *Customer) *aggregate.Metadata { return &c.Metadata }, aggregate.StringMap()),
+	aggregate.Field("metadata", func(c *Customer) *aggregate.Metadata { return &c.Metadata }, aggregate.StringMap(), aggregate.Personal),
 	aggregate.Children("addresses", func(c *Customer) *[]Address { return &c.Addresses },
-		aggregate.ListOptions[Address]{RowName: "address", Limit: 100, Traits: aggregate.WholeRows},
+		aggregate.ListOptions[Address]{RowName: "address", Limit: 100, Traits: aggregate.WholeRows | aggregate.Personal},
 		contact.AddressMembers(func(a *Address) *contact.Address { return &a.Address })...),
 )
 

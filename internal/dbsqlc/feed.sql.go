@@ -30,7 +30,7 @@ func (q *Queries) GetFeedEntry(ctx context.Context, position int64) (GetFeedEntr
 
 const getFeedLag = `-- name: GetFeedLag :one
 SELECT coalesce(extract(epoch FROM clock_timestamp() - (
-    SELECT r.modified_at FROM revisions r, (SELECT entry, kinds, ids, versions FROM outbox ORDER BY entry LIMIT 1) o
+    SELECT r.modified_at FROM revisions r, (SELECT entry, kinds, ids, versions, reached_at FROM outbox ORDER BY entry LIMIT 1) o
     WHERE r.id = o.ids[1] AND r.kind = o.kinds[1] AND r.version = o.versions[1]
 )), 0)::float8
 `
@@ -41,6 +41,31 @@ func (q *Queries) GetFeedLag(ctx context.Context) (float64, error) {
 	var column_1 float64
 	err := row.Scan(&column_1)
 	return column_1, err
+}
+
+const getFeedPlaceBefore = `-- name: GetFeedPlaceBefore :one
+SELECT f.position, f.tag, (late.slot - 1)::bigint AS slot
+FROM feed f, LATERAL (
+    SELECT min(e.slot) AS slot
+    FROM (SELECT generate_subscripts(f.ids, 1) AS slot, unnest(f.kinds) AS kind, unnest(f.ids) AS id, unnest(f.versions) AS version) AS e
+    WHERE (SELECT r.modified_at FROM revisions r WHERE r.id = e.id AND r.kind = e.kind AND r.version = e.version) >= $1::timestamptz
+) AS late
+WHERE f.reached_at >= $1::timestamptz AND f.position + 0 <= $2::bigint AND late.slot IS NOT NULL
+ORDER BY f.reached_at, f.position LIMIT 1
+`
+
+type GetFeedPlaceBeforeRow struct {
+	Position int64
+	Tag      string
+	Slot     int64
+}
+
+// The place just before the first change that was made at or after a time.
+func (q *Queries) GetFeedPlaceBefore(ctx context.Context, since time.Time, head int64) (GetFeedPlaceBeforeRow, error) {
+	row := q.db.QueryRow(ctx, getFeedPlaceBefore, since, head)
+	var i GetFeedPlaceBeforeRow
+	err := row.Scan(&i.Position, &i.Tag, &i.Slot)
+	return i, err
 }
 
 const listAggregateChanges = `-- name: ListAggregateChanges :many
@@ -167,7 +192,7 @@ FROM (
         ORDER BY f.position, e.slot
         LIMIT $4::bigint
     ) AS c,
-    LATERAL (SELECT id, version, modified_at, children_at, entry, slot, kind, tag, action, modified_by, modified_via, paths, root, children, format FROM revisions WHERE revisions.id = c.id AND revisions.kind = c.kind AND revisions.version = c.version LIMIT 1) AS r
+    LATERAL (SELECT id, version, modified_at, children_at, entry, slot, kind, tag, action, modified_by, modified_via, paths, root, children, format, erased FROM revisions WHERE revisions.id = c.id AND revisions.kind = c.kind AND revisions.version = c.version LIMIT 1) AS r
 ) AS measured
 WHERE coalesce(bytes_before, 0) < $5::bigint
 ORDER BY position, slot
@@ -247,10 +272,11 @@ func (q *Queries) LockFeed(ctx context.Context) error {
 
 const sequenceOutbox = `-- name: SequenceOutbox :exec
 WITH moved AS (
-    DELETE FROM outbox WHERE entry = ANY (ARRAY(SELECT entry FROM outbox ORDER BY entry LIMIT $1::bigint)) RETURNING entry, kinds, ids, versions
+    DELETE FROM outbox WHERE entry = ANY (ARRAY(SELECT entry FROM outbox ORDER BY entry LIMIT $1::bigint)) RETURNING entry, kinds, ids, versions, reached_at
 )
-INSERT INTO feed (position, entry, kinds, ids, versions)
-SELECT (SELECT coalesce(max(position), 0) FROM feed) + row_number() OVER (ORDER BY entry), entry, kinds, ids, versions
+INSERT INTO feed (position, entry, kinds, ids, versions, reached_at)
+SELECT (SELECT coalesce(max(position), 0) FROM feed) + row_number() OVER (ORDER BY entry), entry, kinds, ids, versions,
+    greatest((SELECT max(f.reached_at) FROM feed f), max(moved.reached_at) OVER (ORDER BY entry))
 FROM moved
 `
 

@@ -32,10 +32,21 @@ func (q *Queries) DescribeRevision(ctx context.Context, arg DescribeRevisionPara
 	return err
 }
 
+const getLastVersion = `-- name: GetLastVersion :one
+SELECT last_version($1::text::aggregate_kind, $2::bigint)::bigint
+`
+
+func (q *Queries) GetLastVersion(ctx context.Context, kind string, iD int64) (int64, error) {
+	row := q.db.QueryRow(ctx, getLastVersion, kind, iD)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const insertRevisions = `-- name: InsertRevisions :exec
 WITH announced AS (
-    INSERT INTO outbox (kinds, ids, versions)
-    VALUES ($2::text[]::aggregate_kind[], $1::bigint[], $3::bigint[])
+    INSERT INTO outbox (kinds, ids, versions, reached_at)
+    VALUES ($2::text[]::aggregate_kind[], $1::bigint[], $3::bigint[], $12::timestamptz)
     RETURNING entry
 )
 INSERT INTO revisions (entry, slot, kind, id, version, tag, action, modified_by, modified_via, modified_at, paths, format, root)
@@ -57,6 +68,7 @@ type InsertRevisionsParams struct {
 	Paths    []string
 	Formats  []int16
 	Bodies   []string
+	Latest   time.Time
 }
 
 func (q *Queries) InsertRevisions(ctx context.Context, arg InsertRevisionsParams) error {
@@ -72,24 +84,30 @@ func (q *Queries) InsertRevisions(ctx context.Context, arg InsertRevisionsParams
 		arg.Paths,
 		arg.Formats,
 		arg.Bodies,
+		arg.Latest,
 	)
 	return err
 }
 
 const listRevisionBodies = `-- name: ListRevisionBodies :many
-SELECT version, tag, modified_by, modified_via, modified_at, format, body FROM revision_bodies b
-WHERE b.id = $1 AND b.kind = $2::text::aggregate_kind AND b.version <= $3::bigint AND b.version >= (
+SELECT version, tag, modified_by, modified_via, modified_at, format, body, erased, (CASE WHEN $1::boolean THEN coalesce(paths, '') ELSE '' END)::text AS paths
+FROM revision_bodies b
+WHERE b.id = $2 AND b.kind = $3::text::aggregate_kind AND b.version <= $4::bigint AND b.version >= coalesce((
     SELECT whole.version FROM revisions whole
-    WHERE whole.id = $1 AND whole.kind = $2::text::aggregate_kind AND whole.version <= $4::bigint AND whole.format = 1
-    ORDER BY whole.version DESC LIMIT 1)
+    WHERE whole.id = $2 AND whole.kind = $3::text::aggregate_kind AND whole.version <= $5::bigint AND whole.format = 1
+    ORDER BY whole.version DESC LIMIT 1
+), (
+    SELECT whole.version FROM revisions whole WHERE whole.id = $2 AND whole.kind = $3::text::aggregate_kind AND whole.format = 1
+    ORDER BY whole.version LIMIT 1))
 ORDER BY b.version
 `
 
 type ListRevisionBodiesParams struct {
-	ID    int64
-	Kind  string
-	Last  int64
-	First int64
+	WithPaths bool
+	ID        int64
+	Kind      string
+	Last      int64
+	First     int64
 }
 
 type ListRevisionBodiesRow struct {
@@ -100,11 +118,14 @@ type ListRevisionBodiesRow struct {
 	ModifiedAt  time.Time
 	Format      int16
 	Body        string
+	Erased      bool
+	Paths       string
 }
 
-// The revisions from the last whole one at or before first, up to last.
+// The revisions up to last, from the last whole one at or before first, or else from the first whole one.
 func (q *Queries) ListRevisionBodies(ctx context.Context, arg ListRevisionBodiesParams) ([]ListRevisionBodiesRow, error) {
 	rows, err := q.db.Query(ctx, listRevisionBodies,
+		arg.WithPaths,
 		arg.ID,
 		arg.Kind,
 		arg.Last,
@@ -125,6 +146,8 @@ func (q *Queries) ListRevisionBodies(ctx context.Context, arg ListRevisionBodies
 			&i.ModifiedAt,
 			&i.Format,
 			&i.Body,
+			&i.Erased,
+			&i.Paths,
 		); err != nil {
 			return nil, err
 		}
@@ -256,4 +279,37 @@ func (q *Queries) ListUndescribedRevisions(ctx context.Context, rowLimit int64) 
 		return nil, err
 	}
 	return items, nil
+}
+
+const rewriteRevisions = `-- name: RewriteRevisions :exec
+UPDATE revisions
+SET format = new.format, root = new.body, children = '', children_at = 0, paths = new.paths, erased = new.erased
+FROM (
+    SELECT unnest($3::bigint[]) AS version, unnest($4::smallint[]) AS format, unnest($5::text[]) AS body,
+        unnest($6::text[]) AS paths, unnest($7::boolean[]) AS erased
+) AS new
+WHERE revisions.id = $1 AND revisions.kind = $2::text::aggregate_kind AND revisions.version = new.version
+`
+
+type RewriteRevisionsParams struct {
+	ID       int64
+	Kind     string
+	Versions []int64
+	Formats  []int16
+	Bodies   []string
+	Paths    []string
+	Erased   []bool
+}
+
+func (q *Queries) RewriteRevisions(ctx context.Context, arg RewriteRevisionsParams) error {
+	_, err := q.db.Exec(ctx, rewriteRevisions,
+		arg.ID,
+		arg.Kind,
+		arg.Versions,
+		arg.Formats,
+		arg.Bodies,
+		arg.Paths,
+		arg.Erased,
+	)
+	return err
 }

@@ -42,6 +42,17 @@ func (q *Queries) ConfigureQuery(ctx context.Context, planCacheMode string) erro
 	return err
 }
 
+const configureSnapshot = `-- name: ConfigureSnapshot :exec
+SELECT set_config('idle_in_transaction_session_timeout', '1min', true), set_config('transaction_read_only', 'on', true),
+    CASE WHEN current_setting('transaction_timeout', true) <> '0' THEN set_config('transaction_timeout', '0', true) END
+`
+
+// A snapshot waits for its reader between queries, but must not outlive a server that has vanished.
+func (q *Queries) ConfigureSnapshot(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, configureSnapshot)
+	return err
+}
+
 const configureTransaction = `-- name: ConfigureTransaction :exec
 SELECT set_config('orderlock.writer', 'api', true),
     set_config('lock_timeout', $1::text, true),

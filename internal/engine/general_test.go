@@ -10,7 +10,7 @@ import (
 )
 
 // These are the parts of internal/ that are about a kind, or about the product as a whole.
-var particular = regexp.MustCompile(`^(orders|customers|contact|testing)/|^http/(orderlock)\.go$|_test\.go$`)
+var particular = regexp.MustCompile(`^(orders|customers|contact|testing)/|^http/orderlock\w*\.go$|_test\.go$`)
 
 // "Order" also means a sequence: ORDER BY, in order, a list's /order path. The noun is what is looked for.
 var namesAKind = regexp.MustCompile(`(?i:customer|\borders\b|\b(an|each|one|this|that) order\b|order_(id|lines))|[a-z.*]Orders?([A-Z]|\b)|\bOrders?([A-Z]|\b)|\border[A-Z]|['"]order['"]`)

@@ -5,11 +5,13 @@ package feed
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"math"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 
@@ -29,6 +31,7 @@ import (
 type Feed struct {
 	db      *postgres.DB
 	history *history.History
+	kinds   aggregate.Kinds
 	log     *slog.Logger
 
 	sequences coalesce.Group[*sequencing]
@@ -43,7 +46,7 @@ type Feed struct {
 // New returns the feed of a store.
 func New(s *store.Store) *Feed {
 	f := &Feed{
-		db: s.DB, history: s.History, log: s.Log, readers: semaphore.NewWeighted(int64(s.DB.Stat().MaxConns() / 4)),
+		db: s.DB, history: s.History, kinds: s.Kinds, log: s.Log, readers: semaphore.NewWeighted(int64(s.DB.Stat().MaxConns() / 4)),
 		watchers: watchers{hurry: background.NewSignal(), byID: map[int64]map[*watch]bool{}}, stopping: make(chan struct{}),
 	}
 	f.sequences = coalesce.Group[*sequencing]{Run: f.sequence, Workers: 1, MaxBatch: math.MaxInt, Timeout: store.AnswerTimeout}
@@ -56,6 +59,10 @@ type Query struct {
 	After Cursor
 	// FromNow starts at the end of the feed, in place of After.
 	FromNow bool
+	// Since, if set, starts at the first change that was made at or after it, in place of After.
+	Since *time.Time
+	// WithDocuments adds each version.
+	WithDocuments bool
 	// Only, unless its id is 0, leaves out all but that aggregate.
 	Only  aggregate.Key
 	Limit int
@@ -68,6 +75,8 @@ type Item struct {
 	Kind string `json:"kind"`
 	ID   int64  `json:"id"`
 	history.Revision
+	// Document is nil unless it was asked for, and null for a deletion.
+	Document jsontext.Value `json:"document,omitzero"`
 }
 
 // Page is a part of the feed. It may be shared, and is never changed.
@@ -86,6 +95,11 @@ func (f *Feed) Changes(ctx context.Context, query Query) (*Page, error) {
 	defer f.watchers.forget(watch)
 	if query.FromNow {
 		query.After = head
+	} else if query.Since != nil {
+		var err error
+		if query.After, err = f.before(ctx, *query.Since, head); err != nil {
+			return nil, err
+		}
 	}
 	timeout := time.After(query.Wait)
 	for {
@@ -115,7 +129,7 @@ func (f *Feed) sharedChanges(ctx context.Context, query Query, head Cursor) (*Pa
 	if query.After == head {
 		return &Page{Next: head}, nil
 	}
-	page, err, _ := f.shared.Do(fmt.Sprintf("%s %s %p %d %d", query.After, head, query.Only.Kind, query.Only.ID, query.Limit), func() (any, error) {
+	page, err, _ := f.shared.Do(fmt.Sprintf("%s %s %p %d %d %t", query.After, head, query.Only.Kind, query.Only.ID, query.Limit, query.WithDocuments), func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), store.MaxWait)
 		defer cancel()
 		return f.changesUpTo(ctx, query, head)
@@ -144,11 +158,47 @@ func (f *Feed) changesUpTo(ctx context.Context, query Query, head Cursor) (*Page
 	for i, r := range revisions {
 		page.Items[i] = Item{Kind: rows[i].Kind, ID: rows[i].ID, Revision: r}
 	}
-	if full || len(revisions) == query.Limit {
-		last := rows[len(revisions)-1]
+	if query.WithDocuments && err == nil {
+		page.Items, err = f.withDocuments(ctx, page.Items)
+	}
+	if err == nil && (full || len(page.Items) < len(revisions) || len(revisions) == query.Limit) {
+		last := rows[len(page.Items)-1]
 		page.Next = Cursor{last.Position, last.Slot, last.FeedTag}
 	}
 	return page, err
+}
+
+// withDocuments adds their versions to the items, and leaves out those that no longer fit a page.
+func (f *Feed) withDocuments(ctx context.Context, items []Item) ([]Item, error) {
+	bytes := 0
+	for i := range items {
+		item := &items[i]
+		item.Document = jsontext.Value("null")
+		if kind := f.kinds.Named(item.Kind); kind != nil && item.Action != history.Deleted {
+			version, err := history.Read(ctx, f.db.Lookups, aggregate.Key{Kind: kind, ID: item.ID}, item.Version)
+			switch {
+			case errors.Is(err, history.ErrUnreadable):
+				f.log.ErrorContext(ctx, "a change is listed without its document", "error", err)
+			case err != nil:
+				return nil, err
+			case version != nil:
+				item.Document = version.JSON()
+			}
+		}
+		if bytes += len(item.Document); bytes >= paging.MaxDocumentBytes {
+			return items[:i+1], nil
+		}
+	}
+	return items, nil
+}
+
+// before returns the place before the first change at or after a time, or head if there is none yet.
+func (f *Feed) before(ctx context.Context, since time.Time, head Cursor) (Cursor, error) {
+	row, err := f.db.Lookups.GetFeedPlaceBefore(ctx, since, head.position)
+	if postgres.NoRows(err) {
+		return head, nil
+	}
+	return Cursor{row.Position, row.Slot, row.Tag}, err
 }
 
 func (f *Feed) changeRows(ctx context.Context, query Query, head Cursor) ([]dbsqlc.ListChangesRow, error) {

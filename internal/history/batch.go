@@ -58,6 +58,9 @@ func (b *Batch) Add(ctx context.Context, tx *postgres.Tx, kind *aggregate.Kind, 
 	c.Kinds, c.IDs = append(c.Kinds, kind.Name), append(c.IDs, meta.ID)
 	c.Versions, c.Tags = append(c.Versions, meta.Tag.Version), append(c.Tags, meta.Tag.Nonce)
 	c.Actors, c.Vias, c.Times = append(c.Actors, meta.ModifiedBy), append(c.Vias, meta.ModifiedVia), append(c.Times, meta.ModifiedAt)
+	if meta.ModifiedAt.After(c.Latest) {
+		c.Latest = meta.ModifiedAt
+	}
 	c.Actions, c.Paths = append(c.Actions, r.action), append(c.Paths, r.paths)
 	c.Formats, c.Bodies = append(c.Formats, r.format), append(c.Bodies, r.body)
 	if b.bytes += len(r.paths) + len(r.body); b.bytes < 1<<20 {

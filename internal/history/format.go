@@ -73,8 +73,19 @@ var ErrUnreadable = errors.New("the revision cannot be read")
 // them. The value is nil for a deletion.
 func Walk(ctx context.Context, conn postgres.Conn, key aggregate.Key, first, last int64, visit func(etag.Tag, aggregate.Aggregate)) error {
 	rows, err := conn.ListRevisionBodies(ctx, dbsqlc.ListRevisionBodiesParams{Kind: key.Kind.Name, ID: key.ID, First: first, Last: last})
+	if err != nil {
+		return err
+	}
+	return replay(key, rows, first, func(row *dbsqlc.ListRevisionBodiesRow, value aggregate.Aggregate) {
+		visit(etag.Tag{Version: row.Version, Nonce: row.Tag}, value)
+	})
+}
+
+// replay applies the bodies in turn, and visits the versions from first on.
+func replay(key aggregate.Key, rows []dbsqlc.ListRevisionBodiesRow, first int64, visit func(*dbsqlc.ListRevisionBodiesRow, aggregate.Aggregate)) (err error) {
 	var value aggregate.Aggregate
-	for _, row := range rows {
+	for i := range rows {
+		row := &rows[i]
 		tag := etag.Tag{Version: row.Version, Nonce: row.Tag}
 		if value, err = applyBody(key.Kind, value, row.Format, []byte(row.Body)); err != nil {
 			return fmt.Errorf("%w: %s at %s: %w", ErrUnreadable, key, tag, err)
@@ -84,12 +95,13 @@ func Walk(ctx context.Context, conn postgres.Conn, key aggregate.Key, first, las
 		}
 		if value != nil {
 			m := aggregate.MetaOf(value)
-			m.ID, m.Tag, m.ModifiedBy, m.ModifiedVia, m.ModifiedAt = key.ID, tag, row.ModifiedBy, row.ModifiedVia, row.ModifiedAt.UTC()
+			m.ID, m.Tag, m.Erased = key.ID, tag, row.Erased
+			m.ModifiedBy, m.ModifiedVia, m.ModifiedAt = row.ModifiedBy, row.ModifiedVia, row.ModifiedAt.UTC()
 			value.Derive()
 		}
-		visit(tag, value)
+		visit(row, value)
 	}
-	return err
+	return nil
 }
 
 // applyBody returns the version that a revision makes of the one before it.

@@ -47,15 +47,8 @@ type Revision struct {
 	problem.Modifier
 	// Paths is a JSON array, which most readers only pass on.
 	Paths jsontext.Value `json:"paths"`
-}
-
-// List lists an aggregate's history, which outlives it. No lease hides it.
-func (h *History) List(ctx context.Context, key aggregate.Key, page paging.Page) (paging.List[Revision], error) {
-	revisions, short, err := h.revisions(ctx, key, page.Window())
-	if err == nil && len(revisions) == 0 {
-		err = h.CheckExisted(ctx, key)
-	}
-	return paging.Cut(page, revisions, short, func(r Revision) int64 { return r.Version }), err
+	// Changes is nil unless it was asked for.
+	Changes []ValueChange `json:"changes,omitzero"`
 }
 
 // Get returns an aggregate as it was at one version.

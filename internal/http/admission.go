@@ -16,8 +16,8 @@ import (
 // Each costly kind has its own, and so cannot crowd out ordinary reads and writes.
 type admission struct {
 	requests, polls *semaphore.Weighted
-	// searches each have a connection to themselves, so only a few run at once.
-	searches *semaphore.Weighted
+	// searches and streams each have a connection to themselves, so only a few run at once.
+	searches, streams *semaphore.Weighted
 	// The bodies of ordinary writes are counted apart from the far larger ones
 	// of transactions and batches, so that they never wait behind those.
 	ordinaryBodies, largeBodies bodyBudget
@@ -52,7 +52,7 @@ const (
 func newAdmission() *admission {
 	return &admission{
 		requests: semaphore.NewWeighted(maxRequests), polls: semaphore.NewWeighted(maxPolls),
-		searches:       semaphore.NewWeighted(maxSearches),
+		searches: semaphore.NewWeighted(maxSearches), streams: semaphore.NewWeighted(maxStreams),
 		ordinaryBodies: bodyBudget{semaphore.NewWeighted(maxOrdinaryBodyBytes), semaphore.NewWeighted(4 * maxBody)},
 		largeBodies:    bodyBudget{semaphore.NewWeighted(maxLargeBodyBytes), semaphore.NewWeighted(maxUnitBody)},
 		answers:        semaphore.NewWeighted(maxAnswerBytes),

@@ -41,9 +41,14 @@ func (x *request) feedQuery() (query feed.Query, err error) {
 			return query, badParameter("after", "must be now, or the next_cursor of an earlier answer")
 		}
 	}
+	if x.query.Has("since") {
+		if query.Since = new(time.Time); after != "" {
+			return query, badParameter("since", "cannot be given together with after")
+		}
+	}
 	var wait int64
 	query.Limit, err = x.limit()
-	err = cmp.Or(err, x.number("wait_seconds", &wait, 0, maxPollSeconds))
+	err = cmp.Or(err, x.number("wait_seconds", &wait, 0, maxPollSeconds), x.time("since", query.Since), x.include("document", &query.WithDocuments))
 	query.Wait = time.Duration(wait) * time.Second
 	for _, kind := range x.api.kinds {
 		if name := idParameter(kind); x.query.Has(name) {

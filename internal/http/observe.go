@@ -28,7 +28,7 @@ func (a *API) log(x *request, took time.Duration) {
 	switch {
 	case x.code == problem.Internal:
 		level = slog.LevelError
-	case x.code == problem.Unavailable:
+	case x.code == problem.Unavailable || x.cause != nil:
 		level = slog.LevelWarn
 	case x.route == "/healthz" || x.route == "/readyz":
 		level = slog.LevelDebug

@@ -151,10 +151,10 @@ func (a *API) commitOne(x *request, w commit.Write, status int, dryRun bool) (er
 		return err
 	}
 	result := results[0]
-	switch status {
-	case http.StatusNoContent:
-		return x.sendNothing(status)
-	case http.StatusCreated:
+	switch {
+	case result.Deleted || status == http.StatusNoContent:
+		return x.sendNothing(http.StatusNoContent)
+	case status == http.StatusCreated:
 		x.Header().Set("Location", result.Key.Path())
 	}
 	return x.sendSnapshot(status, result)

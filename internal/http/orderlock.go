@@ -2,20 +2,15 @@ package http
 
 import (
 	"cmp"
-	"math"
 	"net/http"
-	"slices"
 	"strconv"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/commit"
 	"github.com/orderlock/orderlock/internal/customers"
 	"github.com/orderlock/orderlock/internal/jsonbody"
 	"github.com/orderlock/orderlock/internal/orders"
-	"github.com/orderlock/orderlock/internal/paging"
 )
 
 // New returns Orderlock's API: the general routes for orders and customers, and those below.
@@ -27,24 +22,15 @@ func New(config Config) *API {
 		method: "POST", pattern: "/orders/{id}/lines/{line}/adjustments", kind: orders.Kind, row: "line",
 		status: http.StatusOK, edit: orders.AdjustLine, addsTo: "lines",
 	})
-	a.route("GET", "/orders", unconditional(a.listOrders), pageParameters("status", "customer_id", "reference")...)
+	a.route("GET", "/orders", unconditional(a.listOrders), pageParameters(orderFilters("include")...)...)
+	for _, method := range []string{"GET", "HEAD"} {
+		a.route(method, "/orders/export", unconditional(a.exportOrders), orderFilters("sort", "format")...)
+	}
+	a.route("GET", "/customers", unconditional(a.listCustomers), pageParameters("email", "q", "include")...)
 	a.route("POST", "/customers/{id}/order-batches", on(customers.Kind, a.orderBatch), "wait_seconds")
 	a.route("POST", "/customers/{id}/statements", on(customers.Kind, a.requestStatement))
 	a.route("GET", "/statements/{id}", unconditional(a.getStatement))
 	return a
-}
-
-func (a *API) listOrders(x *request) error {
-	filter := orders.Filter{Status: orders.Status(x.query.Get("status")), Reference: x.query.Get("reference")}
-	if filter.Status != "" && !slices.Contains(orders.Statuses, filter.Status) {
-		return badParameter("status", "must be "+jsonbody.OneOf(orders.Statuses))
-	}
-	if err := x.number("customer_id", &filter.CustomerID, 1, math.MaxInt64); err != nil {
-		return err
-	}
-	return sendList(x, func(page paging.Page) (paging.List[jsontext.Value], error) {
-		return orders.List(x.ctx(), a.Engine.Store, filter, page)
-	})
 }
 
 const maxBatchWrites = 10_000

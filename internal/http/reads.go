@@ -9,7 +9,6 @@ import (
 
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/etag"
-	"github.com/orderlock/orderlock/internal/history"
 	"github.com/orderlock/orderlock/internal/lease"
 	"github.com/orderlock/orderlock/internal/paging"
 )
@@ -81,12 +80,18 @@ func (x *request) read(fetch func() (*aggregate.Snapshot, error)) error {
 
 func (a *API) list(kind *aggregate.Kind) handler {
 	return func(x *request) error {
-		return sendList(x, func(page paging.Page) (paging.List[jsontext.Value], error) { return a.Engine.List(x.ctx(), kind, page) })
+		return sendAggregates(x, func(page paging.Page) (paging.List[jsontext.Value], error) { return a.Engine.List(x.ctx(), kind, page) })
 	}
 }
 
-func (a *API) listRevisions(x *request, key aggregate.Key) error {
-	return sendList(x, func(page paging.Page) (paging.List[history.Revision], error) {
-		return a.Engine.History.List(x.ctx(), key, page)
+// sendAggregates is sendList for summaries, or with include=full for whole aggregates.
+func sendAggregates(x *request, fetch func(paging.Page) (paging.List[jsontext.Value], error)) error {
+	var full bool
+	if err := x.include("full", &full); err != nil {
+		return err
+	}
+	return sendList(x, func(page paging.Page) (paging.List[jsontext.Value], error) {
+		page.Full = full
+		return fetch(page)
 	})
 }

@@ -96,7 +96,9 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header()["X-Request-Id"] = []string{x.id}
 	w.Header()["X-Content-Type-Options"] = nosniff
 	defer func() {
-		if cause := recover(); cause != nil {
+		cause := recover()
+		aborted := cause == http.ErrAbortHandler //nolint:errorlint // net/http compares it so too.
+		if cause != nil && !aborted {
 			x.refuse(fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
 		}
 		x.release(nil)
@@ -105,7 +107,9 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		took := time.Since(began)
 		a.count(x, took)
-		a.log(x, took)
+		if a.log(x, took); aborted {
+			panic(cause)
+		}
 	}()
 	a.router.ServeHTTP(w, r.WithContext(ctx))
 }

@@ -102,7 +102,7 @@ func sendList[T any](x *request, fetch func(paging.Page) (paging.List[T], error)
 	}
 	var next *string
 	if list.Next != 0 {
-		next = new(encodeCursor(page, list.Next))
+		next = new(encodeCursor(page, list.Next, list.NextRank))
 	}
 	return x.sendJSON(http.StatusOK, struct {
 		Items []T     `json:"items"`

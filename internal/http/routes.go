@@ -1,7 +1,7 @@
 // Package http is the API: routes, preconditions, problems and middleware. It
 // turns requests into units of work for internal/commit, and knows no SQL.
 //
-// The routes in this file serve every kind of aggregate. orderlock.go adds the others.
+// The routes in this file serve every kind of aggregate. The orderlock files add the others.
 package http
 
 import (
@@ -55,17 +55,19 @@ func NewGeneral(config Config, kinds ...*aggregate.Kind) *API {
 	a.router.Get("/readyz", a.handle(a.ready))
 	a.route("GET", "/me", unconditional(me))
 
-	feedParameters := []string{"after", "limit", "wait_seconds"}
+	feedParameters := []string{"after", "since", "include", "limit", "wait_seconds"}
 	for _, kind := range kinds {
 		for _, op := range operationsOf(kind) {
 			a.addOperation(op)
 		}
 		root := kind.Path() + "/{id}"
-		a.route("GET", kind.Path(), unconditional(a.list(kind)), pageParameters()...)
+		a.route("GET", kind.Path(), unconditional(a.list(kind)), pageParameters("include")...)
 		a.route("GET", root, on(kind, a.get))
 		a.route("HEAD", root, on(kind, a.get))
-		a.route("GET", root+"/revisions", on(kind, a.ifCurrent(a.listRevisions)), pageParameters()...)
+		a.route("GET", root+"/revisions", on(kind, a.ifCurrent(a.listRevisions)), pageParameters("include", "path")...)
 		a.route("GET", root+"/revisions/{version}", on(kind, a.getRevision))
+		a.route("POST", root+"/revisions/{version}/revert", on(kind, a.revert), kind.New().Waivers()...)
+		a.route("POST", root+"/erasure", on(kind, a.erase))
 		a.route("POST", root+"/merge", on(kind, a.merge), kind.New().Waivers()...)
 		a.route("POST", root+"/leases", on(kind, a.acquireLease))
 		a.route("GET", root+"/leases", on(kind, a.ifCurrent(a.listLeasesOn)), pageParameters()...)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/contact"
+	"github.com/orderlock/orderlock/internal/customers"
 )
 
 // Order is what a customer buys. Its lines, payments and shipments share its version.
@@ -118,6 +119,7 @@ const (
 
 	required  = aggregate.Required
 	inSummary = aggregate.InSummary
+	personal  = aggregate.Personal
 )
 
 var (
@@ -135,14 +137,14 @@ var (
 var Kind = aggregate.Define[Order]("order",
 	aggregate.Field("reference", func(o *Order) *string { return &o.Reference }, code, neverFreezes, inSummary),
 	aggregate.Field("customer_id", func(o *Order) *aggregate.Optional[int64] { return &o.CustomerID }, aggregate.Nullable(positive), freezesAtPayment, inSummary),
-	aggregate.Field("email", func(o *Order) *string { return &o.Email }, contact.Email, neverFreezes, inSummary),
-	aggregate.Field("status", func(o *Order) *Status { return &o.Status }, aggregate.Choice(Statuses...), aggregate.Kept, aggregate.NotNull, neverFreezes, inSummary),
+	aggregate.Field("email", func(o *Order) *string { return &o.Email }, contact.Email, neverFreezes, inSummary, personal),
+	aggregate.Field("status", func(o *Order) *Status { return &o.Status }, aggregate.Choice(Statuses...), aggregate.Kept, aggregate.NotNull, aggregate.AdminUndoes, neverFreezes, inSummary),
 	aggregate.Field("placed_at", func(o *Order) *time.Time { return &o.PlacedAt }, aggregate.Time(), aggregate.Kept, inSummary),
 	aggregate.Field("currency", func(o *Order) *string { return &o.Currency }, currencyCode, required, inCurrency, freezesAtPayment, inSummary),
-	aggregate.Field("note", func(o *Order) *string { return &o.Note }, aggregate.Text(10_000), neverFreezes),
-	aggregate.Field("metadata", func(o *Order) *aggregate.Metadata { return &o.Metadata }, aggregate.StringMap(), neverFreezes),
-	aggregate.Field("shipping_address", func(o *Order) *aggregate.Optional[contact.Address] { return &o.ShippingAddress }, contact.OptionalAddress),
-	aggregate.Field("billing_address", func(o *Order) *aggregate.Optional[contact.Address] { return &o.BillingAddress }, contact.OptionalAddress),
+	aggregate.Field("note", func(o *Order) *string { return &o.Note }, aggregate.Text(10_000), neverFreezes, personal),
+	aggregate.Field("metadata", func(o *Order) *aggregate.Metadata { return &o.Metadata }, aggregate.StringMap(), neverFreezes, personal),
+	aggregate.Field("shipping_address", func(o *Order) *aggregate.Optional[contact.Address] { return &o.ShippingAddress }, contact.OptionalAddress, personal),
+	aggregate.Field("billing_address", func(o *Order) *aggregate.Optional[contact.Address] { return &o.BillingAddress }, contact.OptionalAddress, personal),
 	lines,
 	aggregate.Field("discount", func(o *Order) *int64 { return &o.Discount }, amount, money, inCurrency),
 	aggregate.Field("shipping", func(o *Order) *int64 { return &o.Shipping }, amount, money, inCurrency),
@@ -171,7 +173,7 @@ var lines = aggregate.Children("lines", func(o *Order) *[]Line { return &o.Lines
 	aggregate.Field("price_per", func(l *Line) *int64 { return &l.PricePer }, positive.Defaulting(1), money, inCurrency),
 	aggregate.Field("discount", func(l *Line) *int64 { return &l.Discount }, amount, money, inCurrency),
 	aggregate.Field("tax_rate_ppm", func(l *Line) *aggregate.Optional[int64] { return &l.TaxRatePPM }, aggregate.Nullable(rate), money, taxRate),
-	aggregate.Field("metadata", func(l *Line) *aggregate.Metadata { return &l.Metadata }, aggregate.StringMap(), neverFreezes),
+	aggregate.Field("metadata", func(l *Line) *aggregate.Metadata { return &l.Metadata }, aggregate.StringMap(), neverFreezes, personal),
 	aggregate.Derived("total", func(l *Line) *int64 { return &l.Total }, aggregate.AppendInt, aggregate.Verified),
 	aggregate.Derived("shipped_quantity", func(l *Line) *Quantity { return &l.ShippedQuantity }, appendQuantity),
 )
@@ -207,6 +209,11 @@ var payments = aggregate.Children("payments", func(o *Order) *[]Payment { return
 
 // Kind implements aggregate.Aggregate.
 func (*Order) Kind() *aggregate.Kind { return Kind }
+
+// Subject says that an order is erased with its customer.
+func (o *Order) Subject() aggregate.Key {
+	return aggregate.Key{Kind: customers.Kind, ID: o.CustomerID.Value}
+}
 
 // Derive implements aggregate.Rules.
 func (o *Order) Derive() {

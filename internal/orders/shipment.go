@@ -34,7 +34,7 @@ const (
 var shipments = aggregate.Children("shipments", func(o *Order) *[]Shipment { return &o.Shipments },
 	aggregate.ListOptions[Shipment]{RowName: "shipment", Limit: 1000, Traits: aggregate.ByRouteOnly | neverFreezes, Check: checkShipment},
 	aggregate.Field("carrier", func(s *Shipment) *string { return &s.Carrier }, text),
-	aggregate.Field("tracking", func(s *Shipment) *string { return &s.Tracking }, text),
+	aggregate.Field("tracking", func(s *Shipment) *string { return &s.Tracking }, text, personal),
 	aggregate.Field("shipped_at", func(s *Shipment) *time.Time { return &s.ShippedAt }, aggregate.Time(), aggregate.Kept),
 	aggregate.Field("items", func(s *Shipment) *Items { return &s.Items }, itemsType, required),
 )
@@ -208,7 +208,7 @@ func (o *Order) checkShipments(old *Order) error {
 		return problem.At("/shipments", "would pass the limit of %d items", maxOrderItems)
 	case o.Status == Cancelled && (old.Status != Cancelled || len(old.Shipments) == 0):
 		return o.violation("has_shipments", nil, "An order with shipments cannot be cancelled.")
-	case o.Status == Draft && len(old.Shipments) == 0:
+	case o.Status == Draft && (old.Status != Draft || len(old.Shipments) == 0):
 		return o.errShipmentStatus()
 	}
 	now, before := o.unshipped(), old.unshipped()

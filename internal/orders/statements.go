@@ -125,8 +125,8 @@ func completeStatements(ctx context.Context, e *engine.Engine, customerID int64)
 			return err
 		}
 		sums := currencySums{}
-		if err := e.EachVersion(ctx, tx.Conn, Kind, billable, func(a aggregate.Aggregate) bool {
-			sums.add(a.(*Order))
+		if err := e.EachVersion(ctx, tx.Conn, Kind, billable, func(version *aggregate.Snapshot) bool {
+			sums.add(version.Value.(*Order))
 			return true
 		}); err != nil {
 			return err

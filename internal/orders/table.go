@@ -14,13 +14,15 @@ var Table = &store.Table{
 		return store.Queries{
 			UpdateOne: q.UpdateOrder, UpdateMany: q.UpdateOrders, Insert: q.InsertOrders, Delete: q.DeleteOrders,
 			Load: q.LoadOrders, Confirm: q.ConfirmOrders, Lock: q.LockOrders, MarkLeased: q.MarkOrdersLeased,
+			EverAbout: q.ListOrdersEverOfCustomer,
 			Rows: map[string]store.RowQueries{
 				"lines":     {Insert: q.InsertLines, Update: q.UpdateLines, Delete: q.DeleteLines},
 				"payments":  {Insert: q.InsertPayments},
-				"shipments": {Insert: q.InsertShipments, Delete: q.DeleteShipments},
+				"shipments": {Insert: q.InsertShipments, Update: q.UpdateShipments, Delete: q.DeleteShipments},
 			},
 		}
 	},
+	Saved:       saveTotals,
 	Constraints: checkConstraints,
 	Enforced:    []string{"orders_reference", "orders_customer_id_fkey"},
 }

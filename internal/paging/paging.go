@@ -7,19 +7,27 @@ import "math"
 // MaxBytes bounds a page: it ends with the item that takes it past this size.
 const MaxBytes = 256 << 10
 
+// MaxDocumentBytes is the same for a page that holds aggregates, or their values.
+const MaxDocumentBytes = 1 << 20
+
 // Page asks for part of a list.
 type Page struct {
 	// After is the Next of the page before, or 0 to begin.
 	After      int64
 	Limit      int
 	Descending bool
+	// Ranked says that the list runs by another value before the key. AfterRank is then the NextRank of the page before.
+	Ranked    bool
+	AfterRank int64
+	// Full asks for whole aggregates, in place of their summaries.
+	Full bool
 }
 
 // List is one page of a list.
 type List[T any] struct {
 	Items []T
 	// Next continues the list. It is 0 on the last page.
-	Next int64
+	Next, NextRank int64
 }
 
 // Window is a page as queries take it: at most Limit of the keys between two bounds.

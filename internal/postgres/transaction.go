@@ -60,6 +60,13 @@ func (d *DB) InTx(ctx context.Context, options TxOptions, work func(*Tx) error) 
 	return d.end(ctx, conn, p, err)
 }
 
+// InSnapshot runs work that only reads, on the database as it is at the first query. Its queries are planned as Searches are.
+func (d *DB) InSnapshot(ctx context.Context, work func(Conn) error) error {
+	return d.InTx(ctx, TxOptions{Isolation: RepeatableRead, LockTimeout: queryTimeout}, func(tx *Tx) error {
+		return cmp.Or(tx.Later.ConfigureQuery(ctx, planEachTime), tx.Later.ConfigureSnapshot(ctx), work(tx.Conn))
+	})
+}
+
 // begin starts a transaction. As a rule it only queues the statements for that.
 func (d *DB) begin(ctx context.Context, conn *pgxpool.Conn, isolation Isolation) (*pipeline, error) {
 	tx := &pipeline{db: d, send: conn.SendBatch}

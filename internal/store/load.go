@@ -97,23 +97,50 @@ func scanEach(ctx context.Context, kind *aggregate.Kind, query func(context.Cont
 	return err
 }
 
+// inParts calls load for one part of the ids after another. load returns the bytes that
+// it held, and a part is about a mebibyte, going by the one before.
+func inParts(ids []int64, load func(part []int64) (bytes int, err error)) error {
+	for count := 16; len(ids) > 0; {
+		part := ids[:min(count, len(ids))]
+		bytes, err := load(part)
+		if err != nil {
+			return err
+		}
+		ids, count = ids[len(part):], min(max(len(part)*(1<<20)/(bytes+1), 1), 128)
+	}
+	return nil
+}
+
 // loadInParts is load for many aggregates, which may be large. It calls afterPart
-// with how many it has looked for so far. A part is about a mebibyte, going by the one before.
+// with how many it has looked for so far.
 func (s *Store) loadInParts(ctx context.Context, conn postgres.Conn, kind *aggregate.Kind, ids []int64,
 	visit func(*State), afterPart func(done int) error,
 ) error {
-	for done, count := 0, 16; done < len(ids); {
-		part, size := ids[done:min(done+count, len(ids))], 1
+	done := 0
+	return inParts(ids, func(part []int64) (bytes int, err error) {
 		if err := s.load(ctx, conn, kind, part, func(st *State) {
-			size += st.Size()
+			bytes += st.Size()
 			visit(st)
 		}); err != nil {
-			return err
+			return 0, err
 		}
-		done, count = done+len(part), min(max(len(part)*(1<<20)/size, 1), 128)
-		if err := afterPart(done); err != nil {
-			return err
+		done += len(part)
+		return bytes, afterPart(done)
+	})
+}
+
+// Stream visits those of the aggregates that exist, in the sequence of ids. It is for work
+// that sees each once, and so leaves the cache alone. It holds only a few in memory at a time.
+func (s *Store) Stream(ctx context.Context, conn postgres.Conn, kind *aggregate.Kind, ids []int64, visit func(aggregate.Aggregate) error) error {
+	const bytesPerRow = 256
+	return inParts(ids, func(part []int64) (bytes int, err error) {
+		loaded := make(map[int64]aggregate.Aggregate, len(part))
+		err = scanEach(ctx, kind, s.Queries(kind, conn).Load, part, func(row aggregate.Scanned) { loaded[row.ID] = row.Value })
+		for _, id := range part {
+			if value := loaded[id]; value != nil && err == nil {
+				bytes, err = bytes+bytesPerRow*aggregate.RowCount(value), visit(value)
+			}
 		}
-	}
-	return nil
+		return bytes, err
+	})
 }

@@ -21,6 +21,8 @@ type Locks struct {
 	SkipLoad bool
 	// BodySize is the length of the request that the work applies.
 	BodySize int
+	// Extra is how much longer than usual the work may take.
+	Extra time.Duration
 }
 
 // LockedWork runs in a transaction that holds the locks, and gets the roots as
@@ -71,7 +73,7 @@ func (s *Store) WithLocks(ctx context.Context, l Locks, work LockedWork) error {
 // many requests wait for locks, the pool has connections for the rest.
 func (s *Store) tryLocks(ctx context.Context, l Locks, isolation postgres.Isolation, work LockedWork) error {
 	patience := max(time.Until(l.Deadline), briefWait)
-	ctx, cancel := context.WithTimeout(ctx, patience+workTimeout)
+	ctx, cancel := context.WithTimeout(ctx, patience+workTimeout+l.Extra)
 	defer cancel()
 
 	slots := s.waitingSlots
@@ -113,6 +115,15 @@ func (s *Store) lock(ctx context.Context, tx *Tx, l Locks) error {
 		}
 	}
 	return s.EachKind(l.Roots, func(kind *aggregate.Kind, ids []int64) error { return s.Queries(kind, tx.Later).Lock(ctx, ids) })
+}
+
+// LockMore locks and loads further roots. They must come after those that are held, in the sequence of locking.
+func (tx *Tx) LockMore(ctx context.Context, kind *aggregate.Kind, ids []int64) (States, error) {
+	if err := tx.store.Queries(kind, tx.Later).Lock(ctx, ids); err != nil {
+		return nil, err
+	}
+	current := make(States, len(ids))
+	return current, tx.store.load(ctx, tx.Conn, kind, ids, func(st *State) { current[st.Key] = st })
 }
 
 // loadLocked loads the roots in statements of their own: one that had waited for

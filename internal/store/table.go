@@ -22,6 +22,9 @@ type Table struct {
 	// Enforced names the schema's constraints for those rules. The loser of a race
 	// for one runs again, and then Constraints sees the winner.
 	Enforced []string
+
+	// Saved, if set, queues what follows from the changes to aggregates of this kind, in their transaction.
+	Saved func(ctx context.Context, later postgres.Conn, changes []*Change) error
 }
 
 // Queries are what a kind writes in SQL. They take and give JSON or binary records,
@@ -41,6 +44,9 @@ type Queries struct {
 	Load, Confirm func(ctx context.Context, ids []int64) ([][]byte, error)
 	// List, if the kind has no list of its own, gives an id and a version for each aggregate in a window.
 	List func(ctx context.Context, above, below int64, descending bool, limit int64) ([][]int64, error)
+
+	// EverAbout, for a kind that has a subject, gives by rising id those that name this one in any version.
+	EverAbout func(ctx context.Context, subject int64) ([]int64, error)
 
 	// Lock locks roots by rising id. MarkLeased sets their leased_until.
 	Lock, MarkLeased func(ctx context.Context, ids []int64) error
@@ -78,6 +84,20 @@ func (s *Store) CheckConstraints(ctx context.Context, conn postgres.Conn, change
 			continue
 		}
 		if err := t.Constraints(ctx, conn, changes, saving); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RunSaved runs the Saved of every table.
+func (tx *Tx) RunSaved(ctx context.Context, changes []*Change) error {
+	for _, t := range tx.store.tables {
+		if t.Saved == nil {
+			continue
+		}
+		own := slices.DeleteFunc(slices.Clone(changes), func(c *Change) bool { return c.Key.Kind != t.Kind })
+		if err := t.Saved(ctx, tx.Later, own); err != nil {
 			return err
 		}
 	}

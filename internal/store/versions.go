@@ -17,7 +17,7 @@ import (
 // EachVersion visits, in sequence, the versions that a query has named by id and
 // version. One that is no longer current comes from the history, so all are true
 // of the query's moment. It holds only a few in memory at a time.
-func (s *Store) EachVersion(ctx context.Context, conn postgres.Conn, kind *aggregate.Kind, named [][]int64, visit func(aggregate.Aggregate) (more bool)) error {
+func (s *Store) EachVersion(ctx context.Context, conn postgres.Conn, kind *aggregate.Kind, named [][]int64, visit func(*aggregate.Snapshot) (more bool)) error {
 	loaded, visited := map[int64]*aggregate.Snapshot{}, 0
 	ids := lists.Map(named, func(pair []int64) int64 { return pair[0] })
 	err := s.loadInParts(ctx, conn, kind, ids, func(st *State) { loaded[st.Key.ID] = st.Snapshot }, func(done int) (err error) {
@@ -28,7 +28,7 @@ func (s *Store) EachVersion(ctx context.Context, conn postgres.Conn, kind *aggre
 					return err
 				}
 			}
-			if found != nil && !found.Deleted && !visit(found.Value) {
+			if found != nil && !found.Deleted && !visit(found) {
 				return errEnough
 			}
 		}
@@ -44,34 +44,45 @@ func (s *Store) EachVersion(ctx context.Context, conn postgres.Conn, kind *aggre
 
 var errEnough = errors.New("the visitor wants no more")
 
-// List returns a page of the summaries of all aggregates of a kind.
+// List returns a page of all aggregates of a kind.
 func (s *Store) List(ctx context.Context, kind *aggregate.Kind, page paging.Page) (paging.List[jsontext.Value], error) {
 	w := page.Window()
 	named, err := s.Queries(kind, s.DB.Searches).List(ctx, w.Above, w.Below, w.Descending, w.Limit)
 	if err != nil {
 		return paging.List[jsontext.Value]{}, err
 	}
-	return s.Summaries(ctx, kind, page, named)
+	return s.Page(ctx, kind, page, named)
 }
 
-// Summaries makes a page of what a query has named in the page's window.
-func (s *Store) Summaries(ctx context.Context, kind *aggregate.Kind, page paging.Page, named [][]int64) (paging.List[jsontext.Value], error) {
+// Page makes a page of what a query has named in the page's window.
+func (s *Store) Page(ctx context.Context, kind *aggregate.Kind, page paging.Page, named [][]int64) (paging.List[jsontext.Value], error) {
 	cut := paging.Cut(page, named, false, func(pair []int64) int64 { return pair[0] })
-	list := paging.List[jsontext.Value]{Next: cut.Next}
-	size := 0
-	err := s.EachVersion(ctx, s.DB.Lookups, kind, cut.Items, func(a aggregate.Aggregate) (more bool) {
-		summary := aggregate.Summary(a)
-		list.Items, size = append(list.Items, summary), size+len(summary)
-		if size >= maxListBytes {
-			list.Next = aggregate.MetaOf(a).ID
-		}
-		return size < maxListBytes
-	})
-	return list, err
+	listing := Listing{Page: page}
+	listing.Next = cut.Next
+	err := s.EachVersion(ctx, s.DB.Lookups, kind, cut.Items, listing.Add)
+	return listing.List, err
 }
 
-// A page ends with the aggregate that takes it past this size.
-const maxListBytes = 1 << 20
+// Listing is a page of aggregates that is being filled.
+type Listing struct {
+	paging.List[jsontext.Value]
+	Page  paging.Page
+	bytes int
+}
+
+// Add adds an aggregate or its summary. If that takes the page past its size, the list goes on after it.
+func (l *Listing) Add(version *aggregate.Snapshot) (more bool) {
+	var item jsontext.Value
+	if l.Page.Full {
+		item = version.JSON()
+	} else {
+		item = aggregate.Summary(version.Value)
+	}
+	if l.Items, l.bytes = append(l.Items, item), l.bytes+len(item); l.bytes >= paging.MaxDocumentBytes {
+		l.Next = version.Key.ID
+	}
+	return l.bytes < paging.MaxDocumentBytes
+}
 
 // Ref names a version in a stored receipt. The history holds the rest.
 type Ref struct {
@@ -95,12 +106,10 @@ func (s *Store) Resolve(ctx context.Context, refs []Ref, withValues bool) (_ []*
 	found := make(map[Ref]*aggregate.Snapshot, len(refs))
 	for _, ref := range refs {
 		key := aggregate.Key{Kind: s.Kinds.Named(ref.Key.Kind), ID: ref.Key.ID}
-		switch cached := s.cache.get(key); {
+		switch { // never from the cache, which may hold a version as it was before an erasure
 		case found[ref] != nil:
 		case ref.Deleted || !withValues:
 			found[ref] = &aggregate.Snapshot{Key: key, Tag: ref.Tag, Deleted: ref.Deleted}
-		case cached != nil && cached.Tag == ref.Tag:
-			found[ref] = cached
 		default:
 			if found[ref], err = s.History.Get(ctx, key, ref.Tag.Version); err != nil {
 				return nil, err

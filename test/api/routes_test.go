@@ -47,23 +47,27 @@ var withoutPrecondition = map[string]struct {
 	body   string
 	status int // 0 for any
 }{
-	"PUT /orders/{id}":                           {`{"currency":"EUR","lines":[]}`, 428},
-	"PATCH /orders/{id}":                         {`{"note":"x"}`, 428},
-	"DELETE /orders/{id}":                        {"", 428},
-	"POST /orders/{id}/lines":                    {`{"sku":"B","quantity":1,"unit_price":1}`, 428},
-	"PATCH /orders/{id}/lines/{line}":            {`{"quantity":9}`, 428},
-	"DELETE /orders/{id}/lines/{line}":           {"", 428},
-	"POST /orders/{id}/lines/{line}/adjustments": {`{"delta":1}`, 428},
-	"POST /orders/{id}/payments":                 {`{"kind":"charge","amount":1}`, 428},
-	"POST /orders/{id}/shipments":                {`{"items":[]}`, 428},
-	"DELETE /orders/{id}/shipments/{shipment}":   {"", 428},
-	"POST /orders/{id}/merge":                    {`{"patch":{"note":"x"}}`, 422},
-	"PUT /customers/{id}":                        {`{"name":"x","addresses":[]}`, 428},
-	"PATCH /customers/{id}":                      {`{"name":"x"}`, 428},
-	"DELETE /customers/{id}":                     {"", 428},
-	"POST /customers/{id}/merge":                 {`{"patch":{"name":"x"}}`, 422},
-	"POST /customers/{id}/order-batches":         {`{"writes":[{"method":"PATCH","path":"/orders/1","body":{"note":"x"}}]}`, 428},
-	"POST /transactions":                         {`{"writes":[{"method":"PATCH","path":"/orders/1","body":{"note":"x"}}]}`, 428},
+	"PUT /orders/{id}":                                {`{"currency":"EUR","lines":[]}`, 428},
+	"PATCH /orders/{id}":                              {`{"note":"x"}`, 428},
+	"DELETE /orders/{id}":                             {"", 428},
+	"POST /orders/{id}/lines":                         {`{"sku":"B","quantity":1,"unit_price":1}`, 428},
+	"PATCH /orders/{id}/lines/{line}":                 {`{"quantity":9}`, 428},
+	"DELETE /orders/{id}/lines/{line}":                {"", 428},
+	"POST /orders/{id}/lines/{line}/adjustments":      {`{"delta":1}`, 428},
+	"POST /orders/{id}/payments":                      {`{"kind":"charge","amount":1}`, 428},
+	"POST /orders/{id}/shipments":                     {`{"items":[]}`, 428},
+	"DELETE /orders/{id}/shipments/{shipment}":        {"", 428},
+	"POST /orders/{id}/revisions/{version}/revert":    {"", 428},
+	"POST /customers/{id}/revisions/{version}/revert": {"", 428},
+	"POST /orders/{id}/erasure":                       {"", 403},
+	"POST /customers/{id}/erasure":                    {"", 403},
+	"POST /orders/{id}/merge":                         {`{"patch":{"note":"x"}}`, 422},
+	"PUT /customers/{id}":                             {`{"name":"x","addresses":[]}`, 428},
+	"PATCH /customers/{id}":                           {`{"name":"x"}`, 428},
+	"DELETE /customers/{id}":                          {"", 428},
+	"POST /customers/{id}/merge":                      {`{"patch":{"name":"x"}}`, 422},
+	"POST /customers/{id}/order-batches":              {`{"writes":[{"method":"PATCH","path":"/orders/1","body":{"note":"x"}}]}`, 428},
+	"POST /transactions":                              {`{"writes":[{"method":"PATCH","path":"/orders/1","body":{"note":"x"}}]}`, 428},
 
 	// These change no existing aggregate.
 	"POST /orders":                    {`{"currency":"USD"}`, 201},
@@ -80,7 +84,7 @@ func TestNoRouteChangesAnAggregateWithoutAPrecondition(t *testing.T) {
 	s, a := start(t)
 	customer := a.Post("/customers", M{"name": "Acme"}).Want(201)
 	order := create(a, M{"customer_id": 1})
-	fill := strings.NewReplacer("{id}", "1", "{line}", order.Str("lines.0.id"), "{shipment}", order.Str("lines.0.id"))
+	fill := strings.NewReplacer("{id}", "1", "{version}", "1", "{line}", order.Str("lines.0.id"), "{shipment}", order.Str("lines.0.id"))
 	for route := range routes(t) {
 		method, pattern, _ := strings.Cut(route, " ")
 		if method == "GET" || method == "HEAD" {

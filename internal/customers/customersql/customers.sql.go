@@ -111,17 +111,34 @@ func (q *Queries) InsertCustomers(ctx context.Context, objects string) ([]int64,
 
 const listCustomers = `-- name: ListCustomers :many
 SELECT ARRAY[id, version]::bigint[] FROM customers
-WHERE id > $1 AND id < $2
-ORDER BY CASE WHEN $3::boolean THEN id END DESC, id
-LIMIT $4::bigint
+WHERE customers.id > $1 AND customers.id < $2
+  AND ($3::text = '' OR fold_case(customers.email) = fold_case($3::text))
+  AND ($4::text = '' OR customers.id IN (
+    SELECT c.id FROM customers c WHERE fold_case(c.name) ~>=~ fold_case($4::text) AND fold_case(c.name) ~<~ (fold_case($4::text) || chr(1114111))
+    UNION ALL
+    SELECT c.id FROM customers c WHERE fold_case(c.email) ~>=~ fold_case($4::text) AND fold_case(c.email) ~<~ (fold_case($4::text) || chr(1114111))))
+ORDER BY CASE WHEN $5::boolean THEN id END DESC, id
+LIMIT $6::bigint
 `
 
-func (q *Queries) ListCustomers(ctx context.Context, above int64, below int64, descending bool, rowLimit int64) ([][]int64, error) {
+type ListCustomersParams struct {
+	Above      int64
+	Below      int64
+	Email      string
+	Prefix     string
+	Descending bool
+	RowLimit   int64
+}
+
+// Planned afresh each time, so that the unused filters and direction drop out.
+func (q *Queries) ListCustomers(ctx context.Context, arg ListCustomersParams) ([][]int64, error) {
 	rows, err := q.db.Query(ctx, listCustomers,
-		above,
-		below,
-		descending,
-		rowLimit,
+		arg.Above,
+		arg.Below,
+		arg.Email,
+		arg.Prefix,
+		arg.Descending,
+		arg.RowLimit,
 	)
 	if err != nil {
 		return nil, err

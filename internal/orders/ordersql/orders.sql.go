@@ -236,48 +236,26 @@ func (q *Queries) InsertShipments(ctx context.Context, objects string) error {
 	return err
 }
 
-const listOrders = `-- name: ListOrders :many
-SELECT ARRAY[id, version]::bigint[] FROM orders
-WHERE id > $1 AND id < $2
-  AND ($3::text = '' OR status = $3)
-  AND ($4::bigint = 0 OR customer_id = $4)
-  AND ($5::text = '' OR reference <> '' AND tidy(reference) = tidy($5))
-ORDER BY CASE WHEN $6::boolean THEN id END DESC, id
-LIMIT $7::bigint
+const listOrdersEverOfCustomer = `-- name: ListOrdersEverOfCustomer :many
+SELECT o.id FROM orders o WHERE o.customer_id = $1::bigint
+UNION
+SELECT r.id FROM revisions r WHERE r.kind = 'order' AND strpos(r.root, '"customer_id":') > 0 AND customer_named(r.root) = ($1::bigint)::text
+ORDER BY id
 `
 
-type ListOrdersParams struct {
-	Above      int64
-	Below      int64
-	Status     string
-	CustomerID int64
-	Reference  string
-	Descending bool
-	RowLimit   int64
-}
-
-// Planned afresh each time, so that the unused filters and direction drop out.
-func (q *Queries) ListOrders(ctx context.Context, arg ListOrdersParams) ([][]int64, error) {
-	rows, err := q.db.Query(ctx, listOrders,
-		arg.Above,
-		arg.Below,
-		arg.Status,
-		arg.CustomerID,
-		arg.Reference,
-		arg.Descending,
-		arg.RowLimit,
-	)
+func (q *Queries) ListOrdersEverOfCustomer(ctx context.Context, customerID int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, listOrdersEverOfCustomer, customerID)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items [][]int64
+	var items []int64
 	for rows.Next() {
-		var column_1 []int64
-		if err := rows.Scan(&column_1); err != nil {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
 			return nil, err
 		}
-		items = append(items, column_1)
+		items = append(items, id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -451,4 +429,18 @@ func (q *Queries) UpdateOrders(ctx context.Context, leasesChecked bool, iDs []in
 		return nil, err
 	}
 	return items, nil
+}
+
+const updateShipments = `-- name: UpdateShipments :exec
+UPDATE shipments
+SET (position, carrier, tracking, shipped_at, items) = (
+    SELECT position, carrier, tracking, shipped_at, items FROM jsonb_populate_record(shipments.*, edited.changes))
+FROM json_to_recordset($1::text::json) AS edited(parent bigint, id uuid, changes jsonb)
+WHERE shipments.order_id = edited.parent AND shipments.id = edited.id
+`
+
+// Only an erasure or a revert changes a shipment.
+func (q *Queries) UpdateShipments(ctx context.Context, objects string) error {
+	_, err := q.db.Exec(ctx, updateShipments, objects)
+	return err
 }
