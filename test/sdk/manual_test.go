@@ -3,12 +3,14 @@ package sdk_test
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/orderlock/orderlock/internal/testing/apitest"
 	orderlock "github.com/orderlock/orderlock/sdk/go"
@@ -104,6 +106,84 @@ func TestManualsWeighingKeepsEveryOtherMemberOfALine(t *testing.T) {
 	want[0].Quantity, want[0].Total = 0.3, 300
 	equal(t, weighed.Lines, want)
 	equal(t, weighed.Totals.Balance, -321)
+}
+
+func confirmPaid(ctx context.Context, client *orderlock.Client) error {
+	filter := orderlock.OrderFilter{
+		Status:        []api.OrderStatus{api.OrderStatusDraft},
+		PaymentStatus: []api.PaymentStatus{api.PaymentStatusPaid, api.PaymentStatusOverpaid},
+		PlacedFrom:    time.Now().AddDate(0, 0, -7),
+	}
+	for order, err := range client.Orders.ListFull(ctx, filter) {
+		if err != nil {
+			return err
+		}
+		if _, err := order.Save(ctx, api.OrderPatch{Status: new(api.OrderStatusConfirmed)}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func saveUnpaid(ctx context.Context, client *orderlock.Client, file io.Writer) error {
+	csv, err := client.Orders.ExportCSV(ctx, orderlock.OrderFilter{PaymentStatus: []api.PaymentStatus{api.PaymentStatusUnpaid}})
+	if err != nil {
+		return err
+	}
+	defer csv.Close()
+	_, err = io.Copy(file, csv)
+	return err
+}
+
+func undoLastDiscount(ctx context.Context, client *orderlock.Client, order *orderlock.Order) (*orderlock.Order, error) {
+	filter := orderlock.RevisionFilter{Path: "/discount", Descending: true}
+	for revision, err := range client.Orders.Revisions(ctx, order.Value.ID, filter) {
+		if err != nil {
+			return nil, err
+		}
+		if revision.Action == api.ActionUpdated {
+			return order.Revert(ctx, revision.Version, nil)
+		}
+	}
+	return order, nil
+}
+
+func forget(ctx context.Context, admin *orderlock.Client, email string) error {
+	for customer, err := range admin.Customers.ListFull(ctx, orderlock.CustomerFilter{Email: &email}) {
+		if err != nil {
+			return err
+		}
+		if _, err := customer.Erase(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func TestManualsSearchAndExportWork(t *testing.T) {
+	d := newDesk(t)
+	must(d.a.Orders.AddPayment(t.Context(), d.order.Version, api.PaymentCreate{Kind: api.PaymentKindCharge, Amount: 2500}))
+	must(d.a.Orders.Create(t.Context(), draft(3)))
+	equal(t, confirmPaid(t.Context(), d.a), nil)
+	orders := must(collect(d.a.Orders.List(t.Context(), orderlock.OrderFilter{})))
+	equal(t, mapped(orders, func(o api.OrderSummary) api.OrderStatus { return o.Status }), []api.OrderStatus{"confirmed", "draft"})
+
+	var file strings.Builder
+	equal(t, saveUnpaid(t.Context(), d.a, &file), nil)
+	equal(t, []int{strings.Count(file.String(), "\n"), strings.Count(file.String(), "A-1")}, []int{4, 3})
+}
+
+func TestManualsUndoingAndErasureWork(t *testing.T) {
+	d := newDesk(t)
+	ctx := t.Context()
+	customer := must(d.a.Customers.Create(ctx, api.CustomerCreate{Name: "Example Ltd", Email: orderlock.Set("orders@example.com")})).Value
+	discounted := must(discountTenPercent(ctx, d.a, d.order.Value.ID))
+	noted := must(discounted.Save(ctx, api.OrderPatch{Note: orderlock.Set("ring twice"), CustomerID: orderlock.Set(customer.ID)}))
+	undone := must(undoLastDiscount(ctx, d.a, noted)).Value
+	equal(t, []any{undone.Discount, undone.Note}, []any{int64(0), "ring twice"})
+
+	equal(t, forget(ctx, d.admin(), customer.Email), nil)
+	equal(t, []string{must(d.a.Customers.Get(ctx, customer.ID)).Value.Name, d.current(t).Value.Note}, []string{"erased", ""})
 }
 
 func TestManualShowsOnlyCodeThatIsTested(t *testing.T) {

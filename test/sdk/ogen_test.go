@@ -35,5 +35,8 @@ merge_conflict
 merged yours PO-1 100
 committed 500
 version_conflict Example Inc
+found A-1
+exported 1 <nil>
+followed USD
 `)
 }

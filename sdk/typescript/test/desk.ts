@@ -8,6 +8,8 @@ export type Fault = (url: string, init: RequestInit) => Promise<Response>;
 export const server = await startServer();
 after(server.stop);
 
+export const admin = new Orderlock({ url: server.url, token: server.tokens.admin });
+
 /** Two clerks and an order that clerk-a has loaded. The requests of clerk-a are recorded, and one fault befalls each of the next few. */
 export async function newDesk() {
   const sent: { key: string | null; ifMatch: string | null; body: unknown }[] = [];
@@ -51,6 +53,12 @@ export const undelivered: Fault = () => Promise.reject(new TypeError("fetch fail
 export function refused(status: number, code?: string): Fault {
   const headers = { "Content-Type": code ? "application/problem+json" : "text/html" };
   return () => Promise.resolve(new Response(JSON.stringify({ code }), { status, headers }));
+}
+
+export async function collect<T>(items: AsyncIterable<T>): Promise<T[]> {
+  const all: T[] = [];
+  for await (const item of items) all.push(item);
+  return all;
 }
 
 export function failure(call: Promise<unknown>): Promise<unknown> {

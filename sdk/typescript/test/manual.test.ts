@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { type Loaded, Orderlock, type Schemas } from "@orderlock/sdk";
-import { newDesk, server } from "./desk.js";
+import { admin, newDesk, server } from "./desk.js";
 
 function discountTenPercent(client: Orderlock, id: number) {
   return client.orders.update(id, (order) => {
@@ -40,6 +40,29 @@ function weigh(client: Orderlock, id: number, kilograms: number) {
   );
 }
 
+async function confirmPaid(client: Orderlock) {
+  const weekAgo = new Date(Date.now() - 7 * 24 * 3600 * 1000);
+  for await (const order of client.orders.listFull({ status: "draft", payment_status: ["paid", "overpaid"], placed_from: weekAgo })) {
+    await order.save({ status: "confirmed" });
+  }
+}
+
+async function saveUnpaid(client: Orderlock, file: WritableStream<Uint8Array>) {
+  const csv = await client.orders.exportCsv({ payment_status: ["unpaid"] });
+  await csv.pipeTo(file);
+}
+
+async function undoLastDiscount(client: Orderlock, order: Loaded<"order">) {
+  for await (const { version, action } of client.orders.revisions(order.id, { path: "/discount", sort: "desc" })) {
+    if (action === "updated") return order.revert(version);
+  }
+  return order;
+}
+
+async function forget(admin: Orderlock, email: string) {
+  for await (const customer of admin.customers.listFull({ email })) await customer.erase();
+}
+
 test("the manual's examples work", async () => {
   const { order, current } = await newDesk();
   await (await current()).save({ note: "call first" });
@@ -74,4 +97,27 @@ test("the manual's weighing keeps every other member of a line", async () => {
   const [first, second] = order.value.lines;
   assert.deepEqual(value.lines, [{ ...first, quantity: 0.3, total: 300 }, second]);
   assert.equal(value.totals.balance, -321);
+});
+
+test("the manual's search and export work", async () => {
+  const { a, order, current } = await newDesk();
+  await order.addPayment({ kind: "charge", amount: 2500 });
+  const unpaid = await a.orders.create({ currency: "USD", reference: "PO-UNPAID" });
+  await confirmPaid(a);
+  assert.deepEqual([(await current()).value.status, (await a.orders.get(unpaid.id)).value.status], ["confirmed", "draft"]);
+
+  const file = new TransformStream<Uint8Array, Uint8Array>();
+  const [text] = await Promise.all([new Response(file.readable).text(), saveUnpaid(a, file.writable)]);
+  assert.match(text, /PO-UNPAID/);
+});
+
+test("the manual's undoing and erasure work", async () => {
+  const { a, order, current } = await newDesk();
+  const customer = await a.customers.create({ name: "Example Ltd", email: "orders@example.com" });
+  const noted = await (await discountTenPercent(a, order.id)).save({ note: "ring twice", customer_id: customer.id });
+  const { value } = await undoLastDiscount(a, noted);
+  assert.deepEqual([value.discount, value.note], [0, "ring twice"]);
+
+  await forget(admin, customer.value.email);
+  assert.deepEqual([(await a.customers.get(customer.id)).value.name, (await current()).value.note], ["erased", ""]);
 });

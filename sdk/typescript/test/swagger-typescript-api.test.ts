@@ -16,7 +16,7 @@ test("a client from swagger-typescript-api saves, conflicts and merges", async (
 
   const { data: merged } = await orders.mergeOrder(first.id, { base_etag: first.etag, patch });
   assert.deepEqual([merged.note, merged.totals.total], ["theirs", 3000]);
-  assert.deepEqual((await orders.listOrders()).data.items.map(({ etag }) => etag), [merged.etag]);
+  assert.deepEqual((await orders.listOrders({ status: "draft,confirmed" })).data.items.map(({ etag }) => etag), [merged.etag]);
 
   const refusal = (await failure(orders.deleteOrder(first.id, {}, { ...onFirst, format: "json" }))) as HttpResponse<unknown, Problem>;
   assert.equal(refusal.error.code, "version_conflict");

@@ -3,8 +3,10 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"log"
 	"os"
 
@@ -33,6 +35,7 @@ func main() {
 	}
 	editOrder(context.Background(), client)
 	editCustomer(context.Background(), client)
+	search(context.Background(), client)
 }
 
 func editOrder(ctx context.Context, client *api.Client) {
@@ -76,4 +79,17 @@ func editCustomer(ctx context.Context, client *api.Client) {
 	want[api.ReplaceCustomerOKHeaders](client.PatchCustomer(ctx, rename, onFirst))
 	stale := want[api.PreconditionFailedHeaders](client.PatchCustomer(ctx, rename, onFirst)).Response
 	fmt.Println(stale.Code, stale.Current.Value.Customer.Name)
+}
+
+func search(ctx context.Context, client *api.Client) {
+	open := api.NewOptString("draft,confirmed")
+	full := api.ListOrdersParams{Status: open, Include: api.NewOptIncludeFull(api.IncludeFullFull)}
+	fmt.Println("found", want[api.OrderPageHeaders](client.ListOrders(ctx, full)).Response.Items[0].Lines[0].Sku)
+
+	export := want[api.ExportOrdersOKApplicationXNdjsonHeaders](client.ExportOrders(ctx, api.ExportOrdersParams{Status: open}))
+	lines, err := io.ReadAll(export.Response)
+	fmt.Println("exported", bytes.Count(lines, []byte("\n")), err)
+
+	documents := api.ListChangesParams{Include: api.NewOptListChangesInclude(api.ListChangesIncludeDocument)}
+	fmt.Println("followed", want[api.FeedPageHeaders](client.ListChanges(ctx, documents)).Response.Items[0].Document.Value.OneOf.Order.Currency)
 }
