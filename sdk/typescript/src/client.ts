@@ -1,7 +1,7 @@
 import createClient from "openapi-fetch";
 import { Collection, Orders } from "./collection.js";
 import { serialize } from "./json.js";
-import { timeText } from "./query.js";
+import { serializeQuery, timeText } from "./query.js";
 import { send } from "./retry.js";
 import { customerRoutes, data, orderRoutes } from "./routes.js";
 import type { paths } from "./schema.js";
@@ -24,7 +24,7 @@ export class Orderlock {
       baseUrl: url,
       headers: { Authorization: `Bearer ${token}`, "On-Behalf-Of": onBehalfOf && headerText(onBehalfOf) },
       bodySerializer: serialize,
-      querySerializer: { array: { style: "form", explode: false } },
+      querySerializer: serializeQuery,
       fetch: (request) => send(request, policy),
     });
     const updates = { updateAttempts, maxDelayMs };

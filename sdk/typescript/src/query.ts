@@ -1,6 +1,12 @@
 import type { OrderFilter, Time } from "./types.js";
 
-/** openapi-fetch would drop a `Date` from a query, and the filter with it. */
+/** Joins a list with commas. openapi-fetch would repeat the parameter, and drop an empty list, which would then choose everything. */
+export function serializeQuery(query: Record<string, unknown>): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null);
+  return new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
+}
+
+/** Writes a `Date` as RFC 3339. An invalid one throws. */
 export function timeText(time: Time | undefined): string | undefined {
   return time instanceof Date ? time.toISOString() : time;
 }
