@@ -23,7 +23,7 @@ func New(config Config) *API {
 		status: http.StatusOK, edit: orders.AdjustLine, addsTo: "lines",
 	})
 	a.route("GET", "/orders", unconditional(a.listOrders), pageParameters(orderFilters("include")...)...)
-	for _, method := range []string{"GET", "HEAD"} {
+	for _, method := range []string{"GET", "HEAD"} { // or HEAD would take export for an id
 		a.route(method, "/orders/export", unconditional(a.exportOrders), orderFilters("sort", "format")...)
 	}
 	a.route("GET", "/customers", unconditional(a.listCustomers), pageParameters("email", "q", "include")...)

@@ -36,6 +36,9 @@ func TestRouterAndSpecAgree(t *testing.T) {
 			}
 			delete(served, method+" "+path)
 		}
+		if item.Get != nil {
+			delete(served, "HEAD "+path) // every GET answers HEAD
+		}
 	}
 	for route := range served {
 		t.Errorf("%s is served, but is not in the spec", route)
