@@ -45,10 +45,12 @@ $$;
 CREATE TRIGGER mark_totals_stale AFTER DELETE ON pending_revisions FOR EACH ROW WHEN (OLD.kind = 'order') EXECUTE FUNCTION mark_totals_stale();
 ALTER TABLE pending_revisions ENABLE ALWAYS TRIGGER mark_totals_stale;
 
--- Text without its letter case, whatever the database's locale. It is cut to fit an index.
+-- Text without its letter case, whatever the database's locale. It is cut to fit
+-- an index. ASCII is spared ICU, which is slow.
 CREATE FUNCTION fold_case(value text) RETURNS text
 LANGUAGE sql IMMUTABLE
-RETURN upper(normalize(left(value, 200)) COLLATE "und-x-icu");
+RETURN CASE WHEN octet_length(value) = length(value) THEN upper(left(value, 200) COLLATE "C")
+    ELSE upper(normalize(left(value, 200)) COLLATE "und-x-icu") COLLATE "C" END COLLATE "default";
 
 CREATE INDEX orders_reference_prefix ON orders (fold_case(reference) text_pattern_ops) WHERE reference <> '';
 CREATE INDEX orders_email_prefix ON orders (fold_case(email) text_pattern_ops) WHERE email <> '';
@@ -61,6 +63,31 @@ CREATE INDEX orders_placed ON orders (placed_at, id);
 -- These two find a range of time by rising or falling id, one block of 8,192 ids at a time.
 CREATE INDEX orders_placed_in_block ON orders ((id >> 13), placed_at) INCLUDE (id);
 CREATE INDEX revisions_modified_in_block ON revisions ((id >> 13), modified_at) INCLUDE (id) WHERE kind = 'order';
+
+-- The blocks that hold orders, in sequence from that of one id on. The last row is NULL.
+-- +goose StatementBegin
+CREATE FUNCTION order_blocks(start bigint, descending boolean) RETURNS SETOF bigint
+LANGUAGE sql STABLE AS $$
+    WITH RECURSIVE blocks(number) AS (
+        SELECT start >> 13
+        UNION ALL
+        SELECT (
+            SELECT o.id >> 13 FROM orders o
+            WHERE CASE WHEN descending THEN o.id < (b.number << 13) ELSE o.id > ((b.number << 13) | 8191) END
+            ORDER BY CASE WHEN descending THEN o.id END DESC, o.id LIMIT 1)
+        FROM blocks b WHERE b.number IS NOT NULL
+    )
+    SELECT number FROM blocks
+$$;
+-- +goose StatementEnd
+
+-- The index on metadata needs a bitmap scan, which the server otherwise turns off.
+-- +goose StatementBegin
+CREATE FUNCTION orders_with_metadata(wanted jsonb, row_limit bigint) RETURNS SETOF bigint
+LANGUAGE sql STABLE SET enable_bitmapscan = on AS $$
+    SELECT o.id FROM orders o WHERE o.metadata <> '{}' AND o.metadata @> $1 LIMIT $2
+$$;
+-- +goose StatementEnd
 
 -- The customer that an order's revision names, if it is a whole copy or sets one. In
 -- text that is part of a value, the quotes around the name would be escaped.
@@ -98,5 +125,5 @@ CREATE INDEX feed_reached ON feed (reached_at, position);
 -- +goose Down
 -- This only clears the way for the earlier migrations. To go back, restore a backup.
 DROP TABLE order_totals, stale_totals;
-DROP FUNCTION mark_totals_stale, fold_case, customer_named CASCADE;
+DROP FUNCTION mark_totals_stale, fold_case, order_blocks, orders_with_metadata, customer_named CASCADE;
 DROP INDEX order_lines_sku;

@@ -55,16 +55,9 @@ LIMIT @row_limit::bigint;
 
 -- name: ListOrdersByTime :many
 -- It steps through the blocks of ids that are in use, and asks each for those placed, or else modified, in the range.
-WITH RECURSIVE blocks(number) AS (
-    SELECT CASE WHEN @descending::boolean THEN @below::bigint ELSE @above::bigint END >> 13
-    UNION ALL
-    SELECT (
-        SELECT o.id >> 13 FROM orders o
-        WHERE CASE WHEN @descending::boolean THEN o.id < (b.number << 13) ELSE o.id > ((b.number << 13) | 8191) END
-        ORDER BY CASE WHEN @descending::boolean THEN o.id END DESC, o.id LIMIT 1)
-    FROM blocks b WHERE b.number IS NOT NULL
-)
-SELECT found.id::bigint FROM blocks, LATERAL (
+SELECT found.id::bigint
+FROM (SELECT order_blocks AS number FROM order_blocks(CASE WHEN @descending::boolean THEN @below::bigint ELSE @above::bigint END, @descending::boolean)) AS blocks,
+LATERAL (
     SELECT inside.id FROM (
         SELECT o.id FROM orders o
         WHERE NOT @modified::boolean AND o.id >> 13 = blocks.number AND o.placed_at >= @earliest::timestamptz AND o.placed_at < @before::timestamptz
@@ -79,13 +72,26 @@ SELECT found.id::bigint FROM blocks, LATERAL (
 ) AS found
 LIMIT @row_limit::bigint;
 
+-- name: GetFirstPlacedBeyond :one
+-- The first time in a range, in the list's direction, at which any order beyond an id was placed.
+SELECT first.placed_at::timestamptz
+FROM (SELECT order_blocks AS number FROM order_blocks(@beyond::bigint, @descending::boolean)) AS blocks, LATERAL (
+    SELECT o.placed_at FROM orders o
+    WHERE (o.id >> 13, o.placed_at) >= (blocks.number, @earliest::timestamptz) AND (o.id >> 13, o.placed_at) < (blocks.number, @before::timestamptz)
+      AND CASE WHEN @descending::boolean THEN o.id + 0 < @beyond::bigint ELSE o.id + 0 > @beyond::bigint END
+    ORDER BY CASE WHEN @descending::boolean THEN o.id >> 13 END DESC, CASE WHEN @descending::boolean THEN o.placed_at END DESC, o.id >> 13, o.placed_at
+    LIMIT 1
+) AS first
+ORDER BY CASE WHEN @descending::boolean THEN first.placed_at END DESC, first.placed_at
+LIMIT 1;
+
 -- Those that are called Gather have an index that is not by id. They give any ids, up to the limit.
 
 -- name: GatherOrdersByReference :many
 SELECT id FROM orders WHERE reference <> '' AND tidy(reference) = @wanted::text LIMIT @row_limit::bigint;
 
 -- name: GatherOrdersByMetadata :many
-SELECT id FROM orders WHERE metadata <> '{}' AND metadata @> sqlc.arg(wanted)::text::jsonb LIMIT @row_limit::bigint;
+SELECT orders_with_metadata(sqlc.arg(wanted)::text::jsonb, @row_limit::bigint)::bigint;
 
 -- name: GatherOrdersByPrefix :many
 SELECT found.id FROM (

@@ -32,6 +32,13 @@ func AllOrders() Filter {
 	return Filter{PlacedFrom: distantPast, PlacedBefore: distantFuture, ModifiedFrom: distantPast}
 }
 
+// onlyPlaced reports whether the filter asks for nothing but a range of placed_at.
+func (f *Filter) onlyPlaced() bool {
+	rest := *f
+	rest.PlacedFrom, rest.PlacedBefore = distantPast, distantFuture
+	return len(rest.indexes(nil)) == 0
+}
+
 // passesDerived checks what SQL cannot know of an order whose totals are stale.
 func (f *Filter) passesDerived(o *Order) bool {
 	return len(f.PaymentStatuses) == 0 || slices.Contains(f.PaymentStatuses, o.PaymentStatus)
@@ -60,8 +67,8 @@ type index struct {
 	quick bool
 }
 
-// indexes returns one for each part of the filter that is in use. A list by placed_at needs none for that.
-func (f *Filter) indexes(q *ordersql.Queries, byPlacedAt bool) (used []index) {
+// indexes returns one for each part of the filter that is in use.
+func (f *Filter) indexes(q *ordersql.Queries) (used []index) {
 	add := func(inUse bool, i index) {
 		if inUse {
 			used = append(used, i)
@@ -74,7 +81,7 @@ func (f *Filter) indexes(q *ordersql.Queries, byPlacedAt bool) (used []index) {
 	add(f.Reference != "", gathered(q.GatherOrdersByReference, f.Reference, true))
 	add(f.Metadata != "", gathered(q.GatherOrdersByMetadata, string(f.Metadata), false))
 	add(f.Prefix != "", gathered(q.GatherOrdersByPrefix, f.Prefix, false))
-	add(!byPlacedAt && (f.PlacedFrom.After(distantPast) || f.PlacedBefore.Before(distantFuture)), inBlocks(q, false, f.PlacedFrom, f.PlacedBefore))
+	add(f.PlacedFrom.After(distantPast) || f.PlacedBefore.Before(distantFuture), inBlocks(q, false, f.PlacedFrom, f.PlacedBefore))
 	add(f.ModifiedFrom.After(distantPast), inBlocks(q, true, f.ModifiedFrom, distantFuture))
 	return used
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const gatherOrdersByMetadata = `-- name: GatherOrdersByMetadata :many
-SELECT id FROM orders WHERE metadata <> '{}' AND metadata @> $1::text::jsonb LIMIT $2::bigint
+SELECT orders_with_metadata($1::text::jsonb, $2::bigint)::bigint
 `
 
 func (q *Queries) GatherOrdersByMetadata(ctx context.Context, wanted string, rowLimit int64) ([]int64, error) {
@@ -22,11 +22,11 @@ func (q *Queries) GatherOrdersByMetadata(ctx context.Context, wanted string, row
 	defer rows.Close()
 	var items []int64
 	for rows.Next() {
-		var id int64
-		if err := rows.Scan(&id); err != nil {
+		var column_1 int64
+		if err := rows.Scan(&column_1); err != nil {
 			return nil, err
 		}
-		items = append(items, id)
+		items = append(items, column_1)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -95,6 +95,32 @@ func (q *Queries) GatherOrdersByReference(ctx context.Context, wanted string, ro
 		return nil, err
 	}
 	return items, nil
+}
+
+const getFirstPlacedBeyond = `-- name: GetFirstPlacedBeyond :one
+SELECT first.placed_at::timestamptz
+FROM (SELECT order_blocks AS number FROM order_blocks($1::bigint, $2::boolean)) AS blocks, LATERAL (
+    SELECT o.placed_at FROM orders o
+    WHERE (o.id >> 13, o.placed_at) >= (blocks.number, $3::timestamptz) AND (o.id >> 13, o.placed_at) < (blocks.number, $4::timestamptz)
+      AND CASE WHEN $2::boolean THEN o.id + 0 < $1::bigint ELSE o.id + 0 > $1::bigint END
+    ORDER BY CASE WHEN $2::boolean THEN o.id >> 13 END DESC, CASE WHEN $2::boolean THEN o.placed_at END DESC, o.id >> 13, o.placed_at
+    LIMIT 1
+) AS first
+ORDER BY CASE WHEN $2::boolean THEN first.placed_at END DESC, first.placed_at
+LIMIT 1
+`
+
+// The first time in a range, in the list's direction, at which any order beyond an id was placed.
+func (q *Queries) GetFirstPlacedBeyond(ctx context.Context, beyond int64, descending bool, earliest time.Time, before time.Time) (time.Time, error) {
+	row := q.db.QueryRow(ctx, getFirstPlacedBeyond,
+		beyond,
+		descending,
+		earliest,
+		before,
+	)
+	var first_placed_at time.Time
+	err := row.Scan(&first_placed_at)
+	return first_placed_at, err
 }
 
 const listOrders = `-- name: ListOrders :many
@@ -336,50 +362,43 @@ func (q *Queries) ListOrdersByStatus(ctx context.Context, wanted []string, above
 }
 
 const listOrdersByTime = `-- name: ListOrdersByTime :many
-WITH RECURSIVE blocks(number) AS (
-    SELECT CASE WHEN $6::boolean THEN $5::bigint ELSE $4::bigint END >> 13
-    UNION ALL
-    SELECT (
-        SELECT o.id >> 13 FROM orders o
-        WHERE CASE WHEN $6::boolean THEN o.id < (b.number << 13) ELSE o.id > ((b.number << 13) | 8191) END
-        ORDER BY CASE WHEN $6::boolean THEN o.id END DESC, o.id LIMIT 1)
-    FROM blocks b WHERE b.number IS NOT NULL
-)
-SELECT found.id::bigint FROM blocks, LATERAL (
+SELECT found.id::bigint
+FROM (SELECT order_blocks AS number FROM order_blocks(CASE WHEN $1::boolean THEN $2::bigint ELSE $3::bigint END, $1::boolean)) AS blocks,
+LATERAL (
     SELECT inside.id FROM (
         SELECT o.id FROM orders o
-        WHERE NOT $1::boolean AND o.id >> 13 = blocks.number AND o.placed_at >= $2::timestamptz AND o.placed_at < $3::timestamptz
+        WHERE NOT $4::boolean AND o.id >> 13 = blocks.number AND o.placed_at >= $5::timestamptz AND o.placed_at < $6::timestamptz
         UNION ALL
         SELECT r.id FROM revisions r
-        WHERE $1::boolean AND r.kind = 'order' AND r.id >> 13 = blocks.number AND r.modified_at >= $2::timestamptz
+        WHERE $4::boolean AND r.kind = 'order' AND r.id >> 13 = blocks.number AND r.modified_at >= $5::timestamptz
         OFFSET 0
     ) AS inside
-    WHERE inside.id > $4::bigint AND inside.id < $5::bigint
-    ORDER BY CASE WHEN $6::boolean THEN inside.id END DESC, inside.id
+    WHERE inside.id > $3::bigint AND inside.id < $2::bigint
+    ORDER BY CASE WHEN $1::boolean THEN inside.id END DESC, inside.id
     LIMIT $7::bigint
 ) AS found
 LIMIT $7::bigint
 `
 
 type ListOrdersByTimeParams struct {
+	Descending bool
+	Below      int64
+	Above      int64
 	Modified   bool
 	Earliest   time.Time
 	Before     time.Time
-	Above      int64
-	Below      int64
-	Descending bool
 	RowLimit   int64
 }
 
 // It steps through the blocks of ids that are in use, and asks each for those placed, or else modified, in the range.
 func (q *Queries) ListOrdersByTime(ctx context.Context, arg ListOrdersByTimeParams) ([]int64, error) {
 	rows, err := q.db.Query(ctx, listOrdersByTime,
+		arg.Descending,
+		arg.Below,
+		arg.Above,
 		arg.Modified,
 		arg.Earliest,
 		arg.Before,
-		arg.Above,
-		arg.Below,
-		arg.Descending,
 		arg.RowLimit,
 	)
 	if err != nil {
