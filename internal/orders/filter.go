@@ -63,37 +63,41 @@ type index struct {
 	ids func(context.Context, paging.Window) ([]int64, error)
 	// unordered says that it gives any ids instead, and so is of use only if they are all within the limit.
 	unordered bool
-	// quick says that it costs no more than the ids that it gives.
-	quick bool
+	// slow says that it may go through all its ids to give a few.
+	slow bool
+
+	// all holds the ids of an unordered index, once it has given them all. Until then they are more than exceeds.
+	all     []int64
+	exceeds int
 }
 
-// indexes returns one for each part of the filter that is in use.
+// indexes returns one for each part of the filter that is in use, the quickest first.
 func (f *Filter) indexes(q *ordersql.Queries) (used []index) {
 	add := func(inUse bool, i index) {
 		if inUse {
 			used = append(used, i)
 		}
 	}
-	add(len(f.Statuses) > 0, inWindow(q.ListOrdersByStatus, f.Statuses))
-	add(len(f.PaymentStatuses) > 0, inWindow(q.ListOrdersByPaymentStatus, f.PaymentStatuses))
+	add(f.Reference != "", gathered(q.GatherOrdersByReference, f.Reference, false))
 	add(f.CustomerID != 0, inWindow(q.ListOrdersByCustomer, f.CustomerID))
 	add(f.SKU != "", inWindow(q.ListOrdersBySKU, f.SKU))
-	add(f.Reference != "", gathered(q.GatherOrdersByReference, f.Reference, true))
-	add(f.Metadata != "", gathered(q.GatherOrdersByMetadata, string(f.Metadata), false))
+	add(len(f.Statuses) > 0, inWindow(q.ListOrdersByStatus, f.Statuses))
+	add(len(f.PaymentStatuses) > 0, inWindow(q.ListOrdersByPaymentStatus, f.PaymentStatuses))
 	add(f.Prefix != "", gathered(q.GatherOrdersByPrefix, f.Prefix, false))
 	add(f.PlacedFrom.After(distantPast) || f.PlacedBefore.Before(distantFuture), inBlocks(q, false, f.PlacedFrom, f.PlacedBefore))
 	add(f.ModifiedFrom.After(distantPast), inBlocks(q, true, f.ModifiedFrom, distantFuture))
+	add(f.Metadata != "", gathered(q.GatherOrdersByMetadata, string(f.Metadata), true))
 	return used
 }
 
 func inWindow[T any](query func(ctx context.Context, wanted T, above, below int64, descending bool, limit int64) ([]int64, error), wanted T) index {
-	return index{quick: true, ids: func(ctx context.Context, w paging.Window) ([]int64, error) {
+	return index{ids: func(ctx context.Context, w paging.Window) ([]int64, error) {
 		return query(ctx, wanted, w.Above, w.Below, w.Descending, w.Limit)
 	}}
 }
 
-func gathered(query func(ctx context.Context, wanted string, limit int64) ([]int64, error), wanted string, quick bool) index {
-	return index{unordered: true, quick: quick, ids: func(ctx context.Context, w paging.Window) ([]int64, error) { return query(ctx, wanted, w.Limit) }}
+func gathered(query func(ctx context.Context, wanted string, limit int64) ([]int64, error), wanted string, slow bool) index {
+	return index{unordered: true, slow: slow, ids: func(ctx context.Context, w paging.Window) ([]int64, error) { return query(ctx, wanted, w.Limit) }}
 }
 
 func inBlocks(q *ordersql.Queries, modified bool, earliest, before time.Time) index {

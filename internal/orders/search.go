@@ -29,10 +29,10 @@ type search struct {
 	done bool
 	// found holds the matches up to at that next has yet to return.
 	found []match
-	// size is how many candidates the next round has, or 0 to go by what is wanted.
+	// size is the most candidates that a round has.
 	size int
-	// poorRounds counts those that had few matches among their candidates.
-	poorRounds int
+	// poor says that a round has had few matches among its candidates.
+	poor bool
 }
 
 // place is a place in a list of orders.
@@ -59,9 +59,7 @@ func newSearch(lookups, searches postgres.Conn, filter Filter, page paging.Page)
 // next returns so many further matches, or fewer at the end.
 func (s *search) next(ctx context.Context, count int) ([]match, error) {
 	for len(s.found) < count && !s.done {
-		wanted := count - len(s.found)
-		s.size = max(s.size, 2*wanted)
-		if err := s.round(ctx, wanted); err != nil {
+		if err := s.round(ctx, count-len(s.found)); err != nil {
 			return nil, err
 		}
 	}
@@ -84,9 +82,7 @@ func (s *search) check(ctx context.Context, candidates []int64, reach place, wan
 	if missing := wanted - len(matches); missing == 0 {
 		reach = matches[wanted-1].place()
 	} else {
-		if len(matches)*50 < s.size {
-			s.poorRounds++
-		}
+		s.poor = s.poor || len(matches)*50 < s.size
 		// The next round is as large as this one suggests, with some to spare.
 		s.size = min(s.size*missing*3/2/(len(matches)+1), 4*s.size, maxSize)
 	}

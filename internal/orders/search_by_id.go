@@ -2,7 +2,6 @@ package orders
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/orderlock/orderlock/internal/lists"
@@ -15,8 +14,7 @@ import (
 type searchByID struct {
 	*search
 	indexes []index
-	// gathered holds the ids that the unordered indexes have in common, rising. It is nil until one has given all.
-	gathered    []int64
+	// gatherLimit is how many ids an unordered index may give. It rises with each poor round.
 	gatherLimit int
 }
 
@@ -26,13 +24,15 @@ func (s *search) byID() *search {
 }
 
 func (s *searchByID) look(ctx context.Context, wanted int) error {
-	if len(s.indexes) == 0 && s.gathered == nil {
+	if len(s.indexes) == 0 {
 		matches, err := s.walk(ctx, wanted)
 		s.take(matches, wanted)
 		return err
 	}
-	if err := s.gather(ctx); err != nil {
-		return err
+	if s.size == 0 && s.indexes[len(s.indexes)-1].slow {
+		s.size = wanted // a sample, which shows whether that index is worth its time
+	} else {
+		s.size = max(s.size, 4*wanted*len(s.indexes)) // ids are cheap, and rounds are not
 	}
 	stretches, err := s.stretches(ctx)
 	if err != nil {
@@ -59,49 +59,6 @@ func (s *searchByID) window(count int) paging.Window {
 	return paging.Page{After: s.at.id, Limit: count - 1, Descending: s.descending}.Window()
 }
 
-// worthAsking spares the slower indexes while matches are so common that any candidates will do.
-// One that is unordered may have to go through all its ids, and so comes last.
-func (s *searchByID) worthAsking(i index) bool {
-	if i.unordered && !i.quick && slices.ContainsFunc(s.indexes, func(other index) bool { return !other.unordered && !other.quick }) {
-		return s.poorRounds > 1
-	}
-	return i.quick || s.poorRounds > 0
-}
-
-// gather asks the unordered indexes for all their ids. Those that have too many are asked again later, for more.
-func (s *searchByID) gather(ctx context.Context) error {
-	const maxLimit = 256 << 10
-	if s.gatherLimit == maxLimit {
-		return nil
-	}
-	s.gatherLimit = min(max(s.size, 4*s.gatherLimit), maxLimit)
-	var left []index
-	for _, i := range s.indexes {
-		if !i.unordered || !s.worthAsking(i) || s.gathered != nil && len(s.gathered) <= s.size {
-			left = append(left, i)
-			continue
-		}
-		ids, err := i.ids(ctx, paging.Window{Below: math.MaxInt64, Limit: int64(s.gatherLimit)})
-		if err != nil {
-			return err
-		}
-		if len(ids) >= s.gatherLimit {
-			left = append(left, i)
-			continue
-		}
-		if s.gathered != nil {
-			ids = slices.DeleteFunc(ids, func(id int64) bool {
-				_, shared := slices.BinarySearch(s.gathered, id)
-				return !shared
-			})
-		}
-		slices.Sort(ids)
-		s.gathered = append([]int64{}, slices.Compact(ids)...)
-	}
-	s.indexes = left
-	return nil
-}
-
 func (s *searchByID) compareIDs(a, b int64) int { return s.compare(place{id: a}, place{id: b}) }
 
 // stretch is all the ids that one index has from where the search is up to reach, which is 0 for the end of the list.
@@ -110,34 +67,44 @@ type stretch struct {
 	reach int64
 }
 
-// stretches asks the indexes that run by id.
+// stretches asks the indexes in turn, until one has only a few ids left.
 func (s *searchByID) stretches(ctx context.Context) (stretches []stretch, err error) {
-	const few = 400 // Checking so many is quicker than asking another index.
-	w, fewest := s.window(s.size), math.MaxInt
-	add := func(ids []int64) {
-		slices.SortFunc(ids, s.compareIDs)
-		st := stretch{ids: ids}
-		if len(ids) >= s.size {
-			st = stretch{ids[:s.size], ids[s.size-1]}
-		} else {
-			fewest = min(fewest, len(ids))
-		}
-		st.ids = slices.Compact(st.ids)
-		stretches = append(stretches, st)
+	const maxGather = 256 << 10
+	if s.poor {
+		s.gatherLimit = min(max(s.size, 4*s.gatherLimit), maxGather)
 	}
-	if s.gathered != nil {
-		add(slices.DeleteFunc(slices.Clone(s.gathered), func(id int64) bool { return id <= w.Above || id >= w.Below }))
-	}
-	for _, i := range s.indexes {
-		if !i.unordered && s.worthAsking(i) && fewest > few {
-			ids, err := i.ids(ctx, w)
-			if err != nil {
-				return nil, err
-			}
-			add(ids)
+	for i := range s.indexes {
+		ids, known, err := s.ask(ctx, &s.indexes[i])
+		if err != nil {
+			return nil, err
 		}
+		if !known {
+			continue
+		}
+		if slices.SortFunc(ids, s.compareIDs); len(ids) < s.size {
+			return append(stretches, stretch{ids: slices.Compact(ids)}), nil
+		}
+		reach := ids[s.size-1]
+		stretches = append(stretches, stretch{slices.Compact(ids[:s.size]), reach})
 	}
 	return stretches, nil
+}
+
+// ask returns an index's next ids, if they can be known.
+func (s *searchByID) ask(ctx context.Context, i *index) (ids []int64, known bool, err error) {
+	w := s.window(s.size)
+	if !i.unordered {
+		ids, err = i.ids(ctx, w)
+		return ids, true, err
+	}
+	// While matches are common, any candidates will do, and a slow index is spared.
+	if limit := max(s.gatherLimit, s.size); i.all == nil && limit > i.exceeds && (s.poor || !i.slow) {
+		if ids, err = i.ids(ctx, paging.Window{Limit: int64(limit)}); len(ids) < limit {
+			i.all = append([]int64{}, ids...)
+		}
+		i.exceeds = limit
+	}
+	return slices.DeleteFunc(slices.Clone(i.all), func(id int64) bool { return id <= w.Above || id >= w.Below }), i.all != nil, err
 }
 
 // overlap returns the stretch that reaches furthest, less the ids that another has passed over.

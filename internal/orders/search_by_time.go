@@ -33,7 +33,8 @@ func (s *searchByTime) look(ctx context.Context, wanted int) error {
 		s.take(matches, wanted)
 		return err
 	}
-	if s.poorRounds > 0 {
+	s.size = max(s.size, 2*wanted)
+	if s.poor {
 		had := len(s.found)
 		if err := s.settle(ctx, wanted); err != nil || s.done || len(s.found)-had >= wanted/2+1 {
 			return err
@@ -76,7 +77,7 @@ func (s *searchByTime) settle(ctx context.Context, wanted int) error {
 		rest.PlacedBefore = below.placedAt.Add(time.Microsecond)
 	}
 	if s.byID == nil {
-		s.byID = (&search{filter: rest, descending: s.descending, lookups: s.lookups, searches: s.searches, poorRounds: 1}).byID()
+		s.byID = (&search{filter: rest, descending: s.descending, lookups: s.lookups, searches: s.searches}).byID()
 	}
 	s.pull = min(max(4*s.pull, wanted+wanted/4+1), maxPull)
 	more, err := s.byID.next(ctx, s.pull)
