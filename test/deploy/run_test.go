@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -25,7 +26,7 @@ func TestMakeRunInAFreshCloneRunsTheREADME(t *testing.T) {
 	// As in a terminal, make and the server share a process group, which Ctrl-C interrupts.
 	output := &apitest.Log{}
 	cmd := exec.CommandContext(t.Context(), "make", "run")
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = clone, append(apitest.Command(t).Env, settings...), output, output
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = clone, slices.Concat(apitest.Command(t).Env, settings), output, output
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) }
 	if err := cmd.Start(); err != nil {
