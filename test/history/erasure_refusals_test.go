@@ -90,6 +90,15 @@ func TestAnErasureCoversAWriteThatItHadToWaitFor(t *testing.T) {
 	wantPersonalRows(t, s, "0 customers, 0 orders, 0 of 5 revisions")
 }
 
+func TestAnErasureThatATriggerDefeatsIsRefused(t *testing.T) {
+	s := start(t)
+	order := newOrder(s.Admin(), personal(secret))
+	s.Exec(`CREATE FUNCTION keep_email() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.email := OLD.email; RETURN NEW; END';
+		CREATE TRIGGER keep_email BEFORE UPDATE ON orders FOR EACH ROW EXECUTE FUNCTION keep_email()`)
+	order.erase().Want(409, "rule_violation")
+	wantPersonalRows(t, s, "0 customers, 1 orders, 1 of 1 revisions")
+}
+
 func TestScriptsStillCannotRewriteHistory(t *testing.T) {
 	s := start(t)
 	order := newOrder(s.Admin(), personal(secret))
