@@ -57,7 +57,8 @@ CREATE INDEX orders_email_prefix ON orders (fold_case(email) text_pattern_ops) W
 CREATE INDEX customers_name_prefix ON customers (fold_case(name) text_pattern_ops);
 CREATE INDEX customers_email_prefix ON customers (fold_case(email) text_pattern_ops);
 CREATE INDEX orders_metadata ON orders USING gin (metadata jsonb_path_ops) WITH (gin_pending_list_limit = 256) WHERE metadata <> '{}';
-CREATE INDEX order_lines_sku ON order_lines (left(tidy(sku), 200), order_id);
+-- With the column itself, a search need not visit the table. A script's longer SKU would not fit.
+CREATE INDEX order_lines_sku ON order_lines (tidy(sku), order_id) INCLUDE (sku) WHERE length(sku) <= 200;
 CREATE INDEX orders_placed ON orders (placed_at, id);
 
 -- These two find a range of time by rising or falling id, one block of 8,192 ids at a time.

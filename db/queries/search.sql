@@ -48,9 +48,9 @@ LIMIT @row_limit::bigint;
 -- name: ListOrdersBySKU :many
 -- An order comes once for each such line.
 SELECT order_id FROM order_lines
-WHERE (left(tidy(sku), 200), order_id) > (@wanted::text, @above::bigint) AND (left(tidy(sku), 200), order_id) < (@wanted::text, @below::bigint)
-ORDER BY CASE WHEN @descending::boolean THEN left(tidy(sku), 200) END DESC, CASE WHEN @descending::boolean THEN order_id END DESC,
-    left(tidy(sku), 200), order_id
+WHERE length(sku) <= 200 AND (tidy(sku), order_id) > (@wanted::text, @above::bigint) AND (tidy(sku), order_id) < (@wanted::text, @below::bigint)
+ORDER BY CASE WHEN @descending::boolean THEN tidy(sku) END DESC, CASE WHEN @descending::boolean THEN order_id END DESC,
+    tidy(sku), order_id
 LIMIT @row_limit::bigint;
 
 -- name: ListOrdersByTime :many
@@ -119,7 +119,7 @@ WHERE (coalesce(cardinality(@statuses::text[]), 0) = 0 OR o.status = ANY (@statu
   AND o.placed_at >= @placed_from::timestamptz AND o.placed_at < @placed_before::timestamptz AND o.modified_at >= @modified_from::timestamptz
   AND (sqlc.arg(metadata)::text = '{}' OR o.metadata @> (SELECT sqlc.arg(metadata)::text::jsonb))
   AND (@reference::text = '' OR tidy(o.reference) = @reference::text)
-  AND (@sku::text = '' OR (SELECT true FROM order_lines l WHERE l.order_id = o.id AND left(tidy(l.sku), 200) = @sku::text AND tidy(l.sku) = @sku::text LIMIT 1))
+  AND (@sku::text = '' OR (SELECT true FROM order_lines l WHERE l.order_id = o.id AND length(l.sku) <= 200 AND tidy(l.sku) = @sku::text LIMIT 1))
   AND (coalesce(cardinality(@payment_statuses::text[]), 0) = 0
     OR (SELECT t.payment_status FROM order_totals t WHERE t.order_id = o.id) = ANY (@payment_statuses::text[])
     OR (SELECT true FROM stale_totals s WHERE s.order_id = o.id LIMIT 1))

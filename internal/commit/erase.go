@@ -72,6 +72,9 @@ func (c *Committer) eraseLiving(ctx context.Context, tx *store.Tx, u *Unit, curr
 		return nil, err
 	}
 	for _, ch := range p.changes {
+		if kept := aggregate.Diff(aggregate.Erase(ch.New), ch.New); len(kept) > 0 {
+			return nil, store.RefusedByDatabase("A trigger in the database keeps /%s of %s, so nothing was erased.", kept[0].Member, ch.Key)
+		}
 		if err := history.Erase(ctx, tx.Tx, history.Erasure{Key: ch.Key, Made: ch.result.Tag.Version}); err != nil {
 			return nil, err
 		}

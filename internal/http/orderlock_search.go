@@ -30,9 +30,12 @@ func (x *request) orderFilter() (orders.Filter, error) {
 	if x.query.Has("metadata_key") {
 		f.Metadata = aggregate.NewMetadata(map[string]string{x.query.Get("metadata_key"): x.query.Get("metadata_value")})
 	}
+	if x.number("customer_id", &f.CustomerID, 1, math.MaxInt64) != nil {
+		return f, badParameter("customer_id", "must be a whole number above 0")
+	}
 	err := cmp.Or(
 		choices(x, "status", &f.Statuses, orders.Statuses), choices(x, "payment_status", &f.PaymentStatuses, orders.PaymentStatuses),
-		x.number("customer_id", &f.CustomerID, 1, math.MaxInt64), x.tidyText("reference", &f.Reference), x.tidyText("sku", &f.SKU), x.tidyText("q", &f.Prefix),
+		x.tidyText("reference", &f.Reference), x.tidyText("sku", &f.SKU), x.tidyText("q", &f.Prefix),
 		x.time("placed_from", &f.PlacedFrom), x.time("placed_before", &f.PlacedBefore), x.time("modified_from", &f.ModifiedFrom),
 		x.either("order_by", "id", "placed_at", new(bool)))
 	return f, err

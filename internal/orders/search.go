@@ -84,7 +84,7 @@ func (s *search) check(ctx context.Context, candidates []int64, reach place, wan
 	} else {
 		s.poor = s.poor || len(matches)*50 < s.size
 		// The next round is as large as this one suggests, with some to spare.
-		s.size = min(s.size*missing*3/2/(len(matches)+1), 4*s.size, maxSize)
+		s.size = min(s.size*missing*3/2/(len(matches)+1), 8*s.size, maxSize)
 	}
 	s.found, s.at, s.done = append(s.found, matches...), reach, reach.id == 0
 	return err

@@ -29,11 +29,7 @@ func (s *searchByID) look(ctx context.Context, wanted int) error {
 		s.take(matches, wanted)
 		return err
 	}
-	if s.size == 0 && s.indexes[len(s.indexes)-1].slow {
-		s.size = wanted // a sample, which shows whether that index is worth its time
-	} else {
-		s.size = max(s.size, 4*wanted*len(s.indexes)) // ids are cheap, and rounds are not
-	}
+	s.size = max(s.size, 5*wanted/2)
 	stretches, err := s.stretches(ctx)
 	if err != nil {
 		return err

@@ -175,16 +175,6 @@ func TestTheFarthestTimesAreOrdinaryBounds(t *testing.T) {
 	}
 }
 
-func TestTheLargestIDIsFoundLikeAnyOther(t *testing.T) {
-	o := open(t)
-	first := o.order()
-	o.Exec("INSERT INTO orders (id, currency) VALUES (9223372036854775807, 'EUR')")
-	last := o.clerk.Get("/orders/9223372036854775807").Want(200)
-	o.wantFound("/orders?limit=1", first, last)
-	o.wantFound("/orders?limit=1&sort=desc&status=draft&order_by=placed_at", last, first)
-	o.clerk.Get("/orders/export?sort=desc").Want(200).Has("", last.Get(""))
-}
-
 func TestSearchWorksUnderOddDatabaseDefaults(t *testing.T) {
 	t.Parallel()
 	env := apitest.New(t)

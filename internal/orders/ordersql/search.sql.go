@@ -293,9 +293,9 @@ func (q *Queries) ListOrdersByPaymentStatus(ctx context.Context, wanted []string
 
 const listOrdersBySKU = `-- name: ListOrdersBySKU :many
 SELECT order_id FROM order_lines
-WHERE (left(tidy(sku), 200), order_id) > ($1::text, $2::bigint) AND (left(tidy(sku), 200), order_id) < ($1::text, $3::bigint)
-ORDER BY CASE WHEN $4::boolean THEN left(tidy(sku), 200) END DESC, CASE WHEN $4::boolean THEN order_id END DESC,
-    left(tidy(sku), 200), order_id
+WHERE length(sku) <= 200 AND (tidy(sku), order_id) > ($1::text, $2::bigint) AND (tidy(sku), order_id) < ($1::text, $3::bigint)
+ORDER BY CASE WHEN $4::boolean THEN tidy(sku) END DESC, CASE WHEN $4::boolean THEN order_id END DESC,
+    tidy(sku), order_id
 LIMIT $5::bigint
 `
 
@@ -428,7 +428,7 @@ WHERE (coalesce(cardinality($2::text[]), 0) = 0 OR o.status = ANY ($2::text[]))
   AND o.placed_at >= $4::timestamptz AND o.placed_at < $5::timestamptz AND o.modified_at >= $6::timestamptz
   AND ($7::text = '{}' OR o.metadata @> (SELECT $7::text::jsonb))
   AND ($8::text = '' OR tidy(o.reference) = $8::text)
-  AND ($9::text = '' OR (SELECT true FROM order_lines l WHERE l.order_id = o.id AND left(tidy(l.sku), 200) = $9::text AND tidy(l.sku) = $9::text LIMIT 1))
+  AND ($9::text = '' OR (SELECT true FROM order_lines l WHERE l.order_id = o.id AND length(l.sku) <= 200 AND tidy(l.sku) = $9::text LIMIT 1))
   AND (coalesce(cardinality($10::text[]), 0) = 0
     OR (SELECT t.payment_status FROM order_totals t WHERE t.order_id = o.id) = ANY ($10::text[])
     OR (SELECT true FROM stale_totals s WHERE s.order_id = o.id LIMIT 1))
