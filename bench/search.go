@@ -41,7 +41,7 @@ func search(l *lab) error {
 	fmt.Println("\n| Order by | Filters | Searches | Unfiltered page, ms | Median × | Worst × | Over 5 × | Worst search |\n|---|---|--:|--:|--:|--:|--:|---|")
 	for _, by := range []string{"id", "placed_at"} {
 		for _, pairs := range []bool{false, true} {
-			if l.wants("search", by) {
+			if l.wants("search by "+by, "") {
 				err = cmp.Or(err, o.timeSearches(c, by, pairs))
 			}
 		}

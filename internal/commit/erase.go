@@ -26,12 +26,19 @@ func Erasure(key aggregate.Key) Write {
 	}}
 }
 
+// erasureOf is Erasure for a version that is locked.
+func erasureOf(st *store.State) Write {
+	w := Erasure(st.Key)
+	w.IfMatch.Tags = []etag.Tag{st.Tag}
+	return w
+}
+
 // erase does all of an erasure in one transaction, so that a crash leaves it whole or undone.
 // Erasures take turns, since a deleted aggregate has no root whose lock could guard its history.
 func (c *Committer) erase(ctx context.Context, u *Unit, deadline time.Time) (Results, error) {
 	key := u.Writes[0].Key
 	if !u.Admin {
-		return nil, problem.New(problem.Forbidden, "Only an admin may erase a %s.", key.Kind.Name)
+		return nil, problem.New(problem.Forbidden, "Only an admin may erase personal data.")
 	}
 	if err := c.store.History.CheckExisted(ctx, key); problem.Is(err, problem.NotFound) {
 		// One that was loaded with the triggers disabled has no history yet.
@@ -44,14 +51,24 @@ func (c *Committer) erase(ctx context.Context, u *Unit, deadline time.Time) (Res
 	locks := store.Locks{Range: "erasure", Roots: u.keys(), Deadline: deadline, Extra: MaxErasureTime}
 	err := c.store.WithLocks(ctx, locks, func(ctx context.Context, tx *store.Tx, current store.States) (err error) {
 		if p = nil; current[key] != nil {
-			p, err = c.eraseLiving(ctx, tx, u, current)
-		} else if err = history.Erase(ctx, tx.Tx, history.Erasure{Key: key}); err == nil {
-			err = u.IdempotencyKey.Store(ctx, tx.Tx, receipt{[]store.Ref{store.RefTo(deleted)}})
+			if _, err := c.decide(u, current); err != nil {
+				return err
+			}
 		}
-		if err != nil {
+		// The subject goes last, since the owner's triggers on the others may write to it.
+		if err := c.eraseDependents(ctx, tx, u, key); err != nil {
 			return err
 		}
-		return c.eraseDependents(ctx, tx, u, key)
+		if current, err = tx.LockMore(ctx, key.Kind, []int64{key.ID}); err != nil {
+			return err
+		}
+		if current[key] == nil {
+			return cmp.Or(history.Erase(ctx, tx.Tx, history.Erasure{Key: key}), u.IdempotencyKey.Store(ctx, tx.Tx, receipt{[]store.Ref{store.RefTo(deleted)}}))
+		}
+		w := erasureOf(current[key])
+		w.LeaseToken = u.Writes[0].LeaseToken
+		p, err = c.eraseLiving(ctx, tx, &Unit{Caller: u.Caller, Writes: []Write{w}}, current)
+		return err
 	})
 	switch {
 	case err != nil:
@@ -113,9 +130,7 @@ func (c *Committer) eraseSome(ctx context.Context, tx *store.Tx, u *Unit, subjec
 		key := aggregate.Key{Kind: kind, ID: id}
 		st := current[key]
 		if st != nil && aggregate.SubjectOf(st.Value) == subject {
-			w := Erasure(key)
-			w.IfMatch.Tags = []etag.Tag{st.Tag}
-			living.Writes = append(living.Writes, w)
+			living.Writes = append(living.Writes, erasureOf(st))
 			continue
 		}
 		erasure := history.Erasure{Key: key, Only: subject}
@@ -136,15 +151,18 @@ func (c *Committer) eraseSome(ctx context.Context, tx *store.Tx, u *Unit, subjec
 	return err
 }
 
-// checkNothingErasedReturns refuses an edit that was begun before an erasure, and holds personal
-// members. Beside its erased base they would pass for changes, and be merged back in.
-func checkNothingErasedReturns(base, yours aggregate.Aggregate) error {
+// checkErasedBase refuses to merge an edit that was begun before an erasure, if either side has personal
+// members. Beside the erased base, yours would pass for changes and be merged back in, and
+// nothing could show whether your edit had cleared theirs.
+func checkErasedBase(base aggregate.Aggregate, sides ...aggregate.Aggregate) error {
 	if !aggregate.MetaOf(base).Erased {
 		return nil
 	}
-	if personal := aggregate.Diff(aggregate.Erase(yours), yours); len(personal) > 0 {
-		return problem.Violation("erased", nil, "%s has been erased since the version that you edited, and your edit has personal data at /%s."+
-			" Edit the current version.", aggregate.KeyOf(base).Title(), personal[0].Member)
+	for _, side := range sides {
+		if personal := aggregate.Diff(aggregate.Erase(side), side); len(personal) > 0 {
+			return problem.Violation("erased", nil, "The version that you edited has since been erased, so /%s cannot be merged. Edit %s as it is now.",
+				personal[0].Member, aggregate.KeyOf(base))
+		}
 	}
 	return nil
 }

@@ -70,6 +70,8 @@ func (c *Committer) merged(p *plan, w *Write, current *aggregate.Snapshot) (aggr
 	yours, err := w.onBase(base, p.author)
 	if err == nil && w.reverts() {
 		err = checkRevertible(p.unit, base, yours)
+	} else if err == nil {
+		err = checkErasedBase(base, yours, current.Value)
 	}
 	if err != nil {
 		return nil, err
@@ -96,11 +98,7 @@ func (w *Write) onBase(base aggregate.Aggregate, by aggregate.Author) (aggregate
 			return nil, problem.At("/base_etag", "is not the version that the edit itself states, in its etag or version")
 		}
 	}
-	yours, err := w.Edit.On(base, by)
-	if err != nil {
-		return nil, err
-	}
-	return yours, checkNothingErasedReturns(base, yours)
+	return w.Edit.On(base, by)
 }
 
 // tryMerge works out what a merge of a stale write would do, by running the steps of a merge up to the save.
@@ -113,7 +111,7 @@ func (c *Committer) tryMerge(ctx context.Context, u *Unit, w *Write, base, curre
 	}
 	// An edit that is not even valid is shown as no edit at all.
 	yours, invalid := w.onBase(base, u.author())
-	if invalid != nil {
+	if invalid != nil || checkErasedBase(base, yours, current) != nil {
 		yours = nil
 	}
 	cameAndWent, err := c.store.History.CameAndWent(ctx, base, current, cmp.Or(yours, base))

@@ -43,7 +43,7 @@ func (m *Merge) revertedSide() (aggregate.Aggregate, error) {
 	if m.before == nil {
 		return nil, problem.Violation(notRevertible, nil, "Version %d has none before it. To undo a creation, send DELETE.", m.Base.Version)
 	}
-	return m.before, nil
+	return aggregate.Carry(m.base, m.before, m.base, func(c aggregate.Change) bool { return !aggregate.DueToErasure(c, m.base, m.before) }), nil
 }
 
 func checkRevertible(u *Unit, reverted, before aggregate.Aggregate) error {

@@ -36,6 +36,9 @@ func (h *History) VersionConflict(current *aggregate.Snapshot, sent []etag.Tag, 
 			result, p.Mergeable, err = try(ctx, past.base)
 		}
 		p.Detail += fmt.Sprintf(" You %s version %d; it is now at version %d.", verb, aggregate.MetaOf(past.base).Tag.Version, current.Tag.Version)
+		result.Changes = slices.DeleteFunc(result.Changes, func(c aggregate.Change) bool {
+			return aggregate.DueToErasure(c, past.base, current.Value) && past.authors[c.Path].ModifiedBy == ""
+		})
 		describe(p, result, past.authors)
 		return err
 	})

@@ -98,7 +98,8 @@ func (h *History) addChanges(ctx context.Context, key aggregate.Key, list *pagin
 		}
 		r.Changes = []ValueChange{}
 		if from, to := versions[r.Version-1], versions[r.Version]; from != nil && to != nil {
-			r.Changes = append(r.Changes, lists.Map(aggregate.Diff(from, to), func(c aggregate.Change) ValueChange {
+			changes := slices.DeleteFunc(aggregate.Diff(from, to), func(c aggregate.Change) bool { return aggregate.DueToErasure(c, from, to) })
+			r.Changes = append(r.Changes, lists.Map(changes, func(c aggregate.Change) ValueChange {
 				bytes += len(c.Path) + len(c.From) + len(c.To)
 				return ValueChange{c.Path, c.From, c.To}
 			})...)

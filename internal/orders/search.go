@@ -35,6 +35,8 @@ type search struct {
 	poor bool
 }
 
+const maxRound = 16 << 10
+
 // place is a place in a list of orders.
 type place struct {
 	placedAt time.Time
@@ -77,14 +79,13 @@ func (s *search) take(matches []match, limit int) {
 
 // check keeps the candidates that match. There are no others up to reach, whose id is 0 for the end of the list.
 func (s *search) check(ctx context.Context, candidates []int64, reach place, wanted int) error {
-	const maxSize = 16 << 10
 	matches, err := s.filter.keep(ctx, s.lookups, candidates, wanted)
 	if missing := wanted - len(matches); missing == 0 {
 		reach = matches[wanted-1].place()
 	} else {
 		s.poor = s.poor || len(matches)*50 < s.size
 		// The next round is as large as this one suggests, with some to spare.
-		s.size = min(s.size*missing*3/2/(len(matches)+1), 8*s.size, maxSize)
+		s.size = min(s.size*missing*3/2/(len(matches)+1), 8*s.size, maxRound)
 	}
 	s.found, s.at, s.done = append(s.found, matches...), reach, reach.id == 0
 	return err

@@ -14,7 +14,7 @@ import (
 type searchByID struct {
 	*search
 	indexes []index
-	// gatherLimit is how many ids an unordered index may give. It rises with each poor round.
+	// gatherLimit is how many ids an unordered index may give, once rounds can grow no larger.
 	gatherLimit int
 }
 
@@ -66,8 +66,8 @@ type stretch struct {
 // stretches asks the indexes in turn, until one has only a few ids left.
 func (s *searchByID) stretches(ctx context.Context) (stretches []stretch, err error) {
 	const maxGather = 256 << 10
-	if s.poor {
-		s.gatherLimit = min(max(s.size, 4*s.gatherLimit), maxGather)
+	if s.size == maxRound {
+		s.gatherLimit = min(max(s.size, 2*s.gatherLimit), maxGather)
 	}
 	for i := range s.indexes {
 		ids, known, err := s.ask(ctx, &s.indexes[i])

@@ -70,7 +70,6 @@ func (s *searchByTime) walk(ctx context.Context, count int) ([]match, error) {
 
 // settle takes more matches by id. Those placed before every order that this has yet to reach are the next of the list.
 func (s *searchByTime) settle(ctx context.Context, wanted int) error {
-	const maxPull = 16 << 10
 	rest := s.filter
 	above, below := s.bounds()
 	if rest.PlacedFrom = above.placedAt; below.id != 0 {
@@ -79,7 +78,7 @@ func (s *searchByTime) settle(ctx context.Context, wanted int) error {
 	if s.byID == nil {
 		s.byID = (&search{filter: rest, descending: s.descending, lookups: s.lookups, searches: s.searches}).byID()
 	}
-	s.pull = min(max(4*s.pull, wanted+wanted/4+1), maxPull)
+	s.pull = min(max(4*s.pull, wanted+wanted/4+1), maxRound)
 	more, err := s.byID.next(ctx, s.pull)
 	if err != nil {
 		return err

@@ -33,7 +33,8 @@ func TestTheSpecHasJustTheDeclaredMembers(t *testing.T) {
 				wantSame(t, "the schema for reading", slices.Collect(maps.Keys(h.readSchema().Properties)), shown)
 				if h.list == nil {
 					item := answerSchema(kind.Path()).Properties["items"].Value.Items.Value
-					wantSame(t, "the schema for lists", slices.Collect(maps.Keys(item.Properties)), summary)
+					wantSame(t, "the schema for lists, with include=full", slices.Collect(maps.Keys(item.Properties)), shown)
+					wantSame(t, "what the schema for lists requires", append(slices.Clone(item.Required), "modified_via"), summary)
 				}
 				for route, body := range h.writeSchemas() {
 					checkBody(t, h, route, body, shown)

@@ -1,12 +1,15 @@
 package apitest
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/orderlock/orderlock/internal/auth"
+	"github.com/orderlock/orderlock/internal/postgres"
 	"github.com/orderlock/orderlock/internal/testing/testdb"
 )
 
@@ -60,7 +63,11 @@ func (e *Env) Token(name, role string, flags ...string) string {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.tokens[name] == "" {
-		e.tokens[name] = e.Run(append([]string{"keys", "create", "--name", name, "--role", role}, flags...)...)
+		db, err := postgres.Open(e.DatabaseURL)
+		must(e.t, err)
+		defer db.Close()
+		e.tokens[name], err = auth.Create(e.t.Context(), db, auth.Key{Name: name, Role: auth.Role(role), Delegate: slices.Contains(flags, "--delegate")})
+		must(e.t, err)
 	}
 	return e.tokens[name]
 }

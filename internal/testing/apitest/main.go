@@ -59,7 +59,8 @@ func build(dir string) error {
 		return err
 	}
 	root, program = filepath.Dir(strings.TrimSpace(string(gomod))), filepath.Join(dir, "orderlock")
-	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", fmt.Sprint("-race=", raceDetectorOn()), "-o", program, "./cmd/api")
+	// go run keeps the program that it has linked, where go build would link it again for each package's tests.
+	cmd := exec.CommandContext(ctx, "go", "run", "-buildvcs=false", fmt.Sprint("-race=", raceDetectorOn()), "-exec", "cp", "./cmd/api", program)
 	cmd.Dir, cmd.Stderr = root, os.Stderr
 	return cmd.Run()
 }

@@ -101,7 +101,7 @@ var supervisor = sync.OnceValues(func() (string, error) {
 	path := filepath.Join(dir, "orderlock-supervisor")
 	// The race detector delays every exit by a second, which is all the time that
 	// the library gives the supervisor to check that PostgreSQL is ready.
-	build := exec.CommandContext(context.Background(), "go", "build", "-race=false", "-o", path, supervisorPackage)
+	build := exec.CommandContext(context.Background(), "go", "run", "-race=false", "-exec", "cp", supervisorPackage, path)
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build the supervisor: %w\n%s", err, output)
 	}
