@@ -28,7 +28,7 @@ func (h *History) blame(ctx context.Context, base, current aggregate.Aggregate) 
 	changes := aggregate.Diff(base, current)
 	from, to := aggregate.MetaOf(base).Tag.Version, aggregate.MetaOf(current).Tag.Version
 	search := newAuthorSearch(changes)
-	if to == from+1 { // the usual case, which needs no query
+	if to == from+1 && !aggregate.MetaOf(base).Erased { // the usual case, which needs no query
 		search.see(aggregate.Paths(changes), modifierOf(current))
 	}
 	return search.authors, h.search(ctx, search, aggregate.KeyOf(current), from, to)
