@@ -36,7 +36,7 @@ test:
 	go -C test/sdk test ./...
 
 # The tests build the server with the race detector too, and fail if it reports. Needs a C compiler.
-RACE_TESTS ?= ./cmd/... ./internal/coalesce ./internal/commit ./internal/keylock ./internal/store ./test/...
+RACE_TESTS ?= ./cmd/... ./internal/coalesce ./internal/commit ./internal/keylock ./internal/store ./test/conflicts ./test/feed ./test/history ./test/locking
 test-race:
 	go test -race $(RACE_TESTS)
 
@@ -50,7 +50,7 @@ test-web: build $(TS)/$(INSTALLED) web/$(INSTALLED)
 test-deploy: $(PG18_HOME)/bin/postgres
 	PATH="$$PATH:/usr/sbin" PG18_HOME=$(PG18_HOME) go test -tags deploy -count=1 ./test/deploy ./internal/testing/pgcluster
 
-PG18_TESTS ?= ./test/api ./test/extended ./test/feed ./test/upgrade
+PG18_TESTS ?= ./test/extended ./test/feed ./test/search ./test/upgrade
 test-pg18: $(PG18_HOME)/bin/postgres
 	TEST_DATABASE_URL= ORDERLOCK_PG_HOME=$(PG18_HOME) go test -count=1 $(PG18_TESTS)
 

@@ -16,8 +16,7 @@ CREATE DOMAIN shipment_items AS jsonb
 CHECK (jsonb_typeof(VALUE) = 'array' AND NOT VALUE @? 'lax $[*].keyvalue() ? (@.key != "line_id" && @.key != "quantity")'
     AND jsonb_array_length(VALUE) = jsonb_array_length(jsonb_path_query_array(VALUE, 'strict $[*] ? (
         @.line_id like_regex "^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$" && @.quantity > 0
-        && (@.quantity < 1e9 && (@.quantity * 1e6).floor() == @.quantity * 1e6
-            || @.quantity <= 9007199254740991 && @.quantity.floor() == @.quantity))')));
+        && (@.quantity < 1e9 && @.quantity % 0.000001 == 0 || @.quantity <= 9007199254740991 && @.quantity % 1 == 0))')));
 
 ALTER DOMAIN address DROP CONSTRAINT address_check;
 ALTER DOMAIN address ADD CONSTRAINT address_check

@@ -47,5 +47,5 @@ test("files carry a strict policy, and are revalidated by their hash", async () 
 });
 
 test("the API's documentation renders with no other host", async (t) => {
-  await see(await open(t, "/docs", { keys: "" }), "List orders");
+  await see(await open(t, "/docs", { keys: "" }), "List and search orders");
 });
