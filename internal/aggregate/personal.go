@@ -81,4 +81,6 @@ func SubjectOf(a Aggregate) Key {
 }
 
 // DueToErasure reports whether two versions may differ in this way only because one of them has been erased.
-func DueToErasure(c Change, a, b Aggregate) bool { return c.Has(Personal) && a.meta().Erased != b.meta().Erased }
+func DueToErasure(c Change, a, b Aggregate) bool {
+	return c.Has(Personal) && a.meta().Erased != b.meta().Erased
+}
