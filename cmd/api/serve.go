@@ -31,11 +31,11 @@ type serveCommand struct {
 
 func (c *serveCommand) Run(ctx context.Context, g *globals) error {
 	// The collector runs when the heap has grown by a set share. Counting these bytes,
-	// which are never touched, it runs seldom on a small heap. With a share of a half,
+	// which are never touched, it runs seldom on a small heap. With a share of an eighth,
 	// a large heap still stays near what it holds.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
-		defer runtime.KeepAlive(make([]byte, 96<<20))
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(12)
+		defer runtime.KeepAlive(make([]byte, 512<<20))
 	}
 
 	// A server outlives the reader of its log. Unless SIGPIPE is handled, Go ends

@@ -43,7 +43,7 @@ const (
 	smallAnswer = 32 << 10
 
 	maxOrdinaryBodyBytes = 32 << 20
-	maxLargeBodyBytes    = 64 << 20
+	maxLargeBodyBytes    = 36 << 20
 	maxAnswerBytes       = 64 << 20
 
 	maxQueueTime = 5 * time.Second

@@ -61,7 +61,7 @@ func TestWaitingBatchesKeepNobodyElseOut(t *testing.T) {
 		return `{"writes":[{"method":"POST","path":"/orders","body":{"currency":"USD"}}]}` + strings.Repeat(" ", size)
 	}
 	lock := s.Hold("SELECT pg_advisory_xact_lock(hashtextextended('orderlock/customer-orders/1', 0))")
-	batches := make([]*apitest.Pending[*apitest.Response], 4)
+	batches := make([]*apitest.Pending[*apitest.Response], 2)
 	for i := range batches {
 		batches[i] = apitest.Go(t, func() *apitest.Response { return a.Post("/customers/1/order-batches", padded(15<<20)) })
 	}

@@ -43,9 +43,9 @@ func TestSlowSendersHoldBoundedMemory(t *testing.T) {
 	a := s.As("clerk-a")
 	order := a.Post("/orders", apitest.Order(0)).Want(201)
 
-	// Six bodies that never end, of which 64 MiB can hold four.
+	// Four bodies that never end, of which 36 MiB can hold two.
 	const declared, sent = 16 << 20, 15 << 20
-	answers := make(chan int, 6)
+	answers := make(chan int, 4)
 	var senders []net.Conn
 	for range cap(answers) {
 		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(s.URL, "http://"))
