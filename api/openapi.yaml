@@ -21,7 +21,7 @@ info:
     A precondition is never ignored. Every write to an aggregate, a merge and taking a lease too,
     is 412 if `If-None-Match` matches the current tag or is `*`. On a route that has no version
     (creates, lists of orders or customers, exports, the feed, `/leases` and the paths below it,
-    transactions and batches), `If-Match` is 400.
+    transactions, batches and `/bulk`), `If-Match` is 400.
 
     Every GET also answers HEAD. Any page of a list or of the feed may end before `limit` to bound
     its bytes, so only a null `next_cursor` ends a list.
@@ -47,11 +47,12 @@ tags:
   - {name: History, description: 'Revisions, the change feed, undoing and erasure.'}
   - {name: Leases, description: 'Pessimistic locks, for edits that are too costly to lose.'}
   - {name: Transactions, description: Several writes and a read set that commit as one.}
+  - {name: Bulk, description: Many independent requests in one.}
   - {name: Batches and statements, description: "A lock on the range of a customer's orders."}
   - {name: Service, description: 'Identity, health and documentation.'}
 
 # Each success is written out in its operation, because swagger-typescript-api reads no body from
-# a response that is a $ref.
+# a response that is a $ref. x-minimal marks the answers that only `Prefer: return=minimal` gets.
 paths:
   /orders:
     get:
@@ -108,6 +109,7 @@ paths:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         required: true
         content:
@@ -119,13 +121,14 @@ paths:
               lines: [{sku: A-1, name: Mug, quantity: 2, unit_price: 1250}]
       responses:
         '201':
-          description: The new order, at version 1.
+          description: 'The new order, at version 1. Under `Prefer: return=minimal` there is no body.'
           headers:
             X-Request-Id: {$ref: '#/components/headers/RequestId'}
             Cache-Control: {$ref: '#/components/headers/CacheControl'}
             Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
             ETag: {$ref: '#/components/headers/EntityTag'}
             Location: {$ref: '#/components/headers/Location'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Order'}
@@ -271,6 +274,7 @@ paths:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         required: true
         content:
@@ -293,6 +297,15 @@ paths:
               schema: {$ref: '#/components/schemas/Order'}
               examples:
                 order: {$ref: '#/components/examples/Order'}
+        '204':
+          description: 'The same, under `Prefer: return=minimal`.'
+          x-minimal: true
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -321,6 +334,7 @@ paths:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         required: true
         content:
@@ -343,6 +357,15 @@ paths:
               schema: {$ref: '#/components/schemas/Order'}
               examples:
                 order: {$ref: '#/components/examples/Order'}
+        '204':
+          description: 'The same, under `Prefer: return=minimal`.'
+          x-minimal: true
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -410,6 +433,7 @@ paths:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         required: true
         content:
@@ -429,6 +453,15 @@ paths:
               schema: {$ref: '#/components/schemas/Order'}
               examples:
                 order: {$ref: '#/components/examples/Order'}
+        '204':
+          description: 'The same, under `Prefer: return=minimal`.'
+          x-minimal: true
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -460,6 +493,7 @@ paths:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         required: true
         content:
@@ -482,6 +516,15 @@ paths:
               schema: {$ref: '#/components/schemas/Order'}
               examples:
                 order: {$ref: '#/components/examples/Order'}
+        '204':
+          description: 'The same, under `Prefer: return=minimal`.'
+          x-minimal: true
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -508,6 +551,7 @@ paths:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       responses:
         '200':
           description: The whole order after the write. A write that changes nothing keeps the ETag.
@@ -521,6 +565,15 @@ paths:
               schema: {$ref: '#/components/schemas/Order'}
               examples:
                 order: {$ref: '#/components/examples/Order'}
+        '204':
+          description: 'The same, under `Prefer: return=minimal`.'
+          x-minimal: true
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -554,6 +607,7 @@ paths:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         required: true
         content:
@@ -573,6 +627,15 @@ paths:
               schema: {$ref: '#/components/schemas/Order'}
               examples:
                 order: {$ref: '#/components/examples/Order'}
+        '204':
+          description: 'The same, under `Prefer: return=minimal`.'
+          x-minimal: true
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -607,6 +670,7 @@ paths:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         required: true
         content:
@@ -626,6 +690,15 @@ paths:
               schema: {$ref: '#/components/schemas/Order'}
               examples:
                 order: {$ref: '#/components/examples/Order'}
+        '204':
+          description: 'The same, under `Prefer: return=minimal`.'
+          x-minimal: true
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -659,6 +732,7 @@ paths:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         required: true
         content:
@@ -681,6 +755,15 @@ paths:
               schema: {$ref: '#/components/schemas/Order'}
               examples:
                 order: {$ref: '#/components/examples/Order'}
+        '204':
+          description: 'The same, under `Prefer: return=minimal`.'
+          x-minimal: true
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -712,6 +795,7 @@ paths:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       responses:
         '200':
           description: The whole order after the write. A write that changes nothing keeps the ETag.
@@ -725,6 +809,15 @@ paths:
               schema: {$ref: '#/components/schemas/Order'}
               examples:
                 order: {$ref: '#/components/examples/Order'}
+        '204':
+          description: 'The same, under `Prefer: return=minimal`.'
+          x-minimal: true
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -765,6 +858,7 @@ paths:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         required: true
         content:
@@ -784,6 +878,15 @@ paths:
               schema: {$ref: '#/components/schemas/Order'}
               examples:
                 order: {$ref: '#/components/examples/Order'}
+        '204':
+          description: 'The same, under `Prefer: return=minimal`.'
+          x-minimal: true
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -897,6 +1000,7 @@ paths:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/AllowRefundDue'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         required: false
         content:
@@ -916,6 +1020,15 @@ paths:
               schema: {$ref: '#/components/schemas/Order'}
               examples:
                 order: {$ref: '#/components/examples/Order'}
+        '204':
+          description: 'The same, under `Prefer: return=minimal`.'
+          x-minimal: true
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -951,6 +1064,7 @@ paths:
         - $ref: '#/components/parameters/LeaseToken'
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       responses:
         '200':
           description: The whole order, without personal data.
@@ -965,11 +1079,15 @@ paths:
               examples:
                 order: {$ref: '#/components/examples/Order'}
         '204':
-          description: The order is deleted, and its revisions now hold no personal data.
+          description: |
+            The order is deleted, and its revisions now hold no personal data. Or it exists, and
+            the request had `Prefer: return=minimal`.
           headers:
             X-Request-Id: {$ref: '#/components/headers/RequestId'}
             Cache-Control: {$ref: '#/components/headers/CacheControl'}
             Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTagIfAny'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -1139,6 +1257,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         required: true
         content:
@@ -1147,13 +1266,14 @@ paths:
             example: {name: Example Ltd, email: orders@example.com}
       responses:
         '201':
-          description: The new customer, at version 1.
+          description: 'The new customer, at version 1. Under `Prefer: return=minimal` there is no body.'
           headers:
             X-Request-Id: {$ref: '#/components/headers/RequestId'}
             Cache-Control: {$ref: '#/components/headers/CacheControl'}
             Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
             ETag: {$ref: '#/components/headers/EntityTag'}
             Location: {$ref: '#/components/headers/Location'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Customer'}
@@ -1249,6 +1369,7 @@ paths:
         - $ref: '#/components/parameters/LeaseToken'
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         required: true
         content:
@@ -1268,6 +1389,15 @@ paths:
               schema: {$ref: '#/components/schemas/Customer'}
               examples:
                 customer: {$ref: '#/components/examples/Customer'}
+        '204':
+          description: 'The same, under `Prefer: return=minimal`.'
+          x-minimal: true
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -1295,6 +1425,7 @@ paths:
         - $ref: '#/components/parameters/LeaseToken'
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         required: true
         content:
@@ -1317,6 +1448,15 @@ paths:
               schema: {$ref: '#/components/schemas/Customer'}
               examples:
                 customer: {$ref: '#/components/examples/Customer'}
+        '204':
+          description: 'The same, under `Prefer: return=minimal`.'
+          x-minimal: true
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -1382,6 +1522,7 @@ paths:
         - $ref: '#/components/parameters/LeaseToken'
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         required: true
         content:
@@ -1401,6 +1542,15 @@ paths:
               schema: {$ref: '#/components/schemas/Customer'}
               examples:
                 customer: {$ref: '#/components/examples/Customer'}
+        '204':
+          description: 'The same, under `Prefer: return=minimal`.'
+          x-minimal: true
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -1513,6 +1663,7 @@ paths:
         - $ref: '#/components/parameters/LeaseToken'
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         required: false
         content:
@@ -1532,6 +1683,15 @@ paths:
               schema: {$ref: '#/components/schemas/Customer'}
               examples:
                 customer: {$ref: '#/components/examples/Customer'}
+        '204':
+          description: 'The same, under `Prefer: return=minimal`.'
+          x-minimal: true
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTag'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -1569,6 +1729,7 @@ paths:
         - $ref: '#/components/parameters/LeaseToken'
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       responses:
         '200':
           description: The whole customer, without personal data.
@@ -1583,11 +1744,15 @@ paths:
               examples:
                 customer: {$ref: '#/components/examples/Customer'}
         '204':
-          description: The customer is deleted, and its revisions now hold no personal data.
+          description: |
+            The customer is deleted, and its revisions now hold no personal data. Or it exists, and
+            the request had `Prefer: return=minimal`.
           headers:
             X-Request-Id: {$ref: '#/components/headers/RequestId'}
             Cache-Control: {$ref: '#/components/headers/CacheControl'}
             Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            ETag: {$ref: '#/components/headers/EntityTagIfAny'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
         '400': {$ref: '#/components/responses/BadRequest'}
         '401': {$ref: '#/components/responses/Unauthenticated'}
         '403': {$ref: '#/components/responses/Forbidden'}
@@ -1864,6 +2029,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
         - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
       requestBody:
         required: true
         content:
@@ -1881,6 +2047,7 @@ paths:
             X-Request-Id: {$ref: '#/components/headers/RequestId'}
             Cache-Control: {$ref: '#/components/headers/CacheControl'}
             Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
           content:
             application/json:
               schema: {$ref: '#/components/schemas/TransactionOutcome'}
@@ -1897,6 +2064,56 @@ paths:
         '422': {$ref: '#/components/responses/Invalid'}
         '423': {$ref: '#/components/responses/Locked'}
         '428': {$ref: '#/components/responses/PreconditionRequired'}
+        '500': {$ref: '#/components/responses/Internal'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /bulk:
+    post:
+      operationId: sendBulk
+      tags: [Bulk]
+      summary: Send many requests in one
+      description: |
+        Up to 1,000 independent entries. Each gets what it would have got alone, a problem included,
+        and entries on one aggregate run in order. An entry is a GET of one order or customer, a
+        create, a PUT, PATCH or DELETE, a write to a line, payment or shipment, a merge or a revert.
+        Any other path is that entry's 404, and a reader's write is that entry's 403.
+
+        An entry waits only about a quarter of a second for a database lock, and is then 423 `busy`.
+        Once the answer holds 16 MiB of bodies, the entries that have not begun are 503 `unavailable`
+        with a `retry_after` of 0. Neither has written anything, so send them again alone.
+
+        `On-Behalf-Of` and `Prefer` hold for every entry. `If-Match`, `If-None-Match`, `Lease-Token`
+        and `Idempotency-Key` belong in the entries, and are 400 on the bulk itself. A bulk of the
+        wrong shape is refused whole, and writes nothing.
+      parameters:
+        - $ref: '#/components/parameters/OnBehalfOf'
+        - $ref: '#/components/parameters/Prefer'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Bulk'}
+            example:
+              requests:
+                - {method: PATCH, path: /orders/42, if_match: '"7.k3x9q2ab"', body: {note: leave at door}}
+                - {method: GET, path: /customers/3}
+      responses:
+        '200':
+          description: One result for each entry, in order, whether it succeeded or not.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Preference-Applied: {$ref: '#/components/headers/PreferenceApplied'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/BulkOutcome'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '408': {$ref: '#/components/responses/RequestTimeout'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '415': {$ref: '#/components/responses/UnsupportedMediaType'}
+        '422': {$ref: '#/components/responses/Invalid'}
         '500': {$ref: '#/components/responses/Internal'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
@@ -2449,6 +2666,14 @@ components:
         The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
         It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
       schema: {type: string}
+    Prefer:
+      name: Prefer
+      in: header
+      description: |
+        With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+        becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+        Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+      schema: {type: string}
 
   headers:
     RequestId:
@@ -2464,6 +2689,12 @@ components:
       description: The aggregate's tag, for the next `If-Match`.
       required: true
       schema: {$ref: '#/components/schemas/ETag'}
+    EntityTagIfAny:
+      description: The aggregate's tag, unless it is deleted.
+      schema: {$ref: '#/components/schemas/ETag'}
+    PreferenceApplied:
+      description: Is `return=minimal` if the request preferred that and the answer follows it.
+      schema: {type: string}
     Location:
       description: The path of what was created.
       required: true
@@ -2679,7 +2910,7 @@ components:
             mergeable: false
     TooLarge:
       description: |
-        `too_large`: the body is over 1 MiB, or 16 MiB for a transaction or batch.
+        `too_large`: the body is over 1 MiB, or 16 MiB for a transaction, batch or bulk.
       headers:
         X-Request-Id: {$ref: '#/components/headers/RequestId'}
         Cache-Control: {$ref: '#/components/headers/CacheControl'}
@@ -3820,14 +4051,66 @@ components:
     TransactionResult:
       description: |
         The result of one write. A deleted aggregate has no `etag` or `body`. If the bodies would
-        pass 16 MiB, only each aggregate's last write has `body`.
+        pass 16 MiB, only each aggregate's last write has `body`. Under `Prefer: return=minimal` none has.
       type: object
       additionalProperties: false
       required: [status]
       properties:
         status: {type: integer}
         etag: {$ref: '#/components/schemas/ETag'}
+        location: {type: string, description: The path of what was created.}
         body: {$ref: '#/components/schemas/Aggregate'}
+    Bulk:
+      description: Requests that succeed or fail each by itself.
+      type: object
+      additionalProperties: false
+      required: [requests]
+      properties:
+        requests: {type: array, maxItems: 1000, items: {$ref: '#/components/schemas/BulkEntry'}}
+    BulkEntry:
+      description: A request, as it would be sent alone. Its headers are members.
+      type: object
+      additionalProperties: false
+      required: [method, path]
+      properties:
+        method: {type: string, enum: [GET, POST, PUT, PATCH, DELETE]}
+        path: {type: string, example: /orders/42}
+        if_match: {type: string}
+        if_none_match: {type: string}
+        idempotency_key: {type: string, description: 'A key that was used alone is replayed here, and the other way round.'}
+        lease_token: {type: string}
+        allow_refund_due: {type: boolean, description: 'As the query parameter of a write to an order, which `path` may carry instead.'}
+        body: {$ref: '#/components/schemas/BulkEntryBody'}
+    # As with WriteBody, sdk.overlay.yaml lists the bodies.
+    BulkEntryBody:
+      description: The body that the entry's route takes.
+      type: object
+      additionalProperties: true
+    BulkOutcome:
+      description: The results of a bulk.
+      type: object
+      additionalProperties: false
+      required: [results]
+      properties:
+        results: {type: array, items: {$ref: '#/components/schemas/BulkResult'}}
+    BulkResult:
+      description: What one entry would have got alone. A member with nothing to say is left out.
+      type: object
+      additionalProperties: false
+      required: [status]
+      properties:
+        status: {type: integer}
+        etag: {$ref: '#/components/schemas/ETag'}
+        location: {type: string, description: The path of what was created.}
+        replayed: {type: boolean, description: True if this is the stored answer to an earlier request with the same key.}
+        retry_after: {type: integer, minimum: 0, description: Seconds to wait before trying again.}
+        body: {$ref: '#/components/schemas/BulkResultBody'}
+    BulkResultBody:
+      description: The whole order or customer, or a problem if `status` is 400 or more.
+      oneOf:
+        - $ref: '#/components/schemas/Order'
+        - $ref: '#/components/schemas/Customer'
+        - $ref: '#/components/schemas/Problem'
     Batch:
       description: Writes to one customer's orders.
       type: object

@@ -21,6 +21,20 @@ actions:
         - $ref: '#/components/schemas/CustomerCreate'
         - $ref: '#/components/schemas/CustomerReplace'
         - $ref: '#/components/schemas/CustomerPatch'
+  - target: $.components.schemas.BulkEntryBody.type
+    remove: true
+  - target: $.components.schemas.BulkEntryBody.additionalProperties
+    remove: true
+  - target: $.components.schemas.BulkEntryBody
+    update:
+      anyOf:
+        - $ref: '#/components/schemas/WriteBody'
+        - $ref: '#/components/schemas/OrderMerge'
+        - $ref: '#/components/schemas/CustomerMerge'
+        - $ref: '#/components/schemas/Revert'
+  # With these 204s, the type of every write's answer would include undefined, also for callers who send no Prefer.
+  - target: $.paths.*.*.responses[?(@['x-minimal'] == true)]
+    remove: true
   # The SDKs' generated clients also take a single status, which most callers pass.
   - target: $.components.parameters.StatusFilter.schema
     remove: true

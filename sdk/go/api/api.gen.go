@@ -39,6 +39,33 @@ func (e Action) Valid() bool {
 	}
 }
 
+// Defines values for BulkEntryMethod.
+const (
+	BulkEntryMethodDELETE BulkEntryMethod = "DELETE"
+	BulkEntryMethodGET    BulkEntryMethod = "GET"
+	BulkEntryMethodPATCH  BulkEntryMethod = "PATCH"
+	BulkEntryMethodPOST   BulkEntryMethod = "POST"
+	BulkEntryMethodPUT    BulkEntryMethod = "PUT"
+)
+
+// Valid indicates whether the value is a known member of the BulkEntryMethod enum.
+func (e BulkEntryMethod) Valid() bool {
+	switch e {
+	case BulkEntryMethodDELETE:
+		return true
+	case BulkEntryMethodGET:
+		return true
+	case BulkEntryMethodPATCH:
+		return true
+	case BulkEntryMethodPOST:
+		return true
+	case BulkEntryMethodPUT:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for CallerRole.
 const (
 	CallerRoleAdmin  CallerRole = "admin"
@@ -851,6 +878,69 @@ type BatchResult struct {
 	Etag   *ETag `json:"etag,omitempty"`
 	ID     int64 `json:"id"`
 	Status int   `json:"status"`
+}
+
+// Bulk Requests that succeed or fail each by itself.
+type Bulk struct {
+	Requests []BulkEntry `json:"requests"`
+}
+
+// BulkEntry A request, as it would be sent alone. Its headers are members.
+type BulkEntry struct {
+	// AllowRefundDue As the query parameter of a write to an order, which `path` may carry instead.
+	AllowRefundDue *bool `json:"allow_refund_due,omitempty"`
+
+	// Body The body that the entry's route takes.
+	Body *BulkEntryBody `json:"body,omitempty"`
+
+	// IdempotencyKey A key that was used alone is replayed here, and the other way round.
+	IdempotencyKey *string         `json:"idempotency_key,omitempty"`
+	IfMatch        *string         `json:"if_match,omitempty"`
+	IfNoneMatch    *string         `json:"if_none_match,omitempty"`
+	LeaseToken     *string         `json:"lease_token,omitempty"`
+	Method         BulkEntryMethod `json:"method"`
+
+	// Path Example: /orders/42
+	Path string `json:"path"`
+}
+
+// BulkEntryMethod defines model for BulkEntry.Method.
+type BulkEntryMethod string
+
+// BulkEntryBody The body that the entry's route takes.
+type BulkEntryBody struct {
+	union json.RawMessage
+}
+
+// BulkOutcome The results of a bulk.
+type BulkOutcome struct {
+	Results []BulkResult `json:"results"`
+}
+
+// BulkResult What one entry would have got alone. A member with nothing to say is left out.
+type BulkResult struct {
+	// Body The whole order or customer, or a problem if `status` is 400 or more.
+	Body *BulkResultBody `json:"body,omitempty"`
+
+	// Etag A version and a random part, quotes included. Treat it as opaque.
+	//
+	// Example: "7.k3x9q2ab"
+	Etag *ETag `json:"etag,omitempty"`
+
+	// Location The path of what was created.
+	Location *string `json:"location,omitempty"`
+
+	// Replayed True if this is the stored answer to an earlier request with the same key.
+	Replayed *bool `json:"replayed,omitempty"`
+
+	// RetryAfter Seconds to wait before trying again.
+	RetryAfter *int `json:"retry_after,omitempty"`
+	Status     int  `json:"status"`
+}
+
+// BulkResultBody The whole order or customer, or a problem if `status` is 400 or more.
+type BulkResultBody struct {
+	union json.RawMessage
 }
 
 // Caller Who is calling.
@@ -2225,7 +2315,7 @@ type TransactionRead struct {
 }
 
 // TransactionResult The result of one write. A deleted aggregate has no `etag` or `body`. If the bodies would
-// pass 16 MiB, only each aggregate's last write has `body`.
+// pass 16 MiB, only each aggregate's last write has `body`. Under `Prefer: return=minimal` none has.
 type TransactionResult struct {
 	// Body A whole order or customer, as it is now. The request's path says which.
 	Body *Aggregate `json:"body,omitempty"`
@@ -2233,8 +2323,11 @@ type TransactionResult struct {
 	// Etag A version and a random part, quotes included. Treat it as opaque.
 	//
 	// Example: "7.k3x9q2ab"
-	Etag   *ETag `json:"etag,omitempty"`
-	Status int   `json:"status"`
+	Etag *ETag `json:"etag,omitempty"`
+
+	// Location The path of what was created.
+	Location *string `json:"location,omitempty"`
+	Status   int     `json:"status"`
 }
 
 // TransactionWrite A write, as it would be sent alone.
@@ -2357,6 +2450,9 @@ type PlacedBefore = string
 // PlacedFrom defines model for PlacedFrom.
 type PlacedFrom = string
 
+// Prefer defines model for Prefer.
+type Prefer = string
+
 // ReferenceFilter defines model for ReferenceFilter.
 type ReferenceFilter = string
 
@@ -2442,6 +2538,18 @@ type Unavailable = Problem
 // codes each.
 type UnsupportedMediaType = Problem
 
+// SendBulkParams defines parameters for SendBulk.
+type SendBulkParams struct {
+	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
+}
+
 // ListChangesParams defines parameters for ListChanges.
 type ListChangesParams struct {
 	// After A `next_cursor`, or `now`. Without it the feed starts at the beginning.
@@ -2516,6 +2624,11 @@ type CreateCustomerParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
 // DeleteCustomerParams defines parameters for DeleteCustomer.
@@ -2596,6 +2709,11 @@ type PatchCustomerParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
 // ReplaceCustomerParams defines parameters for ReplaceCustomer.
@@ -2618,6 +2736,11 @@ type ReplaceCustomerParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
 // EraseCustomerParams defines parameters for EraseCustomer.
@@ -2638,6 +2761,11 @@ type EraseCustomerParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
 // ListCustomerLeaseEventsParams defines parameters for ListCustomerLeaseEvents.
@@ -2721,6 +2849,11 @@ type MergeCustomerParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
 // CommitOrderBatchParams defines parameters for CommitOrderBatch.
@@ -2808,6 +2941,11 @@ type RevertCustomerRevisionParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
 // RequestStatementParams defines parameters for RequestStatement.
@@ -2988,6 +3126,11 @@ type CreateOrderParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
 // ExportOrdersParams defines parameters for ExportOrders.
@@ -3137,6 +3280,11 @@ type PatchOrderParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
 // ReplaceOrderParams defines parameters for ReplaceOrder.
@@ -3163,6 +3311,11 @@ type ReplaceOrderParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
 // EraseOrderParams defines parameters for EraseOrder.
@@ -3183,6 +3336,11 @@ type EraseOrderParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
 // ListOrderLeaseEventsParams defines parameters for ListOrderLeaseEvents.
@@ -3270,6 +3428,11 @@ type AddLineParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
 // RemoveLineParams defines parameters for RemoveLine.
@@ -3296,6 +3459,11 @@ type RemoveLineParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
 // PatchLineParams defines parameters for PatchLine.
@@ -3322,6 +3490,11 @@ type PatchLineParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
 // AdjustLineParams defines parameters for AdjustLine.
@@ -3346,6 +3519,11 @@ type AdjustLineParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
 // MergeOrderParams defines parameters for MergeOrder.
@@ -3370,6 +3548,11 @@ type MergeOrderParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
 // AddPaymentParams defines parameters for AddPayment.
@@ -3394,6 +3577,11 @@ type AddPaymentParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
 // ListOrderRevisionsParams defines parameters for ListOrderRevisions.
@@ -3469,6 +3657,11 @@ type RevertOrderRevisionParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
 // AddShipmentParams defines parameters for AddShipment.
@@ -3495,6 +3688,11 @@ type AddShipmentParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
 // RemoveShipmentParams defines parameters for RemoveShipment.
@@ -3521,6 +3719,11 @@ type RemoveShipmentParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
 // GetStatementParams defines parameters for GetStatement.
@@ -3541,7 +3744,15 @@ type CommitTransactionParams struct {
 	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
 	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
 	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+
+	// Prefer With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+	// becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+	// Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+	Prefer *Prefer `json:"Prefer,omitempty"`
 }
+
+// SendBulkJSONRequestBody defines body for SendBulk for application/json ContentType.
+type SendBulkJSONRequestBody = Bulk
 
 // CreateCustomerJSONRequestBody defines body for CreateCustomer for application/json ContentType.
 type CreateCustomerJSONRequestBody = CustomerCreate
@@ -3670,6 +3881,208 @@ func (t Aggregate) MarshalJSON() ([]byte, error) {
 }
 
 func (t *Aggregate) UnmarshalJSON(b []byte) error {
+	err := t.union.UnmarshalJSON(b)
+	return err
+}
+
+// AsWriteBody returns the union data inside the BulkEntryBody as a WriteBody
+func (t BulkEntryBody) AsWriteBody() (WriteBody, error) {
+	var body WriteBody
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromWriteBody overwrites any union data inside the BulkEntryBody as the provided WriteBody
+func (t *BulkEntryBody) FromWriteBody(v WriteBody) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergeWriteBody performs a merge with any union data inside the BulkEntryBody, using the provided WriteBody
+func (t *BulkEntryBody) MergeWriteBody(v WriteBody) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsOrderMerge returns the union data inside the BulkEntryBody as a OrderMerge
+func (t BulkEntryBody) AsOrderMerge() (OrderMerge, error) {
+	var body OrderMerge
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromOrderMerge overwrites any union data inside the BulkEntryBody as the provided OrderMerge
+func (t *BulkEntryBody) FromOrderMerge(v OrderMerge) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergeOrderMerge performs a merge with any union data inside the BulkEntryBody, using the provided OrderMerge
+func (t *BulkEntryBody) MergeOrderMerge(v OrderMerge) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsCustomerMerge returns the union data inside the BulkEntryBody as a CustomerMerge
+func (t BulkEntryBody) AsCustomerMerge() (CustomerMerge, error) {
+	var body CustomerMerge
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromCustomerMerge overwrites any union data inside the BulkEntryBody as the provided CustomerMerge
+func (t *BulkEntryBody) FromCustomerMerge(v CustomerMerge) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergeCustomerMerge performs a merge with any union data inside the BulkEntryBody, using the provided CustomerMerge
+func (t *BulkEntryBody) MergeCustomerMerge(v CustomerMerge) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsRevert returns the union data inside the BulkEntryBody as a Revert
+func (t BulkEntryBody) AsRevert() (Revert, error) {
+	var body Revert
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromRevert overwrites any union data inside the BulkEntryBody as the provided Revert
+func (t *BulkEntryBody) FromRevert(v Revert) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergeRevert performs a merge with any union data inside the BulkEntryBody, using the provided Revert
+func (t *BulkEntryBody) MergeRevert(v Revert) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+func (t BulkEntryBody) MarshalJSON() ([]byte, error) {
+	b, err := t.union.MarshalJSON()
+	return b, err
+}
+
+func (t *BulkEntryBody) UnmarshalJSON(b []byte) error {
+	err := t.union.UnmarshalJSON(b)
+	return err
+}
+
+// AsOrder returns the union data inside the BulkResultBody as a Order
+func (t BulkResultBody) AsOrder() (Order, error) {
+	var body Order
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromOrder overwrites any union data inside the BulkResultBody as the provided Order
+func (t *BulkResultBody) FromOrder(v Order) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergeOrder performs a merge with any union data inside the BulkResultBody, using the provided Order
+func (t *BulkResultBody) MergeOrder(v Order) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsCustomer returns the union data inside the BulkResultBody as a Customer
+func (t BulkResultBody) AsCustomer() (Customer, error) {
+	var body Customer
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromCustomer overwrites any union data inside the BulkResultBody as the provided Customer
+func (t *BulkResultBody) FromCustomer(v Customer) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergeCustomer performs a merge with any union data inside the BulkResultBody, using the provided Customer
+func (t *BulkResultBody) MergeCustomer(v Customer) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsProblem returns the union data inside the BulkResultBody as a Problem
+func (t BulkResultBody) AsProblem() (Problem, error) {
+	var body Problem
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromProblem overwrites any union data inside the BulkResultBody as the provided Problem
+func (t *BulkResultBody) FromProblem(v Problem) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergeProblem performs a merge with any union data inside the BulkResultBody, using the provided Problem
+func (t *BulkResultBody) MergeProblem(v Problem) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+func (t BulkResultBody) MarshalJSON() ([]byte, error) {
+	b, err := t.union.MarshalJSON()
+	return b, err
+}
+
+func (t *BulkResultBody) UnmarshalJSON(b []byte) error {
 	err := t.union.UnmarshalJSON(b)
 	return err
 }
@@ -4112,6 +4525,46 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET / (the `GetConsole` operationId).
 	GetConsole(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SendBulkWithBody Send many requests in one
+	//
+	// Up to 1,000 independent entries. Each gets what it would have got alone, a problem included,
+	// and entries on one aggregate run in order. An entry is a GET of one order or customer, a
+	// create, a PUT, PATCH or DELETE, a write to a line, payment or shipment, a merge or a revert.
+	// Any other path is that entry's 404, and a reader's write is that entry's 403.
+	//
+	// An entry waits only about a quarter of a second for a database lock, and is then 423 `busy`.
+	// Once the answer holds 16 MiB of bodies, the entries that have not begun are 503 `unavailable`
+	// with a `retry_after` of 0. Neither has written anything, so send them again alone.
+	//
+	// `On-Behalf-Of` and `Prefer` hold for every entry. `If-Match`, `If-None-Match`, `Lease-Token`
+	// and `Idempotency-Key` belong in the entries, and are 400 on the bulk itself. A bulk of the
+	// wrong shape is refused whole, and writes nothing.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /bulk (the `SendBulk` operationId).
+	SendBulkWithBody(ctx context.Context, params *SendBulkParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SendBulk Send many requests in one
+	//
+	// Up to 1,000 independent entries. Each gets what it would have got alone, a problem included,
+	// and entries on one aggregate run in order. An entry is a GET of one order or customer, a
+	// create, a PUT, PATCH or DELETE, a write to a line, payment or shipment, a merge or a revert.
+	// Any other path is that entry's 404, and a reader's write is that entry's 403.
+	//
+	// An entry waits only about a quarter of a second for a database lock, and is then 423 `busy`.
+	// Once the answer holds 16 MiB of bodies, the entries that have not begun are 503 `unavailable`
+	// with a `retry_after` of 0. Neither has written anything, so send them again alone.
+	//
+	// `On-Behalf-Of` and `Prefer` hold for every entry. `If-Match`, `If-None-Match`, `Lease-Token`
+	// and `Idempotency-Key` belong in the entries, and are 400 on the bulk itself. A bulk of the
+	// wrong shape is refused whole, and writes nothing.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /bulk (the `SendBulk` operationId).
+	SendBulk(ctx context.Context, params *SendBulkParams, body SendBulkJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListChanges Follow the change feed
 	//
@@ -4856,6 +5309,66 @@ type ClientInterface interface {
 // Corresponds with GET / (the `GetConsole` operationId).
 func (c *Client) GetConsole(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetConsoleRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SendBulkWithBody Send many requests in one
+//
+// Up to 1,000 independent entries. Each gets what it would have got alone, a problem included,
+// and entries on one aggregate run in order. An entry is a GET of one order or customer, a
+// create, a PUT, PATCH or DELETE, a write to a line, payment or shipment, a merge or a revert.
+// Any other path is that entry's 404, and a reader's write is that entry's 403.
+//
+// An entry waits only about a quarter of a second for a database lock, and is then 423 `busy`.
+// Once the answer holds 16 MiB of bodies, the entries that have not begun are 503 `unavailable`
+// with a `retry_after` of 0. Neither has written anything, so send them again alone.
+//
+// `On-Behalf-Of` and `Prefer` hold for every entry. `If-Match`, `If-None-Match`, `Lease-Token`
+// and `Idempotency-Key` belong in the entries, and are 400 on the bulk itself. A bulk of the
+// wrong shape is refused whole, and writes nothing.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /bulk (the `SendBulk` operationId).
+func (c *Client) SendBulkWithBody(ctx context.Context, params *SendBulkParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSendBulkRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SendBulk Send many requests in one
+//
+// Up to 1,000 independent entries. Each gets what it would have got alone, a problem included,
+// and entries on one aggregate run in order. An entry is a GET of one order or customer, a
+// create, a PUT, PATCH or DELETE, a write to a line, payment or shipment, a merge or a revert.
+// Any other path is that entry's 404, and a reader's write is that entry's 403.
+//
+// An entry waits only about a quarter of a second for a database lock, and is then 423 `busy`.
+// Once the answer holds 16 MiB of bodies, the entries that have not begun are 503 `unavailable`
+// with a `retry_after` of 0. Neither has written anything, so send them again alone.
+//
+// `On-Behalf-Of` and `Prefer` hold for every entry. `If-Match`, `If-None-Match`, `Lease-Token`
+// and `Idempotency-Key` belong in the entries, and are 400 on the bulk itself. A bulk of the
+// wrong shape is refused whole, and writes nothing.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /bulk (the `SendBulk` operationId).
+func (c *Client) SendBulk(ctx context.Context, params *SendBulkParams, body SendBulkJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSendBulkRequest(c.Server, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -6378,6 +6891,72 @@ func NewGetConsoleRequest(server string) (*http.Request, error) {
 	return req, nil
 }
 
+// NewSendBulkRequest calls the generic SendBulk builder with application/json body
+func NewSendBulkRequest(server string, params *SendBulkParams, body SendBulkJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewSendBulkRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewSendBulkRequestWithBody constructs an http.Request for the SendBulk method, with any body, and a specified content type
+func NewSendBulkRequestWithBody(server string, params *SendBulkParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/bulk"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.OnBehalfOf != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("On-Behalf-Of", headerParam0)
+		}
+
+		if params.Prefer != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam1)
+		}
+
+	}
+
+	return req, nil
+}
+
 // NewListChangesRequest constructs an http.Request for the ListChanges method
 func NewListChangesRequest(server string, params *ListChangesParams) (*http.Request, error) {
 	var err error
@@ -6707,6 +7286,17 @@ func NewCreateCustomerRequestWithBody(server string, params *CreateCustomerParam
 			}
 
 			req.Header.Set("On-Behalf-Of", headerParam1)
+		}
+
+		if params.Prefer != nil {
+			var headerParam2 string
+
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam2)
 		}
 
 	}
@@ -7057,6 +7647,17 @@ func NewPatchCustomerRequestWithBody(server string, id CustomerID, params *Patch
 			req.Header.Set("On-Behalf-Of", headerParam3)
 		}
 
+		if params.Prefer != nil {
+			var headerParam4 string
+
+			headerParam4, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam4)
+		}
+
 	}
 
 	return req, nil
@@ -7150,6 +7751,17 @@ func NewReplaceCustomerRequestWithBody(server string, id CustomerID, params *Rep
 			req.Header.Set("On-Behalf-Of", headerParam3)
 		}
 
+		if params.Prefer != nil {
+			var headerParam4 string
+
+			headerParam4, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam4)
+		}
+
 	}
 
 	return req, nil
@@ -7230,6 +7842,17 @@ func NewEraseCustomerRequest(server string, id CustomerID, params *EraseCustomer
 			}
 
 			req.Header.Set("On-Behalf-Of", headerParam3)
+		}
+
+		if params.Prefer != nil {
+			var headerParam4 string
+
+			headerParam4, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam4)
 		}
 
 	}
@@ -7631,6 +8254,17 @@ func NewMergeCustomerRequestWithBody(server string, id CustomerID, params *Merge
 			}
 
 			req.Header.Set("On-Behalf-Of", headerParam3)
+		}
+
+		if params.Prefer != nil {
+			var headerParam4 string
+
+			headerParam4, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam4)
 		}
 
 	}
@@ -8055,6 +8689,17 @@ func NewRevertCustomerRevisionRequestWithBody(server string, id CustomerID, vers
 			}
 
 			req.Header.Set("On-Behalf-Of", headerParam3)
+		}
+
+		if params.Prefer != nil {
+			var headerParam4 string
+
+			headerParam4, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam4)
 		}
 
 	}
@@ -8939,6 +9584,17 @@ func NewCreateOrderRequestWithBody(server string, params *CreateOrderParams, con
 			req.Header.Set("On-Behalf-Of", headerParam1)
 		}
 
+		if params.Prefer != nil {
+			var headerParam2 string
+
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam2)
+		}
+
 	}
 
 	return req, nil
@@ -9566,6 +10222,17 @@ func NewPatchOrderRequestWithBody(server string, id OrderID, params *PatchOrderP
 			req.Header.Set("On-Behalf-Of", headerParam3)
 		}
 
+		if params.Prefer != nil {
+			var headerParam4 string
+
+			headerParam4, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam4)
+		}
+
 	}
 
 	return req, nil
@@ -9686,6 +10353,17 @@ func NewReplaceOrderRequestWithBody(server string, id OrderID, params *ReplaceOr
 			req.Header.Set("On-Behalf-Of", headerParam3)
 		}
 
+		if params.Prefer != nil {
+			var headerParam4 string
+
+			headerParam4, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam4)
+		}
+
 	}
 
 	return req, nil
@@ -9766,6 +10444,17 @@ func NewEraseOrderRequest(server string, id OrderID, params *EraseOrderParams) (
 			}
 
 			req.Header.Set("On-Behalf-Of", headerParam3)
+		}
+
+		if params.Prefer != nil {
+			var headerParam4 string
+
+			headerParam4, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam4)
 		}
 
 	}
@@ -10196,6 +10885,17 @@ func NewAddLineRequestWithBody(server string, id OrderID, params *AddLineParams,
 			req.Header.Set("On-Behalf-Of", headerParam3)
 		}
 
+		if params.Prefer != nil {
+			var headerParam4 string
+
+			headerParam4, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam4)
+		}
+
 	}
 
 	return req, nil
@@ -10308,6 +11008,17 @@ func NewRemoveLineRequest(server string, id OrderID, line LineID, params *Remove
 			}
 
 			req.Header.Set("On-Behalf-Of", headerParam3)
+		}
+
+		if params.Prefer != nil {
+			var headerParam4 string
+
+			headerParam4, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam4)
 		}
 
 	}
@@ -10448,6 +11159,17 @@ func NewPatchLineRequestWithBody(server string, id OrderID, line LineID, params 
 			req.Header.Set("On-Behalf-Of", headerParam3)
 		}
 
+		if params.Prefer != nil {
+			var headerParam4 string
+
+			headerParam4, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam4)
+		}
+
 	}
 
 	return req, nil
@@ -10577,6 +11299,17 @@ func NewAdjustLineRequestWithBody(server string, id OrderID, line LineID, params
 			req.Header.Set("On-Behalf-Of", headerParam3)
 		}
 
+		if params.Prefer != nil {
+			var headerParam4 string
+
+			headerParam4, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam4)
+		}
+
 	}
 
 	return req, nil
@@ -10699,6 +11432,17 @@ func NewMergeOrderRequestWithBody(server string, id OrderID, params *MergeOrderP
 			req.Header.Set("On-Behalf-Of", headerParam3)
 		}
 
+		if params.Prefer != nil {
+			var headerParam4 string
+
+			headerParam4, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam4)
+		}
+
 	}
 
 	return req, nil
@@ -10819,6 +11563,17 @@ func NewAddPaymentRequestWithBody(server string, id OrderID, params *AddPaymentP
 			}
 
 			req.Header.Set("On-Behalf-Of", headerParam3)
+		}
+
+		if params.Prefer != nil {
+			var headerParam4 string
+
+			headerParam4, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam4)
 		}
 
 	}
@@ -11172,6 +11927,17 @@ func NewRevertOrderRevisionRequestWithBody(server string, id OrderID, version Ve
 			req.Header.Set("On-Behalf-Of", headerParam3)
 		}
 
+		if params.Prefer != nil {
+			var headerParam4 string
+
+			headerParam4, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam4)
+		}
+
 	}
 
 	return req, nil
@@ -11292,6 +12058,17 @@ func NewAddShipmentRequestWithBody(server string, id OrderID, params *AddShipmen
 			req.Header.Set("On-Behalf-Of", headerParam3)
 		}
 
+		if params.Prefer != nil {
+			var headerParam4 string
+
+			headerParam4, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam4)
+		}
+
 	}
 
 	return req, nil
@@ -11404,6 +12181,17 @@ func NewRemoveShipmentRequest(server string, id OrderID, shipment ShipmentID, pa
 			}
 
 			req.Header.Set("On-Behalf-Of", headerParam3)
+		}
+
+		if params.Prefer != nil {
+			var headerParam4 string
+
+			headerParam4, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam4)
 		}
 
 	}
@@ -11546,6 +12334,17 @@ func NewCommitTransactionRequestWithBody(server string, params *CommitTransactio
 			}
 
 			req.Header.Set("On-Behalf-Of", headerParam1)
+		}
+
+		if params.Prefer != nil {
+			var headerParam2 string
+
+			headerParam2, err = runtime.StyleParamWithOptions("simple", false, "Prefer", *params.Prefer, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Prefer", headerParam2)
 		}
 
 	}

@@ -890,6 +890,37 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/bulk": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Send many requests in one
+         * @description Up to 1,000 independent entries. Each gets what it would have got alone, a problem included,
+         *     and entries on one aggregate run in order. An entry is a GET of one order or customer, a
+         *     create, a PUT, PATCH or DELETE, a write to a line, payment or shipment, a merge or a revert.
+         *     Any other path is that entry's 404, and a reader's write is that entry's 403.
+         *
+         *     An entry waits only about a quarter of a second for a database lock, and is then 423 `busy`.
+         *     Once the answer holds 16 MiB of bodies, the entries that have not begun are 503 `unavailable`
+         *     with a `retry_after` of 0. Neither has written anything, so send them again alone.
+         *
+         *     `On-Behalf-Of` and `Prefer` hold for every entry. `If-Match`, `If-None-Match`, `Lease-Token`
+         *     and `Idempotency-Key` belong in the entries, and are 400 on the bulk itself. A bulk of the
+         *     wrong shape is refused whole, and writes nothing.
+         */
+        post: operations["sendBulk"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/leases": {
         parameters: {
             query?: never;
@@ -2226,13 +2257,54 @@ export interface components {
         };
         /**
          * @description The result of one write. A deleted aggregate has no `etag` or `body`. If the bodies would
-         *     pass 16 MiB, only each aggregate's last write has `body`.
+         *     pass 16 MiB, only each aggregate's last write has `body`. Under `Prefer: return=minimal` none has.
          */
         TransactionResult: {
             status: number;
             etag?: components["schemas"]["ETag"];
+            /** @description The path of what was created. */
+            location?: string;
             body?: components["schemas"]["Aggregate"];
         };
+        /** @description Requests that succeed or fail each by itself. */
+        Bulk: {
+            requests: components["schemas"]["BulkEntry"][];
+        };
+        /** @description A request, as it would be sent alone. Its headers are members. */
+        BulkEntry: {
+            /** @enum {string} */
+            method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+            /** @example /orders/42 */
+            path: string;
+            if_match?: string;
+            if_none_match?: string;
+            /** @description A key that was used alone is replayed here, and the other way round. */
+            idempotency_key?: string;
+            lease_token?: string;
+            /** @description As the query parameter of a write to an order, which `path` may carry instead. */
+            allow_refund_due?: boolean;
+            body?: components["schemas"]["BulkEntryBody"];
+        };
+        /** @description The body that the entry's route takes. */
+        BulkEntryBody: components["schemas"]["WriteBody"] | components["schemas"]["OrderMerge"] | components["schemas"]["CustomerMerge"] | components["schemas"]["Revert"];
+        /** @description The results of a bulk. */
+        BulkOutcome: {
+            results: components["schemas"]["BulkResult"][];
+        };
+        /** @description What one entry would have got alone. A member with nothing to say is left out. */
+        BulkResult: {
+            status: number;
+            etag?: components["schemas"]["ETag"];
+            /** @description The path of what was created. */
+            location?: string;
+            /** @description True if this is the stored answer to an earlier request with the same key. */
+            replayed?: boolean;
+            /** @description Seconds to wait before trying again. */
+            retry_after?: number;
+            body?: components["schemas"]["BulkResultBody"];
+        };
+        /** @description The whole order or customer, or a problem if `status` is 400 or more. */
+        BulkResultBody: components["schemas"]["Order"] | components["schemas"]["Customer"] | components["schemas"]["Problem"];
         /** @description Writes to one customer's orders. */
         Batch: {
             writes: components["schemas"]["TransactionWrite"][];
@@ -2741,7 +2813,7 @@ export interface components {
                 "application/problem+json": components["schemas"]["Problem"];
             };
         };
-        /** @description `too_large`: the body is over 1 MiB, or 16 MiB for a transaction or batch. */
+        /** @description `too_large`: the body is over 1 MiB, or 16 MiB for a transaction, batch or bulk. */
         TooLarge: {
             headers: {
                 "X-Request-Id": components["headers"]["RequestId"];
@@ -3031,6 +3103,12 @@ export interface components {
          *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
          */
         OnBehalfOf: string;
+        /**
+         * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+         *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+         *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+         */
+        Prefer: string;
     };
     requestBodies: never;
     headers: {
@@ -3040,6 +3118,10 @@ export interface components {
         CacheControl: string;
         /** @description The aggregate's tag, for the next `If-Match`. */
         EntityTag: components["schemas"]["ETag"];
+        /** @description The aggregate's tag, unless it is deleted. */
+        EntityTagIfAny: components["schemas"]["ETag"];
+        /** @description Is `return=minimal` if the request preferred that and the answer follows it. */
+        PreferenceApplied: string;
         /** @description The path of what was created. */
         Location: string;
         /** @description Present if this is the stored answer to an earlier request with the same key. */
@@ -3149,6 +3231,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path?: never;
             cookie?: never;
@@ -3173,7 +3261,7 @@ export interface operations {
             };
         };
         responses: {
-            /** @description The new order, at version 1. */
+            /** @description The new order, at version 1. Under `Prefer: return=minimal` there is no body. */
             201: {
                 headers: {
                     "X-Request-Id": components["headers"]["RequestId"];
@@ -3181,6 +3269,7 @@ export interface operations {
                     "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
                     ETag: components["headers"]["EntityTag"];
                     Location: components["headers"]["Location"];
+                    "Preference-Applied": components["headers"]["PreferenceApplied"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3363,6 +3452,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path: {
                 /**
@@ -3586,6 +3681,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path: {
                 /**
@@ -3672,6 +3773,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path: {
                 /**
@@ -3760,6 +3867,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path: {
                 /**
@@ -3841,6 +3954,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path: {
                 /**
@@ -3932,6 +4051,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path: {
                 /**
@@ -4017,6 +4142,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path: {
                 /**
@@ -4105,6 +4236,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path: {
                 /**
@@ -4197,6 +4334,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path: {
                 /**
@@ -4273,6 +4416,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path: {
                 /**
@@ -4493,6 +4642,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path: {
                 /**
@@ -4572,6 +4727,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path: {
                 /**
@@ -4597,12 +4758,17 @@ export interface operations {
                     "application/json": components["schemas"]["Order"];
                 };
             };
-            /** @description The order is deleted, and its revisions now hold no personal data. */
+            /**
+             * @description The order is deleted, and its revisions now hold no personal data. Or it exists, and
+             *     the request had `Prefer: return=minimal`.
+             */
             204: {
                 headers: {
                     "X-Request-Id": components["headers"]["RequestId"];
                     "Cache-Control": components["headers"]["CacheControl"];
                     "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTagIfAny"];
+                    "Preference-Applied": components["headers"]["PreferenceApplied"];
                     [name: string]: unknown;
                 };
                 content?: never;
@@ -4870,6 +5036,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path?: never;
             cookie?: never;
@@ -4886,7 +5058,7 @@ export interface operations {
             };
         };
         responses: {
-            /** @description The new customer, at version 1. */
+            /** @description The new customer, at version 1. Under `Prefer: return=minimal` there is no body. */
             201: {
                 headers: {
                     "X-Request-Id": components["headers"]["RequestId"];
@@ -4894,6 +5066,7 @@ export interface operations {
                     "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
                     ETag: components["headers"]["EntityTag"];
                     Location: components["headers"]["Location"];
+                    "Preference-Applied": components["headers"]["PreferenceApplied"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -5000,6 +5173,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path: {
                 /**
@@ -5209,6 +5388,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path: {
                 /**
@@ -5289,6 +5474,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path: {
                 /**
@@ -5503,6 +5694,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path: {
                 /**
@@ -5582,6 +5779,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path: {
                 /**
@@ -5607,12 +5810,17 @@ export interface operations {
                     "application/json": components["schemas"]["Customer"];
                 };
             };
-            /** @description The customer is deleted, and its revisions now hold no personal data. */
+            /**
+             * @description The customer is deleted, and its revisions now hold no personal data. Or it exists, and
+             *     the request had `Prefer: return=minimal`.
+             */
             204: {
                 headers: {
                     "X-Request-Id": components["headers"]["RequestId"];
                     "Cache-Control": components["headers"]["CacheControl"];
                     "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    ETag: components["headers"]["EntityTagIfAny"];
+                    "Preference-Applied": components["headers"]["PreferenceApplied"];
                     [name: string]: unknown;
                 };
                 content?: never;
@@ -6055,6 +6263,12 @@ export interface operations {
                  *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
                  */
                 "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
             };
             path?: never;
             cookie?: never;
@@ -6091,6 +6305,7 @@ export interface operations {
                     "X-Request-Id": components["headers"]["RequestId"];
                     "Cache-Control": components["headers"]["CacheControl"];
                     "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    "Preference-Applied": components["headers"]["PreferenceApplied"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -6110,6 +6325,72 @@ export interface operations {
             422: components["responses"]["Invalid"];
             423: components["responses"]["Locked"];
             428: components["responses"]["PreconditionRequired"];
+            500: components["responses"]["Internal"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
+    sendBulk: {
+        parameters: {
+            query?: never;
+            header?: {
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+                 */
+                "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+                /**
+                 * @description With `return=minimal` (RFC 7240), a successful write is answered without the aggregate. A 200
+                 *     becomes 204, a 201 has no body, and the results of a transaction or bulk have no `body`.
+                 *     Reads, problems and dry runs keep their bodies. Other preferences are ignored.
+                 */
+                Prefer?: components["parameters"]["Prefer"];
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                /**
+                 * @example {
+                 *       "requests": [
+                 *         {
+                 *           "method": "PATCH",
+                 *           "path": "/orders/42",
+                 *           "if_match": "\"7.k3x9q2ab\"",
+                 *           "body": {
+                 *             "note": "leave at door"
+                 *           }
+                 *         },
+                 *         {
+                 *           "method": "GET",
+                 *           "path": "/customers/3"
+                 *         }
+                 *       ]
+                 *     }
+                 */
+                "application/json": components["schemas"]["Bulk"];
+            };
+        };
+        responses: {
+            /** @description One result for each entry, in order, whether it succeeded or not. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Preference-Applied": components["headers"]["PreferenceApplied"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BulkOutcome"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["Forbidden"];
+            408: components["responses"]["RequestTimeout"];
+            413: components["responses"]["TooLarge"];
+            415: components["responses"]["UnsupportedMediaType"];
+            422: components["responses"]["Invalid"];
             500: components["responses"]["Internal"];
             503: components["responses"]["Unavailable"];
         };
