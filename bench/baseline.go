@@ -27,7 +27,7 @@ type workload struct {
 var (
 	atEachSize = []workload{
 		{writing, crowd, func(b build) func(*client) error { return b.book.write }},
-		{editingLine, crowd, func(b build) func(*client) error { return b.editLine(b.book) }},
+		{editingLine, crowd, func(b build) func(*client) error { return b.book.editLine(b) }},
 		{reading, crowd, func(b build) func(*client) error { return b.book.read }},
 	}
 	atSmallSize = []workload{
@@ -58,7 +58,7 @@ func compareBuilds(l *lab) error {
 	}
 	trials := slices.Concat(small, big)
 	fmt.Printf("\n%d clients unless stated; medians of %d rounds of %v. Neither build lost an update.\n\n", crowd, *rounds, *duration)
-	printTrials(trials, "× baseline", func(t *trial) *trial { return find(trials, t.workload, baselineBuild) })
+	printTrials(trials, "× baseline")
 	return nil
 }
 
@@ -79,9 +79,11 @@ func (l *lab) compareAt(count int, groups ...[]workload) ([]*trial, error) {
 	for _, group := range groups {
 		var trials []*trial
 		for _, w := range group {
+			var pair []*trial
 			for _, b := range builds {
-				trials = append(trials, &trial{workload: title(w), contender: b.book.name, clients: w.clients, op: w.op(b)})
+				pair = append(pair, b.trial(title(w), b.book.name, httpStyle{}, w.op(b)).withClients(w.clients))
 			}
+			trials = append(trials, against(pair[0], 0, pair...)...)
 		}
 		if trials, err = l.alternate(trials); err != nil {
 			return nil, err
@@ -89,7 +91,7 @@ func (l *lab) compareAt(count int, groups ...[]workload) ([]*trial, error) {
 		timed = append(timed, trials...)
 	}
 	for _, b := range builds {
-		if err := b.book.audit(l); err != nil {
+		if err := l.audit(b.book); err != nil {
 			return nil, err
 		}
 		l.stop(b.pid)

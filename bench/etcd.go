@@ -26,39 +26,41 @@ func serveEtcd(args []string) error {
 	return <-server.Err()
 }
 
-// etcd is called through its own gRPC client. A tag is a key's mod revision.
+// etcd is called through its own gRPC client, which packs concurrent calls into
+// one connection. It stores the order's JSON as opaque bytes: a write sends the
+// whole and gets none back, and nothing is decoded. A tag is a key's mod revision.
 type etcd struct {
 	kv       clientv3.KV
 	document string
 }
 
-func (l *lab) startEtcd(document string, count int) (*ledger, error) {
-	addr := l.freeAddr()
-	if _, err := l.start(addr, nil, os.Args[0], "serve-etcd", filepath.Join(l.dir, "etcd"), addr, l.freeAddr()); err != nil {
-		return nil, err
-	}
-	kv, err := clientv3.New(clientv3.Config{Endpoints: []string{addr}, Context: l.ctx})
-	if err != nil {
-		return nil, err
-	}
-	return l.fill("etcd", etcd{kv, document}, count, "0")
-}
-
-// fill makes the records of a store whose put creates one when given the tag absent.
-func (l *lab) fill(name string, s store, count int, absent string) (*ledger, error) {
-	tags := make([]string, count+1)
-	return newLedger(name, s, tags), forEach(l.ctx, len(tags), 64, func(c *client, i int) (err error) {
-		tags[i], err = s.put(c, i, absent, 0)
-		return err
+func newEtcd(l *lab, document string) *peer {
+	e := &etcd{document: document}
+	p := newPeer("etcd", func(book *ledger) (int, error) {
+		addr := l.freeAddr()
+		pid, err := l.start(addr, nil, os.Args[0], "serve-etcd", filepath.Join(l.dir, "etcd"), addr, l.freeAddr())
+		if err != nil {
+			return 0, err
+		}
+		if e.kv, err = clientv3.New(clientv3.Config{Endpoints: []string{addr}, Context: l.ctx}); err != nil {
+			return 0, err
+		}
+		return pid, book.fill(l, e)
 	})
+	p.trials = append(p.trials, &trial{workload: writing, contender: "etcd, nested Txn 2 × 32", clients: 2, weight: bulkSize, op: e.writeMany(p.book)})
+	return p
 }
 
-func (e etcd) put(c *client, record int, tag string, counter int64) (string, error) {
+// conditionalPut returns the two halves of a write. The tag "" gives revision 0, which is that of a missing key.
+func (e *etcd) conditionalPut(record int, tag string, counter int64) (clientv3.Cmp, clientv3.Op) {
 	key := orderPath(record)
 	revision, _ := strconv.ParseInt(tag, 10, 64)
-	answer, err := e.kv.Txn(c.ctx).
-		If(clientv3.Compare(clientv3.ModRevision(key), "=", revision)).
-		Then(clientv3.OpPut(key, withCounter(e.document, counter))).Commit()
+	return clientv3.Compare(clientv3.ModRevision(key), "=", revision), clientv3.OpPut(key, withCounter(e.document, counter))
+}
+
+func (e *etcd) put(c *client, record int, tag string, counter int64) (string, error) {
+	condition, put := e.conditionalPut(record, tag, counter)
+	answer, err := e.kv.Txn(c.ctx).If(condition).Then(put).Commit()
 	if err != nil {
 		return "", err
 	}
@@ -68,8 +70,31 @@ func (e etcd) put(c *client, record int, tag string, counter int64) (string, err
 	return strconv.FormatInt(answer.Header.Revision, 10), nil
 }
 
+// writeMany is what etcd has that is nearest to /bulk: independent conditional writes, nested in one transaction.
+func (e *etcd) writeMany(book *ledger) func(*client) error {
+	return func(c *client) error {
+		picked, writes := c.pickMany(book.hot(), bulkSize), make([]clientv3.Op, bulkSize)
+		for n, i := range picked {
+			book.counters[i]++
+			condition, put := e.conditionalPut(i, book.tags[i], book.counters[i])
+			writes[n] = clientv3.OpTxn([]clientv3.Cmp{condition}, []clientv3.Op{put}, nil)
+		}
+		answer, err := e.kv.Txn(c.ctx).Then(writes...).Commit()
+		if err != nil {
+			return err
+		}
+		for n, i := range picked {
+			if !answer.Responses[n].GetResponseTxn().Succeeded {
+				return errConflict
+			}
+			book.tags[i] = strconv.FormatInt(answer.Header.Revision, 10)
+		}
+		return nil
+	}
+}
+
 // get is linearizable, which is etcd's default.
-func (e etcd) get(c *client, record int) (string, error) {
+func (e *etcd) get(c *client, record int) (string, error) {
 	answer, err := e.kv.Get(c.ctx, orderPath(record))
 	if err != nil {
 		return "", err

@@ -11,15 +11,13 @@ import (
 	"time"
 )
 
-// Unless a row says otherwise, an HTTP contender is called through the standard library's client.
+// transport serves the clients that are not light.
 var transport = &http.Transport{MaxIdleConnsPerHost: 10_000, DisableCompression: true}
 
 // service is an HTTP server, and how to be let in.
 type service struct {
 	url, authorization string
 	pid                int
-	// direct, if set, replaces the standard library's transport.
-	direct *direct
 	// refused counts the answers that said "overloaded".
 	refused atomic.Int64
 }
@@ -46,10 +44,13 @@ func (s *service) sendOnce(c *client, method, path, body string, headers []strin
 	if body != "" {
 		request.Header["Content-Type"] = []string{"application/json"}
 	}
+	if c.minimal {
+		request.Header["Prefer"] = []string{"return=minimal"}
+	}
 	for i := 0; i < len(headers); i += 2 {
 		request.Header[headers[i]] = headers[i+1 : i+2]
 	}
-	response, err := s.roundTrip(c, request)
+	response, err := c.roundTrip(request)
 	if err != nil {
 		return "", err
 	}
@@ -58,7 +59,7 @@ func (s *service) sendOnce(c *client, method, path, body string, headers []strin
 	switch _, err := c.answer.ReadFrom(response.Body); {
 	case err != nil:
 		return "", err
-	case response.StatusCode == http.StatusPreconditionFailed, response.StatusCode == http.StatusConflict && method == http.MethodPut:
+	case response.StatusCode == http.StatusPreconditionFailed:
 		return "", errConflict
 	case response.StatusCode == http.StatusServiceUnavailable && bytes.Contains(c.answer.Bytes(), []byte("Nothing was written")):
 		return "", errOverloaded
@@ -68,9 +69,9 @@ func (s *service) sendOnce(c *client, method, path, body string, headers []strin
 	return response.Header.Get("Etag"), nil
 }
 
-func (s *service) roundTrip(c *client, request *http.Request) (*http.Response, error) {
-	if s.direct != nil {
-		return s.direct.roundTrip(c, request)
+func (c *client) roundTrip(request *http.Request) (*http.Response, error) {
+	if c.light {
+		return c.direct.roundTrip(request)
 	}
 	return transport.RoundTrip(request)
 }

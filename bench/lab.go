@@ -23,6 +23,8 @@ type lab struct {
 	processes []*exec.Cmd
 	// postgres is the private database of the first Orderlock, which the others share.
 	postgres string
+	// postmaster is the parent of that PostgreSQL's processes.
+	postmaster int
 	// databases counts those made in it, to name the next.
 	databases int
 }

@@ -11,10 +11,17 @@ import (
 
 // store is a contender: records of the same size, each with a counter in its note.
 type store interface {
-	// put sets the counter if the record still has this tag, and returns the next tag.
+	// put sets the counter if the record still has this tag, and returns the next
+	// tag. With the tag "", a document store creates the record.
 	put(c *client, record int, tag string, counter int64) (string, error)
-	// get returns the record's tag, and leaves its JSON in the client's answer.
+	// get returns the record's tag, and leaves its JSON, or at least its note, in the client's answer.
 	get(c *client, record int) (string, error)
+}
+
+// lineStore is a contender whose records have lines.
+type lineStore interface {
+	// setQuantity changes the edited line if the record still has this tag, and returns the next tag.
+	setQuantity(c *client, record int, tag string, quantity int) (string, error)
 }
 
 var (
@@ -28,12 +35,30 @@ type ledger struct {
 	store
 	tags     []string
 	counters []int64
+	// lineEdits counts how often each record's edited line has grown by one.
+	lineEdits []int
 	// The last record is the hot one, which no client picks for its own.
-	hotWrites atomic.Int64
+	hotWrites *atomic.Int64
 }
 
 func newLedger(name string, s store, tags []string) *ledger {
-	return &ledger{name: name, store: s, tags: tags, counters: make([]int64, len(tags))}
+	return &ledger{name, s, tags, make([]int64, len(tags)), make([]int, len(tags)), new(atomic.Int64)}
+}
+
+// through returns the same ledger, with another way to call its store.
+func (l *ledger) through(s store) *ledger {
+	view := *l
+	view.store = s
+	return &view
+}
+
+// fill gives the ledger its store, and creates the records there.
+func (l *ledger) fill(in *lab, s store) error {
+	l.store = s
+	return forEach(in.ctx, len(l.tags), crowd, func(c *client, i int) (err error) {
+		l.tags[i], err = s.put(c, i, "", 0)
+		return err
+	})
 }
 
 func (l *ledger) hot() int { return len(l.tags) - 1 }
@@ -49,14 +74,31 @@ func (l *ledger) writeRecord(c *client, i int) error {
 	return err
 }
 
+// editLine changes a quantity, which rewrites a child row and the totals as well as the root.
+func (l *ledger) editLine(s lineStore) func(*client) error {
+	return func(c *client) (err error) {
+		i := c.pick(l.hot())
+		l.lineEdits[i]++
+		l.tags[i], err = s.setQuantity(c, i, l.tags[i], firstQuantity+l.lineEdits[i])
+		return err
+	}
+}
+
 func (l *ledger) read(c *client) error { return l.readRecord(c, c.pick(l.hot())) }
 
 func (l *ledger) readRecord(c *client, i int) error {
 	tag, err := l.get(c, i)
-	if err == nil && tag != l.tags[i] {
+	if err != nil {
+		return err
+	}
+	return l.checkTag(i, tag)
+}
+
+func (l *ledger) checkTag(i int, tag string) error {
+	if tag != l.tags[i] {
 		return fmt.Errorf("record %d reads as %s, after a write made it %s", i, tag, l.tags[i])
 	}
-	return err
+	return nil
 }
 
 // increment reads the hot record and writes it back with one more, until that succeeds.
@@ -75,19 +117,38 @@ func (l *ledger) increment(c *client) error {
 	}
 }
 
-// audit checks that every acknowledged write is there.
-func (l *ledger) audit(in *lab) error {
-	l.counters[l.hot()] = l.hotWrites.Load()
-	return forEach(in.ctx, len(l.tags), 16, func(c *client, i int) error {
-		if l.counters[i] == 0 {
-			return nil
+// audit checks that every write which the stores acknowledged is there.
+func (l *lab) audit(books ...*ledger) error {
+	for _, book := range books {
+		book.counters[book.hot()] = book.hotWrites.Load()
+		if err := forEach(l.ctx, len(book.tags), crowd, book.auditRecord); err != nil {
+			return err
 		}
-		_, err := l.get(c, i)
-		if stored := counterIn(c.answer.Bytes()); err == nil && stored != l.counters[i] {
-			return fmt.Errorf("%s lost an update: record %d holds %d after %d writes", l.name, i, stored, l.counters[i])
-		}
+	}
+	return nil
+}
+
+func (l *ledger) auditRecord(c *client, i int) error {
+	if l.counters[i] == 0 && l.lineEdits[i] == 0 {
+		return nil
+	}
+	c.light = true
+	if _, err := l.get(c, i); err != nil {
 		return err
-	})
+	}
+	if stored := counterIn(c.answer.Bytes()); stored != l.counters[i] {
+		return fmt.Errorf("%s lost an update: record %d holds %d after %d writes", l.name, i, stored, l.counters[i])
+	}
+	if l.lineEdits[i] > 0 && !bytes.Contains(c.answer.Bytes(), fmt.Appendf(nil, `"quantity":%d,`, firstQuantity+l.lineEdits[i])) {
+		return fmt.Errorf("%s lost an update: record %d lacks the last of %d edits to a line", l.name, i, l.lineEdits[i])
+	}
+	return nil
+}
+
+// setNote stands for an answer that was not JSON, or has been decoded.
+func (c *client) setNote(note string) {
+	c.answer.Reset()
+	c.answer.WriteString(`{"note":"` + note + `"}`)
 }
 
 func counterIn(document []byte) int64 {

@@ -16,9 +16,9 @@ import (
 
 var (
 	program         = flag.String("orderlock", "../bin/orderlock", "the binary to measure")
-	rounds          = flag.Int("rounds", 5, "how often each contender runs, in turn")
-	duration        = flag.Duration("duration", 3*time.Second, "the length of one run")
-	only            = flag.String("only", "", "a regular expression for the workloads to run")
+	rounds          = flag.Int("rounds", 3, "how often each contender runs, in turn")
+	duration        = flag.Duration("duration", 2*time.Second, "the length of one run")
+	only            = flag.String("only", "", "a regular expression for the rows to run, as WORKLOAD/CONTENDER; their yardsticks run too")
 	chart           = flag.String("chart", "", "where to draw the comparison, as SVG")
 	large           = flag.Int("orders", 1_000_000, "the size of the large database, for the scale, baseline and search suites")
 	keptDatabase    = flag.String("database", "", "the URL of a database that the search suite seeds once, and keeps")

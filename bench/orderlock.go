@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -22,16 +21,19 @@ import (
 type orderlock struct {
 	ordersAPI
 	database string
+	// admin is the Authorization of an admin, in the suites that erase.
+	admin string
 }
 
 // startOrderlock starts a server on a new database. The first one runs the
 // private PostgreSQL, as it would for a user.
 func (l *lab) startOrderlock(flags ...string) (o *orderlock, err error) {
 	if l.postgres == "" {
-		if o, err = l.serve(*program, "", flags...); err == nil {
-			l.postgres = o.database
+		if o, err = l.serve(*program, "", flags...); err != nil {
+			return nil, err
 		}
-		return o, err
+		l.postgres = o.database
+		return o, l.sql(l.postgres, `SELECT split_part(pg_read_file('postmaster.pid'), E'\n', 1)::int`, &l.postmaster)
 	}
 	database, err := l.newDatabase()
 	if err != nil {
@@ -116,13 +118,22 @@ func (l *lab) sql(database, statements string, dst ...any) error {
 	return err
 }
 
+const (
+	// firstQuantity is that of each line of a new order.
+	firstQuantity = 2
+	// editedLine is the line whose quantity the workloads change.
+	editedLine = 2
+)
+
+var editedLinePath = "/lines/" + lineID(editedLine)
+
 func lineID(n int) string { return fmt.Sprintf("00000000-0000-4000-8000-%012d", n+1) }
 
 // orderBody returns an order with so many lines and one payment.
 func orderBody(lines int, more string) string {
 	items := make([]string, lines)
 	for i := range items {
-		items[i] = fmt.Sprintf(`{"id":%q,"sku":"A-%d","name":"Mug","quantity":2,"unit_price":1250}`, lineID(i), i)
+		items[i] = fmt.Sprintf(`{"id":%q,"sku":"A-%d","name":"Mug","quantity":%d,"unit_price":1250}`, lineID(i), i, firstQuantity)
 	}
 	return `{"currency":"USD","note":"0","metadata":{"channel":"phone"},"shipping":500,"tax_rate_ppm":88750,` + more +
 		`"lines":[` + strings.Join(items, ",") + `],"payments":[{"kind":"charge","amount":1000,"method":"card"}]}`
@@ -180,40 +191,13 @@ func (o *orderlock) sendStale(c *client, path, tag string) error {
 	return nil
 }
 
-// editLine changes a quantity, which rewrites a child row as well as the root.
-func (o *orderlock) editLine(book *ledger) func(*client) error {
-	line := "/lines/" + lineID(2)
-	edits := make([]int, len(book.tags))
-	return func(c *client) (err error) {
-		i := c.pick(book.hot())
-		edits[i]++
-		book.tags[i], err = o.send(c, http.MethodPatch, orderPath(i)+line, `{"quantity":`+strconv.Itoa(2+edits[i])+`}`, "If-Match", book.tags[i])
-		return err
-	}
+func (o *orderlock) setQuantity(c *client, record int, tag string, quantity int) (string, error) {
+	return o.send(c, http.MethodPatch, orderPath(record)+editedLinePath, quantityBody(quantity), "If-Match", tag)
 }
 
-// transact writes size of the client's own orders in one transaction.
-func (o *orderlock) transact(book *ledger, size int) func(*client) error {
-	return func(c *client) error {
-		own := book.hot() / c.of
-		first, records, entries := c.pick(book.hot())/c.of, make([]int, size), make([]string, size)
-		for n := range records {
-			i := (first+n)%own*c.of + c.index
-			book.counters[i]++
-			records[n] = i
-			entries[n] = `{"method":"PATCH","path":"` + orderPath(i) + `","if_match":` + strconv.Quote(book.tags[i]) +
-				`,"body":` + noteBody(book.counters[i]) + `}`
-		}
-		if _, err := o.send(c, http.MethodPost, "/transactions", writesBody(entries)); err != nil {
-			return err
-		}
-		// Like the other workloads, this one picks out the tags and decodes no order.
-		rest := c.answer.Bytes()
-		for _, i := range records {
-			_, rest, _ = bytes.Cut(rest, []byte(`{"status":200,"etag":"\"`))
-			tag, _, _ := bytes.Cut(rest, []byte(`\`))
-			book.tags[i] = `"` + string(tag) + `"`
-		}
-		return nil
-	}
+func quantityBody(quantity int) string { return `{"quantity":` + strconv.Itoa(quantity) + `}` }
+
+// trial returns a trial of this server by the whole crowd.
+func (o *orderlock) trial(workload, contender string, style httpStyle, op func(*client) error) *trial {
+	return &trial{workload: workload, contender: contender, clients: crowd, style: style, op: op, server: o.pid}
 }

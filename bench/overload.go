@@ -30,9 +30,9 @@ func overload(l *lab) error {
 		if _, err := l.alternate([]*trial{t}); err != nil {
 			return err
 		}
-		m := t.median()
+		m := t.summary()
 		fmt.Printf("| %s | %s | %s | %s | %.0f |\n", grouped(float64(clients)), grouped(m.rate), millis(m.p99),
 			grouped(float64(server.refused.Swap(0))/time.Since(began).Seconds()), peakMB(server.pid))
 	}
-	return book.audit(l)
+	return l.audit(book)
 }

@@ -64,17 +64,17 @@ func (o *plainOrder) scan(row pgx.Row) error {
 		&o.ModifiedBy, &o.ModifiedAt, (*[]byte)(&o.Lines), (*[]byte)(&o.Payments))
 }
 
-func (l *lab) startPlain(count int) (*ledger, error) {
+func (l *lab) startPlain(book *ledger) (pid int, err error) {
 	database, err := l.newDatabase()
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	if err := l.sql(database, fmt.Sprintf(plainSchema, count+1)); err != nil {
-		return nil, err
+	if err := l.sql(database, fmt.Sprintf(plainSchema, len(book.tags))); err != nil {
+		return 0, err
 	}
 	addr := l.freeAddr()
-	_, err = l.start(addr, []string{"DATABASE_URL=" + database}, os.Args[0], "serve-plain", addr)
-	return newLedger("plain recipe", ordersAPI{&service{url: "http://" + addr}}, slices.Repeat([]string{`"1"`}, count+1)), err
+	book.store, book.tags = ordersAPI{&service{url: "http://" + addr}}, slices.Repeat([]string{`"1"`}, len(book.tags))
+	return l.start(addr, []string{"DATABASE_URL=" + database}, os.Args[0], "serve-plain", addr)
 }
 
 func servePlain(args []string) error {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -8,25 +9,37 @@ import (
 	"time"
 )
 
-func find(trials []*trial, workload, contender string) *trial {
-	for _, t := range trials {
-		if t.workload == workload && t.contender == contender {
-			return t
-		}
-	}
-	return nil
-}
+// cpuTitles are the columns that cpuCells fills: microseconds of CPU for each operation, and the idle share of all cores.
+const cpuTitles, cpuRules = " Server, µs | PostgreSQL, µs | Client, µs | Idle |", "--:|--:|--:|--:|"
 
 // printTrials prints a table, with each rate also as a multiple of its yardstick's.
-func printTrials(trials []*trial, ratioTitle string, yardstick func(*trial) *trial) {
-	fmt.Printf("| Workload | Contender | A second | %s | p50, ms | p99, ms |\n|---|---|--:|--:|--:|--:|\n", ratioTitle)
+func printTrials(trials []*trial, ratioTitle string) {
+	fmt.Printf("| Workload | Contender | A second | %s | Floor | p50, ms | p99, ms |%s\n|---|---|--:|--:|---|--:|--:|%s\n", ratioTitle, cpuTitles, cpuRules)
 	for _, t := range trials {
-		m, ratio := t.median(), ""
-		if other := yardstick(t); other != nil {
-			ratio = fmt.Sprintf("%.2f", m.rate/other.median().rate)
-		}
-		fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", t.workload, t.contender, grouped(m.rate), ratio, millis(m.p50), millis(m.p99))
+		s := t.summary()
+		ratio := s.rate / cmp.Or(t.yardstick, t).summary().rate
+		fmt.Printf("| %s | %s | %s | %.2f | %s | %s | %s |%s\n",
+			t.workload, t.contender, grouped(s.rate), ratio, verdict(ratio, t.floor), millis(s.p50), millis(s.p99), cpuCells(s))
 	}
+}
+
+func verdict(ratio, floor float64) string {
+	switch {
+	case floor == 0:
+		return ""
+	case ratio >= floor:
+		return fmt.Sprintf("%.2g, met", floor)
+	default:
+		return fmt.Sprintf("%.2g, NOT met", floor)
+	}
+}
+
+func cpuCells(s sample) string {
+	if s.cpu.total == 0 {
+		return " | | | |"
+	}
+	each := cpuTime{}.plus(1e6/float64(s.operations), s.cpu)
+	return fmt.Sprintf(" %s | %s | %s | %.0f%% |", grouped(each.server), grouped(each.postgres), grouped(each.generator), 100*each.idle/each.total)
 }
 
 func millis(d time.Duration) string {
@@ -43,33 +56,29 @@ func grouped(n float64) string {
 	return fmt.Sprintf("%.0f", n)
 }
 
-// drawChart draws the rates of some workloads as bars, on one scale.
+// drawChart draws the rates of some workloads as bars, each workload on a scale of its own.
 func drawChart(path string, trials []*trial, workloads ...string) error {
 	if path == "" {
 		return nil
 	}
-	var top float64
-	for _, t := range trials {
-		if slices.Contains(workloads, t.workload) {
-			top = max(top, t.median().rate)
-		}
-	}
 	var bars strings.Builder
 	y := 8
 	for _, workload := range workloads {
-		fmt.Fprintf(&bars, "<text x='16' y='%d' font-weight='600'>%s: requests a second, %d clients</text>\n", y+22, workload, crowd)
+		fmt.Fprintf(&bars, "<text x='16' y='%d' font-weight='600'>%s: operations a second, %d in flight</text>\n", y+22, workload, crowd)
 		y += 34
-		for _, t := range trials {
-			if t.workload != workload || strings.Contains(t.contender, ",") { // a variant
-				continue
-			}
-			rate, colour := t.median().rate, "#9aa5b1"
-			if t.contender == "Orderlock" {
+		shown := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.workload != workload })
+		var top float64
+		for _, t := range shown {
+			top = max(top, t.summary().rate)
+		}
+		for _, t := range shown {
+			rate, colour := t.summary().rate, "#9aa5b1"
+			if strings.HasPrefix(t.contender, "Orderlock") {
 				colour = "#2457c5"
 			}
-			width := int(rate / top * 440)
-			fmt.Fprintf(&bars, "<text x='112' y='%d' text-anchor='end'>%s</text><rect x='122' y='%d' width='%d' height='20' rx='3' fill='%s'/><text x='%d' y='%[1]d'>%[7]s</text>\n",
-				y+15, t.contender, y, width, colour, 130+width, grouped(rate))
+			width := int(rate / top * 320)
+			fmt.Fprintf(&bars, "<text x='232' y='%d' text-anchor='end'>%s</text><rect x='242' y='%d' width='%d' height='20' rx='3' fill='%s'/><text x='%d' y='%[1]d'>%[7]s</text>\n",
+				y+15, t.contender, y, width, colour, 250+width, grouped(rate))
 			y += 26
 		}
 	}
