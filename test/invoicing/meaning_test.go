@@ -6,16 +6,6 @@ import (
 	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
-// resolveAll merges a patch on version 1, with one choice for every conflict.
-func resolveAll(c *client, current *response, path string, patch M, side string) *response {
-	conflict := c.Post(path+"/merge", M{"base_etag": "1", "patch": patch}).Want(409, "merge_conflict")
-	choices := M{}
-	for _, conflicting := range apitest.At[[]string](conflict, "conflicts.*.path") {
-		choices[conflicting] = side
-	}
-	return c.Post(path+"/merge", M{"base_etag": "1", "patch": patch, "resolutions": choices}, apitest.IfMatch(current.ETag())).Want(200)
-}
-
 func TestAChosenSideKeepsWhatGivesItsPriceAMeaning(t *testing.T) {
 	_, c := start(t)
 	for name, edits := range map[string][2]M{
@@ -30,7 +20,7 @@ func TestAChosenSideKeepsWhatGivesItsPriceAMeaning(t *testing.T) {
 					taxed := M{"tax_rate_ppm": 190000}
 					base, want := create(c, taxed), create(c, taxed, sides[i])
 					current := c.Patch(base.Location(), sides[0], apitest.IfMatch(base.ETag())).Want(200)
-					resolveAll(c, current, base.Location(), sides[1], side).Has("lines", want.Get("lines")).Has("totals", want.Get("totals"))
+					resolveAll(c, base, current, sides[1], side).Want(200).Has("lines", want.Get("lines")).Has("totals", want.Get("totals"))
 				})
 			}
 		}

@@ -62,15 +62,15 @@ func TestAChosenCurrencyKeepsItsOwnAmounts(t *testing.T) {
 	for _, amounts := range []M{{"rounding": 2}, lines(line(M{"discount": 100}))} {
 		base := create(a)
 		theirs := write(a, base, "PATCH", "", amounts).Want(200)
-		keepYours(a, base, theirs, M{"currency": "JPY"}).Want(200).Has("currency", "JPY").Has("rounding", 0).Has("lines.0.discount", 0)
+		resolveAll(a, base, theirs, M{"currency": "JPY"}, "yours").Want(200).Has("currency", "JPY").Has("rounding", 0).Has("lines.0.discount", 0)
 	}
 }
 
-// keepYours merges a patch that conflicts, and chooses it in every conflict.
-func keepYours(c *client, base, current *response, patch M) *response {
+// resolveAll merges a patch that conflicts, and chooses the same side in every conflict.
+func resolveAll(c *client, base, current *response, patch M, side string) *response {
 	resolutions := M{}
 	for _, path := range apitest.At[[]string](merge(c, base, patch).Want(409, "merge_conflict"), "conflicts.*.path") {
-		resolutions[path] = "yours"
+		resolutions[path] = side
 	}
 	return merge(c.With(at(current)), base, patch, M{"resolutions": resolutions})
 }

@@ -108,7 +108,7 @@ func TestNoResolutionCutsWhatHasShipped(t *testing.T) {
 	for _, patch := range []M{cutToTwo, lines(secondLine)} {
 		base := shippable(a)
 		now := write(a, shipThree(a, base).Want(200), "PATCH", "/lines/"+lineA, M{"quantity": 5}).Want(200)
-		keepYours(a, base, now, patch).Want(409, "rule_violation")
+		resolveAll(a, base, now, patch, "yours").Want(409, "rule_violation")
 		unchanged(a, now)
 	}
 }
