@@ -73,8 +73,9 @@ func RefreshTotals(ctx context.Context, s *store.Store) (more bool, err error) {
 			return err
 		}
 		slices.Sort(ids)
+		ids = slices.Compact(ids)
 		var rows totalsRows
-		if err := s.Stream(ctx, tx.Conn, Kind, slices.Compact(slices.Clone(ids)), func(a aggregate.Aggregate) error {
+		if err := s.Stream(ctx, tx.Conn, Kind, ids, func(a aggregate.Aggregate) error {
 			rows.add(a.(*Order))
 			return nil
 		}); err != nil {
