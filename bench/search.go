@@ -40,9 +40,9 @@ func search(l *lab) error {
 	c := &client{ctx: l.ctx}
 	fmt.Println("\n| Order by | Filters | Searches | Unfiltered page, ms | Median × | Worst × | Over 5 × | Worst search |\n|---|---|--:|--:|--:|--:|--:|---|")
 	for _, by := range []string{"id", "placed_at"} {
-		for _, pairs := range []bool{false, true} {
-			if l.wants("search by "+by, "") {
-				err = cmp.Or(err, o.timeSearches(c, by, pairs))
+		for _, sort := range []string{"asc", "desc"} {
+			if l.wants("search by "+by, sort) {
+				err = cmp.Or(err, o.timeSearches(c, by, sort, false), o.timeSearches(c, by, sort, true))
 			}
 		}
 	}
@@ -96,10 +96,10 @@ func searches(pairs bool) (queries []string) {
 }
 
 // timeSearches prints one row. A search counts with the slower of its first page and one from deep in the list.
-func (o *orderlock) timeSearches(c *client, by string, pairs bool) error {
-	list := "/orders?order_by=" + by
+func (o *orderlock) timeSearches(c *client, by, sort string, pairs bool) error {
+	list := "/orders?order_by=" + by + "&sort=" + sort
 	// The place of the order that is 85% of the way along.
-	deep, err := o.cursorAt(c, list+"&limit=1&placed_from=2026-07-20")
+	deep, err := o.cursorAt(c, list+"&limit=1&"+map[string]string{"asc": "placed_from=2026-07-20", "desc": "placed_before=2024-06-13"}[sort])
 	if err != nil {
 		return err
 	}
@@ -122,7 +122,7 @@ func (o *orderlock) timeSearches(c *client, by string, pairs bool) error {
 	}
 	slices.Sort(ratios)
 	slices.Sort(unfiltered)
-	fmt.Printf("| %s | %s | %d | %s | %.1f | %.1f | %d | `%s` |\n", by, map[bool]string{false: "One", true: "Two"}[pairs], len(ratios),
+	fmt.Printf("| %s, %s | %s | %d | %s | %.1f | %.1f | %d | `%s` |\n", by, sort, map[bool]string{false: "One", true: "Two"}[pairs], len(ratios),
 		millis(unfiltered[len(unfiltered)/2]), ratios[len(ratios)/2], slices.Max(ratios), over, worst)
 	return nil
 }

@@ -52,35 +52,31 @@ LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN octet_length(value) = length(value) THEN upper(left(value, 200) COLLATE "C")
     ELSE upper(normalize(left(value, 200)) COLLATE "und-x-icu") COLLATE "C" END COLLATE "default";
 
+-- This is written as a range, so that an index on fold_case serves it before the prefix is known.
+CREATE FUNCTION has_prefix(value text, prefix text) RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN fold_case(value) ~>=~ fold_case(prefix) AND fold_case(value) ~<~ (fold_case(prefix) || chr(1114111));
+
+-- A customer comes twice if both name and email have it.
+-- +goose StatementBegin
+CREATE FUNCTION customers_with_prefix(prefix text) RETURNS SETOF bigint
+LANGUAGE sql STABLE AS $$
+    SELECT id FROM customers WHERE has_prefix(name, $1) UNION ALL SELECT id FROM customers WHERE has_prefix(email, $1)
+$$;
+-- +goose StatementEnd
+
 CREATE INDEX orders_reference_prefix ON orders (fold_case(reference) text_pattern_ops) WHERE reference <> '';
 CREATE INDEX orders_email_prefix ON orders (fold_case(email) text_pattern_ops) WHERE email <> '';
 CREATE INDEX customers_name_prefix ON customers (fold_case(name) text_pattern_ops);
 CREATE INDEX customers_email_prefix ON customers (fold_case(email) text_pattern_ops);
 CREATE INDEX orders_metadata ON orders USING gin (metadata jsonb_path_ops) WITH (gin_pending_list_limit = 256) WHERE metadata <> '{}';
 -- With the column itself, a search need not visit the table. A script's longer SKU would not fit.
-CREATE INDEX order_lines_sku ON order_lines (tidy(sku), order_id) INCLUDE (sku) WHERE length(sku) <= 200;
+CREATE INDEX order_lines_sku ON order_lines (tidy(sku) COLLATE "C", order_id) INCLUDE (sku) WHERE length(sku) <= 200;
 CREATE INDEX orders_placed ON orders (placed_at, id);
 
--- These two find a range of time by rising or falling id, one block of 8,192 ids at a time.
-CREATE INDEX orders_placed_in_block ON orders ((id >> 13), placed_at) INCLUDE (id);
-CREATE INDEX revisions_modified_in_block ON revisions ((id >> 13), modified_at) INCLUDE (id) WHERE kind = 'order';
-
--- The blocks that hold orders, in sequence from that of one id on. The last row is NULL.
--- +goose StatementBegin
-CREATE FUNCTION order_blocks(start bigint, descending boolean) RETURNS SETOF bigint
-LANGUAGE sql STABLE AS $$
-    WITH RECURSIVE blocks(number) AS (
-        SELECT start >> 13
-        UNION ALL
-        SELECT (
-            SELECT o.id >> 13 FROM orders o
-            WHERE CASE WHEN descending THEN o.id < (b.number << 13) ELSE o.id > ((b.number << 13) | 8191) END
-            ORDER BY CASE WHEN descending THEN o.id END DESC, o.id LIMIT 1)
-        FROM blocks b WHERE b.number IS NOT NULL
-    )
-    SELECT number FROM blocks
-$$;
--- +goose StatementEnd
+-- These two find a range of time by rising or falling id, one block of 4,096 ids at a time.
+CREATE INDEX orders_placed_in_block ON orders ((id >> 12), placed_at) INCLUDE (id);
+CREATE INDEX revisions_modified_in_block ON revisions ((id >> 12), modified_at) INCLUDE (id) WHERE kind = 'order';
 
 -- The index on metadata needs a bitmap scan, which the server otherwise turns off.
 -- +goose StatementBegin
@@ -126,5 +122,5 @@ CREATE INDEX feed_reached ON feed (reached_at, position);
 -- +goose Down
 -- This only clears the way for the earlier migrations. To go back, restore a backup.
 DROP TABLE order_totals, stale_totals;
-DROP FUNCTION mark_totals_stale, fold_case, order_blocks, orders_with_metadata, customer_named CASCADE;
+DROP FUNCTION mark_totals_stale, fold_case, has_prefix, customers_with_prefix, orders_with_metadata, customer_named CASCADE;
 DROP INDEX order_lines_sku;

@@ -59,12 +59,9 @@ UPDATE customers SET leased_until = last_lease_ends('customer', id) WHERE id = A
 -- name: ListCustomers :many
 -- Planned afresh each time, so that the unused filters and direction drop out.
 SELECT ARRAY[id, version]::bigint[] FROM customers
-WHERE customers.id > @above AND customers.id < @below
+WHERE customers.id > @above AND customers.id <= @through
   AND (@email::text = '' OR fold_case(customers.email) = fold_case(@email::text))
-  AND (@prefix::text = '' OR customers.id IN (
-    SELECT c.id FROM customers c WHERE fold_case(c.name) ~>=~ fold_case(@prefix::text) AND fold_case(c.name) ~<~ (fold_case(@prefix::text) || chr(1114111))
-    UNION ALL
-    SELECT c.id FROM customers c WHERE fold_case(c.email) ~>=~ fold_case(@prefix::text) AND fold_case(c.email) ~<~ (fold_case(@prefix::text) || chr(1114111))))
+  AND (@prefix::text = '' OR customers.id IN (SELECT customers_with_prefix FROM customers_with_prefix(@prefix::text)))
 ORDER BY CASE WHEN @descending::boolean THEN id END DESC, id
 LIMIT @row_limit::bigint;
 

@@ -42,7 +42,7 @@ LIMIT @row_limit::bigint;
 
 -- name: ListLeases :many
 SELECT * FROM leases
-WHERE id > @above AND id < @below AND expires_at > statement_timestamp()
+WHERE id > @above AND id <= @through AND expires_at > statement_timestamp()
   AND (@resource_id::bigint = 0 OR (resource_id = @resource_id AND kind::text = @kind::text))
   AND (@holder::text = '' OR holder = @holder)
   AND (@lease_group::text = '' OR "group" = @lease_group)
@@ -51,6 +51,6 @@ LIMIT @row_limit::bigint;
 
 -- name: ListLeaseEvents :many
 SELECT id, lease_id, action, mode, holder, actor, at FROM lease_events
-WHERE resource_id = @resource_id AND kind = sqlc.arg(kind)::text::aggregate_kind AND id > @above AND id < @below
+WHERE resource_id = @resource_id AND kind = sqlc.arg(kind)::text::aggregate_kind AND id > @above AND id <= @through
 ORDER BY CASE WHEN @descending::boolean THEN id END DESC, id
 LIMIT @row_limit::bigint;

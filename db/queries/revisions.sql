@@ -42,7 +42,7 @@ FROM (
     SELECT *, sum(octet_length(paths)) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
     FROM (
         SELECT r.kind, r.id, r.version, r.tag, r.action, r.modified_by, r.modified_via, r.modified_at, r.paths FROM revisions r
-        WHERE r.id = @id AND r.kind = sqlc.arg(kind)::text::aggregate_kind AND r.version > @above AND r.version < @below
+        WHERE r.id = @id AND r.kind = sqlc.arg(kind)::text::aggregate_kind AND r.version > @above AND r.version <= @through
         ORDER BY CASE WHEN @descending::boolean THEN r.version END DESC, r.version
         LIMIT @row_limit::bigint
     ) AS page

@@ -25,7 +25,7 @@ SELECT record_send(ROW(
 FROM tickets WHERE id = ANY (@ids::bigint[]);
 
 -- name: ListTickets :many
-SELECT ARRAY[id, version]::bigint[] FROM tickets WHERE id > @above AND id < @below
+SELECT ARRAY[id, version]::bigint[] FROM tickets WHERE id > @above AND id <= @through
 ORDER BY CASE WHEN @descending::boolean THEN id END DESC, id LIMIT @row_limit::bigint;
 
 -- name: LockTickets :exec

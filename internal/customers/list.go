@@ -21,7 +21,7 @@ type Filter struct {
 func List(ctx context.Context, s *store.Store, filter Filter, page paging.Page) (paging.List[jsontext.Value], error) {
 	w := page.Window()
 	named, err := customersql.New(s.DB.Searches).ListCustomers(ctx, customersql.ListCustomersParams{
-		Email: filter.Email, Prefix: filter.Prefix, Above: w.Above, Below: w.Below, Descending: w.Descending, RowLimit: w.Limit,
+		Email: filter.Email, Prefix: filter.Prefix, Above: w.Above, Through: w.Through, Descending: w.Descending, RowLimit: w.Limit,
 	})
 	if err != nil {
 		return paging.List[jsontext.Value]{}, err

@@ -137,7 +137,7 @@ func (q *Queries) ListExpiredLeases(ctx context.Context, resourceID int64, rowLi
 
 const listLeaseEvents = `-- name: ListLeaseEvents :many
 SELECT id, lease_id, action, mode, holder, actor, at FROM lease_events
-WHERE resource_id = $1 AND kind = $2::text::aggregate_kind AND id > $3 AND id < $4
+WHERE resource_id = $1 AND kind = $2::text::aggregate_kind AND id > $3 AND id <= $4
 ORDER BY CASE WHEN $5::boolean THEN id END DESC, id
 LIMIT $6::bigint
 `
@@ -146,7 +146,7 @@ type ListLeaseEventsParams struct {
 	ResourceID int64
 	Kind       string
 	Above      int64
-	Below      int64
+	Through    int64
 	Descending bool
 	RowLimit   int64
 }
@@ -166,7 +166,7 @@ func (q *Queries) ListLeaseEvents(ctx context.Context, arg ListLeaseEventsParams
 		arg.ResourceID,
 		arg.Kind,
 		arg.Above,
-		arg.Below,
+		arg.Through,
 		arg.Descending,
 		arg.RowLimit,
 	)
@@ -198,7 +198,7 @@ func (q *Queries) ListLeaseEvents(ctx context.Context, arg ListLeaseEventsParams
 
 const listLeases = `-- name: ListLeases :many
 SELECT id, kind, resource_id, mode, holder, token, "group", ttl_seconds, acquired_at, expires_at, via FROM leases
-WHERE id > $1 AND id < $2 AND expires_at > statement_timestamp()
+WHERE id > $1 AND id <= $2 AND expires_at > statement_timestamp()
   AND ($3::bigint = 0 OR (resource_id = $3 AND kind::text = $4::text))
   AND ($5::text = '' OR holder = $5)
   AND ($6::text = '' OR "group" = $6)
@@ -208,7 +208,7 @@ LIMIT $8::bigint
 
 type ListLeasesParams struct {
 	Above      int64
-	Below      int64
+	Through    int64
 	ResourceID int64
 	Kind       string
 	Holder     string
@@ -220,7 +220,7 @@ type ListLeasesParams struct {
 func (q *Queries) ListLeases(ctx context.Context, arg ListLeasesParams) ([]Lease, error) {
 	rows, err := q.db.Query(ctx, listLeases,
 		arg.Above,
-		arg.Below,
+		arg.Through,
 		arg.ResourceID,
 		arg.Kind,
 		arg.Holder,

@@ -165,7 +165,7 @@ FROM (
     SELECT kind, id, version, tag, action, modified_by, modified_via, modified_at, paths, sum(octet_length(paths)) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
     FROM (
         SELECT r.kind, r.id, r.version, r.tag, r.action, r.modified_by, r.modified_via, r.modified_at, r.paths FROM revisions r
-        WHERE r.id = $1 AND r.kind = $2::text::aggregate_kind AND r.version > $3 AND r.version < $4
+        WHERE r.id = $1 AND r.kind = $2::text::aggregate_kind AND r.version > $3 AND r.version <= $4
         ORDER BY CASE WHEN $5::boolean THEN r.version END DESC, r.version
         LIMIT $6::bigint
     ) AS page
@@ -177,7 +177,7 @@ type ListRevisionsParams struct {
 	ID         int64
 	Kind       string
 	Above      int64
-	Below      int64
+	Through    int64
 	Descending bool
 	RowLimit   int64
 	ByteLimit  int64
@@ -201,7 +201,7 @@ func (q *Queries) ListRevisions(ctx context.Context, arg ListRevisionsParams) ([
 		arg.ID,
 		arg.Kind,
 		arg.Above,
-		arg.Below,
+		arg.Through,
 		arg.Descending,
 		arg.RowLimit,
 		arg.ByteLimit,

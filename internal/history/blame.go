@@ -65,10 +65,10 @@ func addedRows(from, to aggregate.Aggregate) map[string]aggregate.Change {
 // search shows it the revisions after from, up to to, until it has what it wants.
 func (h *History) search(ctx context.Context, search *authorSearch, key aggregate.Key, from, to int64) error {
 	w := paging.Window{
-		Above: max(from, to-maxBlameVersions), Below: to + 1,
+		Above: max(from, to-maxBlameVersions), Through: to,
 		Descending: true, Limit: firstBlamePage,
 	}
-	for len(search.wanted) > 0 && w.Below > w.Above+1 {
+	for len(search.wanted) > 0 && w.Through > w.Above {
 		page, _, err := h.revisions(ctx, key, w)
 		if err != nil || len(page) == 0 {
 			return err
@@ -79,7 +79,7 @@ func (h *History) search(ctx context.Context, search *authorSearch, key aggregat
 				return err
 			}
 			search.see(paths, r.Modifier)
-			w.Below = r.Version
+			w.Through = r.Version - 1
 		}
 		w.Limit = min(int64(len(page))*4, maxBlamePage)
 	}

@@ -93,7 +93,7 @@ func notFound(key aggregate.Key) *problem.Problem {
 
 // last returns an aggregate's newest revision, which is empty if it has none.
 func (h *History) last(ctx context.Context, key aggregate.Key) (Revision, error) {
-	revisions, _, err := h.revisions(ctx, key, paging.Window{Below: math.MaxInt64, Limit: 1, Descending: true})
+	revisions, _, err := h.revisions(ctx, key, paging.Window{Through: math.MaxInt64, Limit: 1, Descending: true})
 	if len(revisions) == 0 {
 		return Revision{}, err
 	}
@@ -103,7 +103,7 @@ func (h *History) last(ctx context.Context, key aggregate.Key) (Revision, error)
 // revisions returns those in the window, and whether it stopped early to bound their bytes.
 func (h *History) revisions(ctx context.Context, key aggregate.Key, w paging.Window) (_ []Revision, short bool, err error) {
 	rows, err := h.db.Searches.ListRevisions(ctx, dbsqlc.ListRevisionsParams{
-		Kind: key.Kind.Name, ID: key.ID, Above: w.Above, Below: w.Below, Descending: w.Descending, RowLimit: w.Limit,
+		Kind: key.Kind.Name, ID: key.ID, Above: w.Above, Through: w.Through, Descending: w.Descending, RowLimit: w.Limit,
 		ByteLimit: paging.MaxBytes,
 	})
 	if err != nil {

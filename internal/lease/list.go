@@ -48,7 +48,7 @@ func (m *Manager) List(ctx context.Context, filter Filter, page paging.Page) (pa
 
 func (m *Manager) list(ctx context.Context, filter Filter, w paging.Window) ([]*Lease, error) {
 	params := dbsqlc.ListLeasesParams{
-		Holder: filter.Holder, LeaseGroup: filter.Group, Above: w.Above, Below: w.Below, Descending: w.Descending, RowLimit: w.Limit,
+		Holder: filter.Holder, LeaseGroup: filter.Group, Above: w.Above, Through: w.Through, Descending: w.Descending, RowLimit: w.Limit,
 	}
 	if filter.Key.ID != 0 {
 		params.Kind, params.ResourceID = filter.Key.Kind.Name, filter.Key.ID
@@ -68,7 +68,7 @@ func (m *Manager) Events(ctx context.Context, key aggregate.Key, page paging.Pag
 	}
 	w := page.Window()
 	rows, err := m.Store.DB.Searches.ListLeaseEvents(ctx, dbsqlc.ListLeaseEventsParams{
-		Kind: key.Kind.Name, ResourceID: key.ID, Above: w.Above, Below: w.Below, Descending: w.Descending, RowLimit: w.Limit,
+		Kind: key.Kind.Name, ResourceID: key.ID, Above: w.Above, Through: w.Through, Descending: w.Descending, RowLimit: w.Limit,
 	})
 	events := lists.Map(rows, func(row dbsqlc.ListLeaseEventsRow) Event {
 		row.At = row.At.UTC()

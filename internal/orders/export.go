@@ -43,7 +43,7 @@ func Export(ctx context.Context, s *store.Store, filter Filter, page paging.Page
 			if err != nil || len(found) == 0 {
 				return err
 			}
-			if err := s.Stream(ctx, conn, Kind, lists.Map(found, func(m match) int64 { return m.ID }), func(a aggregate.Aggregate) error {
+			if err := s.Stream(ctx, conn, Kind, lists.Map(found, func(m match) int64 { return m.id }), func(a aggregate.Aggregate) error {
 				if o := a.(*Order); filter.passesDerived(o) {
 					return write(o)
 				}

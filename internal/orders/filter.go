@@ -1,15 +1,11 @@
 package orders
 
 import (
-	"cmp"
-	"context"
 	"slices"
 	"time"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
-	"github.com/orderlock/orderlock/internal/lists"
 	"github.com/orderlock/orderlock/internal/orders/ordersql"
-	"github.com/orderlock/orderlock/internal/paging"
 )
 
 // Filter narrows a list of orders. Start from AllOrders. Its text must be tidy.
@@ -32,78 +28,15 @@ func AllOrders() Filter {
 	return Filter{PlacedFrom: distantPast, PlacedBefore: distantFuture, ModifiedFrom: distantPast}
 }
 
-// onlyPlaced reports whether the filter asks for nothing but a range of placed_at.
-func (f *Filter) onlyPlaced() bool {
-	rest := *f
-	rest.PlacedFrom, rest.PlacedBefore = distantPast, distantFuture
-	return len(rest.indexes(nil)) == 0
-}
-
 // passesDerived checks what SQL cannot know of an order whose totals are stale.
 func (f *Filter) passesDerived(o *Order) bool {
 	return len(f.PaymentStatuses) == 0 || slices.Contains(f.PaymentStatuses, o.PaymentStatus)
 }
 
-// keep returns those of the candidates that pass, in their sequence, up to a limit.
-func (f *Filter) keep(ctx context.Context, q *ordersql.Queries, candidates []int64, limit int) ([]match, error) {
-	if len(candidates) == 0 {
-		return nil, nil
-	}
-	rows, err := q.MatchOrders(ctx, ordersql.MatchOrdersParams{
-		Candidates: candidates, RowLimit: int64(limit), Statuses: f.Statuses, PaymentStatuses: f.PaymentStatuses,
-		CustomerID: f.CustomerID, Reference: f.Reference, Sku: f.SKU, Metadata: string(cmp.Or(f.Metadata, "{}")), Prefix: f.Prefix,
-		PlacedFrom: f.PlacedFrom, PlacedBefore: f.PlacedBefore, ModifiedFrom: f.ModifiedFrom,
-	})
-	return lists.Map(rows, func(row ordersql.MatchOrdersRow) match { return match(row) }), err
-}
-
-// index gives the ids of the orders that may pass one part of a filter.
-type index struct {
-	// ids gives the first ones in the window. It may give more than the limit, and one id several times.
-	ids func(context.Context, paging.Window) ([]int64, error)
-	// unordered says that it gives any ids instead, and so is of use only if they are all within the limit.
-	unordered bool
-	// slow says that it may go through all its ids to give a few.
-	slow bool
-
-	// all holds the ids of an unordered index, once it has given them all. Until then they are more than exceeds.
-	all     []int64
-	exceeds int
-}
-
-// indexes returns one for each part of the filter that is in use, the quickest first.
-func (f *Filter) indexes(q *ordersql.Queries) (used []index) {
-	add := func(inUse bool, i index) {
-		if inUse {
-			used = append(used, i)
-		}
-	}
-	add(f.Reference != "", gathered(q.GatherOrdersByReference, f.Reference, false))
-	add(f.CustomerID != 0, inWindow(q.ListOrdersByCustomer, f.CustomerID))
-	add(f.SKU != "", inWindow(q.ListOrdersBySKU, f.SKU))
-	add(len(f.Statuses) > 0, inWindow(q.ListOrdersByStatus, f.Statuses))
-	add(len(f.PaymentStatuses) > 0, inWindow(q.ListOrdersByPaymentStatus, f.PaymentStatuses))
-	add(f.Prefix != "", gathered(q.GatherOrdersByPrefix, f.Prefix, false))
-	add(f.PlacedFrom.After(distantPast) || f.PlacedBefore.Before(distantFuture), inBlocks(q, false, f.PlacedFrom, f.PlacedBefore))
-	add(f.ModifiedFrom.After(distantPast), inBlocks(q, true, f.ModifiedFrom, distantFuture))
-	add(f.Metadata != "", gathered(q.GatherOrdersByMetadata, string(f.Metadata), true))
-	return used
-}
-
-func inWindow[T any](query func(ctx context.Context, wanted T, above, below int64, descending bool, limit int64) ([]int64, error), wanted T) index {
-	return index{ids: func(ctx context.Context, w paging.Window) ([]int64, error) {
-		return query(ctx, wanted, w.Above, w.Below, w.Descending, w.Limit)
-	}}
-}
-
-func gathered(query func(ctx context.Context, wanted string, limit int64) ([]int64, error), wanted string, slow bool) index {
-	return index{unordered: true, slow: slow, ids: func(ctx context.Context, w paging.Window) ([]int64, error) { return query(ctx, wanted, w.Limit) }}
-}
-
-func inBlocks(q *ordersql.Queries, modified bool, earliest, before time.Time) index {
-	return index{ids: func(ctx context.Context, w paging.Window) ([]int64, error) {
-		return q.ListOrdersByTime(ctx, ordersql.ListOrdersByTimeParams{
-			Modified: modified, Earliest: earliest, Before: before, Above: w.Above, Below: w.Below, Descending: w.Descending, RowLimit: w.Limit,
-		})
-	}}
+// addTo completes the arguments of the query that checks orders.
+func (f *Filter) addTo(arg ordersql.CheckOrdersParams) ordersql.CheckOrdersParams {
+	arg.Statuses, arg.PaymentStatuses, arg.CustomerID = f.Statuses, f.PaymentStatuses, f.CustomerID
+	arg.Reference, arg.Sku, arg.Metadata, arg.Prefix = f.Reference, f.SKU, string(f.Metadata), f.Prefix
+	arg.PlacedFrom, arg.PlacedBefore, arg.ModifiedFrom = f.PlacedFrom, f.PlacedBefore, f.ModifiedFrom
+	return arg
 }

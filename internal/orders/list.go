@@ -24,7 +24,7 @@ func List(ctx context.Context, s *store.Store, filter Filter, page paging.Page) 
 			return listing.List, err
 		}
 		full := false
-		err = s.EachVersion(ctx, s.DB.Lookups, Kind, lists.Map(found, func(m match) []int64 { return []int64{m.ID, m.Version} }),
+		err = s.EachVersion(ctx, s.DB.Lookups, Kind, lists.Map(found, func(m match) []int64 { return []int64{m.id, m.version} }),
 			func(version *aggregate.Snapshot) (more bool) {
 				o := version.Value.(*Order)
 				if filter.passesDerived(o) {

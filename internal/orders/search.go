@@ -5,7 +5,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/orderlock/orderlock/internal/lists"
 	"github.com/orderlock/orderlock/internal/orders/ordersql"
 	"github.com/orderlock/orderlock/internal/paging"
 	"github.com/orderlock/orderlock/internal/postgres"
@@ -15,27 +14,34 @@ import (
 //
 // One query with every filter would leave the choice of an index to the planner, which takes
 // matches to be spread evenly. They are not: the drafts, and last month's orders, all have
-// high ids. So a search works in rounds, each of which checks some candidates against all
-// the filters. search_by_id.go and search_by_time.go say where the candidates come from.
+// high ids. So a search works in rounds, each of which checks some orders against all
+// the filters. search_by_id.go and search_by_time.go say which orders those are.
 type search struct {
-	filter            Filter
-	descending        bool
-	lookups, searches *ordersql.Queries
-	// round looks further, for so many more matches.
-	round func(ctx context.Context, wanted int) error
+	*source
+	filter             Filter
+	byTime, descending bool
 
 	// at is how far the search has looked. Its id is 0 at first.
 	at   place
 	done bool
-	// found holds the matches up to at that next has yet to return.
-	found []match
-	// size is the most candidates that a round has.
+	// size is the most orders that the next round checks.
 	size int
-	// poor says that a round has had few matches among its candidates.
-	poor bool
+
+	// indexes serve a search by id.
+	indexes []index
+	// sparse tells a search by time that its last round found few matches.
+	sparse bool
 }
 
 const maxRound = 16 << 10
+
+// source is where the searches of one request read.
+type source struct {
+	// lookups keeps its plans. searches plans each query anew, which a choice of direction in ORDER BY needs.
+	lookups, searches *ordersql.Queries
+	// blocks is filled in by blocksInUse.
+	blocks []int64
+}
 
 // place is a place in a list of orders.
 type place struct {
@@ -43,61 +49,82 @@ type place struct {
 	id       int64
 }
 
-type match ordersql.ListOrdersRow
-
-func (m match) place() place { return place{m.PlacedAt, m.ID} }
+type match struct {
+	place
+	version int64
+}
 
 func newSearch(lookups, searches postgres.Conn, filter Filter, page paging.Page) *search {
-	s := &search{
-		filter: filter, descending: page.Descending, lookups: ordersql.New(lookups), searches: ordersql.New(searches),
-		at: place{time.UnixMicro(page.AfterRank), page.After},
+	return &search{
+		source: &source{lookups: ordersql.New(lookups), searches: ordersql.New(searches)},
+		filter: filter, byTime: page.Ranked, descending: page.Descending, at: place{time.UnixMicro(page.AfterRank), page.After},
 	}
-	if page.Ranked {
-		return s.byTime()
-	}
-	return s.byID()
+}
+
+// subsearch returns another search in the same direction, by id, from the order after this one.
+func (s *search) subsearch(filter Filter, after int64) *search {
+	return &search{source: s.source, filter: filter, descending: s.descending, at: place{id: after}}
 }
 
 // next returns so many further matches, or fewer at the end.
-func (s *search) next(ctx context.Context, count int) ([]match, error) {
-	for len(s.found) < count && !s.done {
-		if err := s.round(ctx, count-len(s.found)); err != nil {
+func (s *search) next(ctx context.Context, count int) (found []match, err error) {
+	round := s.roundByID
+	if s.byTime {
+		round = s.roundByTime
+	}
+	for len(found) < count && !s.done {
+		matches, err := round(ctx, count-len(found))
+		if err != nil {
 			return nil, err
 		}
+		found = append(found, matches...)
 	}
-	found := s.found[:min(count, len(s.found))]
-	s.found = s.found[len(found):]
 	return found, nil
 }
 
-// take accepts the answer of a query that has no other filter than the search's, and had this limit.
-func (s *search) take(matches []match, limit int) {
-	if s.found, s.done = append(s.found, matches...), len(matches) < limit; !s.done {
-		s.at = matches[limit-1].place()
+// walk checks the next orders of the list, without the help of any filter's index.
+func (s *search) walk(ctx context.Context, wanted int) ([]match, error) {
+	w := s.window()
+	above, through := place{id: w.Above}, place{id: w.Through}
+	if s.byTime {
+		above, through = s.timeBounds()
 	}
+	return s.check(ctx, ordersql.CheckOrdersParams{
+		WalkLength: int64(s.size), ByTime: s.byTime, Descending: s.descending,
+		AboveTime: above.placedAt, Above: above.id, ThroughTime: through.placedAt, Through: through.id,
+	}, place{}, wanted)
 }
 
-// check keeps the candidates that match. There are no others up to reach, whose id is 0 for the end of the list.
-func (s *search) check(ctx context.Context, candidates []int64, reach place, wanted int) error {
-	matches, err := s.filter.keep(ctx, s.lookups, candidates, wanted)
-	if missing := wanted - len(matches); missing == 0 {
-		reach = matches[wanted-1].place()
-	} else {
-		s.poor = s.poor || len(matches)*50 < s.size
+// check returns the first matches among the orders that arg names, and moves the search past them. If they
+// are fewer than wanted, it moves to the end of the walk, or else to reach, whose id is 0 for the end of the list.
+func (s *search) check(ctx context.Context, arg ordersql.CheckOrdersParams, reach place, wanted int) (matches []match, err error) {
+	var rows []ordersql.CheckOrdersRow
+	if len(arg.Candidates) > 0 || arg.WalkLength > 0 {
+		arg.RowLimit = int64(wanted)
+		if rows, err = s.lookups.CheckOrders(ctx, s.filter.addTo(arg)); err != nil {
+			return nil, err
+		}
+	}
+	for i, row := range rows {
+		here := place{row.PlacedAt, row.ID}
+		if row.Passes {
+			matches = append(matches, match{here, row.Version})
+		}
+		if row.EndsWalk || i+1 == wanted {
+			reach = here
+		}
+	}
+	s.at, s.done = reach, reach.id == 0
+	if missing := wanted - len(matches); missing > 0 {
 		// The next round is as large as this one suggests, with some to spare.
-		s.size = min(s.size*missing*3/2/(len(matches)+1), 8*s.size, maxRound)
+		s.size = min(2*s.size*missing/(len(matches)+1), 8*s.size, maxRound)
 	}
-	s.found, s.at, s.done = append(s.found, matches...), reach, reach.id == 0
-	return err
+	return matches, nil
 }
 
-// checkWalked is check for the next orders of the list, when no index can narrow them.
-func (s *search) checkWalked(ctx context.Context, next []match, wanted int) error {
-	var reach place
-	if len(next) == s.size {
-		reach = next[s.size-1].place()
-	}
-	return s.check(ctx, lists.Map(next, func(m match) int64 { return m.ID }), reach, wanted)
+// window returns the ids that a search by id has yet to look at, and the size of the round.
+func (s *search) window() paging.Window {
+	return paging.Page{After: s.at.id, Limit: s.size - 1, Descending: s.descending}.Window()
 }
 
 func (s *search) compare(a, b place) int {

@@ -30,19 +30,20 @@ type List[T any] struct {
 	Next, NextRank int64
 }
 
-// Window is a page as queries take it: at most Limit of the keys between two bounds.
+// Window is a page as queries take it: at most Limit of the keys that are greater
+// than Above and not greater than Through. So the largest key, too, can be in one.
 type Window struct {
-	Above, Below, Limit int64
-	Descending          bool
+	Above, Through, Limit int64
+	Descending            bool
 }
 
 // Window asks for one row more than the page holds, to learn whether it is the last.
 func (p Page) Window() Window {
-	w := Window{Below: math.MaxInt64, Limit: int64(p.Limit) + 1, Descending: p.Descending}
+	w := Window{Through: math.MaxInt64, Limit: int64(p.Limit) + 1, Descending: p.Descending}
 	if !p.Descending {
 		w.Above = p.After
 	} else if p.After > 0 {
-		w.Below = p.After
+		w.Through = p.After - 1
 	}
 	return w
 }

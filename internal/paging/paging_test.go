@@ -1,6 +1,7 @@
 package paging_test
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -10,7 +11,7 @@ import (
 // query does what the SQL does with a window, and stops early after most rows.
 func query(keys []int64, w paging.Window, most int) (rows []int64, short bool) {
 	for _, key := range keys {
-		if w.Above < key && key < w.Below && len(rows) < int(w.Limit) {
+		if w.Above < key && key <= w.Through && len(rows) < int(w.Limit) {
 			rows = append(rows, key)
 		}
 	}
@@ -28,6 +29,7 @@ func TestPagesHoldEveryKeyOnce(t *testing.T) {
 		{"a last page that is full", []int64{1, 2, 5, 9}, paging.Page{Limit: 2}, 9, 2},
 		{"a last page that is not", []int64{1, 2, 5}, paging.Page{Limit: 2}, 9, 2},
 		{"descending", []int64{9, 5, 2, 1}, paging.Page{Limit: 1, Descending: true}, 9, 4},
+		{"the largest key", []int64{1, math.MaxInt64 - 1, math.MaxInt64}, paging.Page{Limit: 1}, 9, 3},
 		{"pages that their bytes cut short", []int64{1, 2, 5}, paging.Page{Limit: 9}, 1, 3},
 	} {
 		t.Run(c.name, func(t *testing.T) {

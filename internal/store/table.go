@@ -43,7 +43,7 @@ type Queries struct {
 	// Without Confirm, which is only quicker, cached versions are loaded again.
 	Load, Confirm func(ctx context.Context, ids []int64) ([][]byte, error)
 	// List, if the kind has no list of its own, gives an id and a version for each aggregate in a window.
-	List func(ctx context.Context, above, below int64, descending bool, limit int64) ([][]int64, error)
+	List func(ctx context.Context, above, through int64, descending bool, limit int64) ([][]int64, error)
 
 	// EverAbout, for a kind that has a subject, gives by rising id those that name this one in any version.
 	EverAbout func(ctx context.Context, subject int64) ([]int64, error)

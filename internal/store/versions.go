@@ -47,7 +47,7 @@ var errEnough = errors.New("the visitor wants no more")
 // List returns a page of all aggregates of a kind.
 func (s *Store) List(ctx context.Context, kind *aggregate.Kind, page paging.Page) (paging.List[jsontext.Value], error) {
 	w := page.Window()
-	named, err := s.Queries(kind, s.DB.Searches).List(ctx, w.Above, w.Below, w.Descending, w.Limit)
+	named, err := s.Queries(kind, s.DB.Searches).List(ctx, w.Above, w.Through, w.Descending, w.Limit)
 	if err != nil {
 		return paging.List[jsontext.Value]{}, err
 	}

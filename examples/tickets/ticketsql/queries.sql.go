@@ -82,14 +82,14 @@ func (q *Queries) InsertTickets(ctx context.Context, objects string) ([]int64, e
 }
 
 const listTickets = `-- name: ListTickets :many
-SELECT ARRAY[id, version]::bigint[] FROM tickets WHERE id > $1 AND id < $2
+SELECT ARRAY[id, version]::bigint[] FROM tickets WHERE id > $1 AND id <= $2
 ORDER BY CASE WHEN $3::boolean THEN id END DESC, id LIMIT $4::bigint
 `
 
-func (q *Queries) ListTickets(ctx context.Context, above int64, below int64, descending bool, rowLimit int64) ([][]int64, error) {
+func (q *Queries) ListTickets(ctx context.Context, above int64, through int64, descending bool, rowLimit int64) ([][]int64, error) {
 	rows, err := q.db.Query(ctx, listTickets,
 		above,
-		below,
+		through,
 		descending,
 		rowLimit,
 	)

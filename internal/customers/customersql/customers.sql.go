@@ -111,19 +111,16 @@ func (q *Queries) InsertCustomers(ctx context.Context, objects string) ([]int64,
 
 const listCustomers = `-- name: ListCustomers :many
 SELECT ARRAY[id, version]::bigint[] FROM customers
-WHERE customers.id > $1 AND customers.id < $2
+WHERE customers.id > $1 AND customers.id <= $2
   AND ($3::text = '' OR fold_case(customers.email) = fold_case($3::text))
-  AND ($4::text = '' OR customers.id IN (
-    SELECT c.id FROM customers c WHERE fold_case(c.name) ~>=~ fold_case($4::text) AND fold_case(c.name) ~<~ (fold_case($4::text) || chr(1114111))
-    UNION ALL
-    SELECT c.id FROM customers c WHERE fold_case(c.email) ~>=~ fold_case($4::text) AND fold_case(c.email) ~<~ (fold_case($4::text) || chr(1114111))))
+  AND ($4::text = '' OR customers.id IN (SELECT customers_with_prefix FROM customers_with_prefix($4::text)))
 ORDER BY CASE WHEN $5::boolean THEN id END DESC, id
 LIMIT $6::bigint
 `
 
 type ListCustomersParams struct {
 	Above      int64
-	Below      int64
+	Through    int64
 	Email      string
 	Prefix     string
 	Descending bool
@@ -134,7 +131,7 @@ type ListCustomersParams struct {
 func (q *Queries) ListCustomers(ctx context.Context, arg ListCustomersParams) ([][]int64, error) {
 	rows, err := q.db.Query(ctx, listCustomers,
 		arg.Above,
-		arg.Below,
+		arg.Through,
 		arg.Email,
 		arg.Prefix,
 		arg.Descending,

@@ -10,10 +10,141 @@ import (
 	"time"
 )
 
+const checkOrders = `-- name: CheckOrders :many
+
+WITH by_id AS NOT MATERIALIZED (
+    SELECT id, version, tag, reference, customer_id, status, currency, note, metadata, shipping_address, billing_address, discount, shipping, tax_rate_ppm, created_by, created_at, modified_by, modified_via, modified_at, leased_until, placed_at, email, prices_include_tax, shipping_tax_rate_ppm, tax_rounding, rounding FROM orders WHERE NOT $2::boolean AND orders.id > $3::bigint AND orders.id <= $4::bigint
+), by_time AS NOT MATERIALIZED (
+    SELECT id, version, tag, reference, customer_id, status, currency, note, metadata, shipping_address, billing_address, discount, shipping, tax_rate_ppm, created_by, created_at, modified_by, modified_via, modified_at, leased_until, placed_at, email, prices_include_tax, shipping_tax_rate_ppm, tax_rounding, rounding FROM orders WHERE $2::boolean
+      AND (orders.placed_at, orders.id) > ($5::timestamptz, $3::bigint)
+      AND (orders.placed_at, orders.id) <= ($6::timestamptz, $4::bigint)
+), considered AS (
+    SELECT one.id, one.version, one.tag, one.reference, one.customer_id, one.status, one.currency, one.note, one.metadata, one.shipping_address, one.billing_address, one.discount, one.shipping, one.tax_rate_ppm, one.created_by, one.created_at, one.modified_by, one.modified_via, one.modified_at, one.leased_until, one.placed_at, one.email, one.prices_include_tax, one.shipping_tax_rate_ppm, one.tax_rounding, one.rounding FROM (SELECT unnest($7::bigint[]) AS id) AS candidate,
+        LATERAL (SELECT id, version, tag, reference, customer_id, status, currency, note, metadata, shipping_address, billing_address, discount, shipping, tax_rate_ppm, created_by, created_at, modified_by, modified_via, modified_at, leased_until, placed_at, email, prices_include_tax, shipping_tax_rate_ppm, tax_rounding, rounding FROM orders WHERE orders.id = candidate.id OFFSET 0) AS one
+    UNION ALL (SELECT id, version, tag, reference, customer_id, status, currency, note, metadata, shipping_address, billing_address, discount, shipping, tax_rate_ppm, created_by, created_at, modified_by, modified_via, modified_at, leased_until, placed_at, email, prices_include_tax, shipping_tax_rate_ppm, tax_rounding, rounding FROM by_id WHERE NOT $8::boolean ORDER BY by_id.id LIMIT $9::bigint)
+    UNION ALL (SELECT id, version, tag, reference, customer_id, status, currency, note, metadata, shipping_address, billing_address, discount, shipping, tax_rate_ppm, created_by, created_at, modified_by, modified_via, modified_at, leased_until, placed_at, email, prices_include_tax, shipping_tax_rate_ppm, tax_rounding, rounding FROM by_id WHERE $8::boolean ORDER BY by_id.id DESC LIMIT $9::bigint)
+    UNION ALL (SELECT id, version, tag, reference, customer_id, status, currency, note, metadata, shipping_address, billing_address, discount, shipping, tax_rate_ppm, created_by, created_at, modified_by, modified_via, modified_at, leased_until, placed_at, email, prices_include_tax, shipping_tax_rate_ppm, tax_rounding, rounding FROM by_time WHERE NOT $8::boolean ORDER BY by_time.placed_at, by_time.id LIMIT $9::bigint)
+    UNION ALL (SELECT id, version, tag, reference, customer_id, status, currency, note, metadata, shipping_address, billing_address, discount, shipping, tax_rate_ppm, created_by, created_at, modified_by, modified_via, modified_at, leased_until, placed_at, email, prices_include_tax, shipping_tax_rate_ppm, tax_rounding, rounding FROM by_time WHERE $8::boolean ORDER BY by_time.placed_at DESC, by_time.id DESC LIMIT $9::bigint)
+), named_customers AS (
+    -- As a rule few customers have the prefix. Only if they are many is each order's customer looked up.
+    SELECT customers_with_prefix AS id FROM customers_with_prefix($10::text) LIMIT 256
+), checked AS (
+    SELECT o.id, o.version, o.placed_at,
+        (coalesce(cardinality($11::text[]), 0) = 0 OR o.status = ANY ($11::text[]))
+        AND ($12::bigint = 0 OR o.customer_id = $12::bigint)
+        AND o.placed_at >= $13::timestamptz AND o.placed_at < $14::timestamptz AND o.modified_at >= $15::timestamptz
+        AND ($16::text = '' OR o.metadata @> (SELECT nullif($16::text, '')::jsonb))
+        AND ($17::text = '' OR tidy(o.reference) = $17::text)
+        AND ($10::text = ''
+            OR o.reference <> '' AND starts_with(fold_case(o.reference), (SELECT fold_case($10::text)))
+            OR o.email <> '' AND starts_with(fold_case(o.email), (SELECT fold_case($10::text)))
+            OR o.customer_id IN (SELECT n.id FROM named_customers n)
+            OR (SELECT count(*) = 256 FROM named_customers) AND (
+                SELECT starts_with(fold_case(c.name), (SELECT fold_case($10::text))) OR starts_with(fold_case(c.email), (SELECT fold_case($10::text)))
+                FROM customers c WHERE c.id = o.customer_id)) IS TRUE
+        AND (coalesce(cardinality($18::text[]), 0) = 0
+            OR (SELECT t.payment_status FROM order_totals t WHERE t.order_id = o.id) = ANY ($18::text[])
+            OR EXISTS (SELECT FROM stale_totals) AND (SELECT true FROM stale_totals s WHERE s.order_id = o.id LIMIT 1)) IS TRUE
+        AND ($19::text = '' OR (
+            SELECT true FROM order_lines l WHERE l.order_id = o.id AND length(l.sku) <= 200 AND tidy(l.sku) COLLATE "C" = $19::text LIMIT 1))
+        AS passes
+    FROM considered o
+    OFFSET 0
+), counted AS (
+    SELECT id, version, placed_at, passes, row_number() OVER (ROWS CURRENT ROW) = $9::bigint AS ends_walk FROM checked
+)
+SELECT id, version, placed_at::timestamptz AS placed_at, (passes IS TRUE)::boolean AS passes, ends_walk::boolean
+FROM counted WHERE passes OR ends_walk
+LIMIT $1::bigint
+`
+
+type CheckOrdersParams struct {
+	RowLimit        int64
+	ByTime          bool
+	Above           int64
+	Through         int64
+	AboveTime       time.Time
+	ThroughTime     time.Time
+	Candidates      []int64
+	Descending      bool
+	WalkLength      int64
+	Prefix          string
+	Statuses        []string
+	CustomerID      int64
+	PlacedFrom      time.Time
+	PlacedBefore    time.Time
+	ModifiedFrom    time.Time
+	Metadata        string
+	Reference       string
+	PaymentStatuses []string
+	Sku             string
+}
+
+type CheckOrdersRow struct {
+	ID       int64
+	Version  int64
+	PlacedAt time.Time
+	Passes   bool
+	EndsWalk bool
+}
+
+// Searching orders; internal/orders/search.go says how these fit together. Each query
+// is written so that only one index can serve it, and so needs no statistics.
+// Checks orders against every filter, until row_limit have passed. An empty filter passes all. The orders are
+// the candidates, or else the first walk_length of a list. The last of those comes back even if it does not pass.
+// One plan serves all arguments, since planning would take longer than running it.
+func (q *Queries) CheckOrders(ctx context.Context, arg CheckOrdersParams) ([]CheckOrdersRow, error) {
+	rows, err := q.db.Query(ctx, checkOrders,
+		arg.RowLimit,
+		arg.ByTime,
+		arg.Above,
+		arg.Through,
+		arg.AboveTime,
+		arg.ThroughTime,
+		arg.Candidates,
+		arg.Descending,
+		arg.WalkLength,
+		arg.Prefix,
+		arg.Statuses,
+		arg.CustomerID,
+		arg.PlacedFrom,
+		arg.PlacedBefore,
+		arg.ModifiedFrom,
+		arg.Metadata,
+		arg.Reference,
+		arg.PaymentStatuses,
+		arg.Sku,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []CheckOrdersRow
+	for rows.Next() {
+		var i CheckOrdersRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Version,
+			&i.PlacedAt,
+			&i.Passes,
+			&i.EndsWalk,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const gatherOrdersByMetadata = `-- name: GatherOrdersByMetadata :many
+
 SELECT orders_with_metadata($1::text::jsonb, $2::bigint)::bigint
 `
 
+// Those that are called Gather have an index that is not by id. They give any ids, up to the limit.
 func (q *Queries) GatherOrdersByMetadata(ctx context.Context, wanted string, rowLimit int64) ([]int64, error) {
 	rows, err := q.db.Query(ctx, gatherOrdersByMetadata, wanted, rowLimit)
 	if err != nil {
@@ -36,17 +167,12 @@ func (q *Queries) GatherOrdersByMetadata(ctx context.Context, wanted string, row
 
 const gatherOrdersByPrefix = `-- name: GatherOrdersByPrefix :many
 SELECT found.id FROM (
-    SELECT o.id FROM orders o
-    WHERE o.reference <> '' AND fold_case(o.reference) ~>=~ fold_case($1::text) AND fold_case(o.reference) ~<~ (fold_case($1::text) || chr(1114111))
+    SELECT o.id FROM orders o WHERE o.reference <> '' AND has_prefix(o.reference, $1::text)
     UNION ALL
-    SELECT o.id FROM orders o
-    WHERE o.email <> '' AND fold_case(o.email) ~>=~ fold_case($1::text) AND fold_case(o.email) ~<~ (fold_case($1::text) || chr(1114111))
+    SELECT o.id FROM orders o WHERE o.email <> '' AND has_prefix(o.email, $1::text)
     UNION ALL
-    SELECT theirs.id FROM (
-        SELECT c.id FROM customers c WHERE fold_case(c.name) ~>=~ fold_case($1::text) AND fold_case(c.name) ~<~ (fold_case($1::text) || chr(1114111))
-        UNION ALL
-        SELECT c.id FROM customers c WHERE fold_case(c.email) ~>=~ fold_case($1::text) AND fold_case(c.email) ~<~ (fold_case($1::text) || chr(1114111))
-    ) AS named, LATERAL (SELECT o.id FROM orders o WHERE o.customer_id = named.id OFFSET 0) AS theirs
+    SELECT theirs.id FROM (SELECT customers_with_prefix AS id FROM customers_with_prefix($1::text)) AS named,
+        LATERAL (SELECT o.id FROM orders o WHERE o.customer_id = named.id OFFSET 0) AS theirs
 ) AS found
 LIMIT $2::bigint
 `
@@ -71,144 +197,29 @@ func (q *Queries) GatherOrdersByPrefix(ctx context.Context, wanted string, rowLi
 	return items, nil
 }
 
-const gatherOrdersByReference = `-- name: GatherOrdersByReference :many
-
-SELECT id FROM orders WHERE reference <> '' AND tidy(reference) = $1::text LIMIT $2::bigint
+const listIDRanges = `-- name: ListIDRanges :many
+WITH RECURSIVE ranges(lowest) AS (
+    SELECT min(id) FROM orders
+    UNION ALL
+    SELECT (SELECT min(o.id) FROM orders o WHERE o.id > (r.lowest | $2::bigint)) FROM ranges r WHERE r.lowest IS NOT NULL
+)
+SELECT lowest::bigint FROM ranges WHERE lowest IS NOT NULL LIMIT $1::bigint
 `
 
-// Those that are called Gather have an index that is not by id. They give any ids, up to the limit.
-func (q *Queries) GatherOrdersByReference(ctx context.Context, wanted string, rowLimit int64) ([]int64, error) {
-	rows, err := q.db.Query(ctx, gatherOrdersByReference, wanted, rowLimit)
+// Cuts all ids into ranges that differ only in the bits of the mask, and gives the lowest id in use in each.
+func (q *Queries) ListIDRanges(ctx context.Context, rowLimit int64, mask int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, listIDRanges, rowLimit, mask)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
 	var items []int64
 	for rows.Next() {
-		var id int64
-		if err := rows.Scan(&id); err != nil {
+		var lowest int64
+		if err := rows.Scan(&lowest); err != nil {
 			return nil, err
 		}
-		items = append(items, id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const getFirstPlacedBeyond = `-- name: GetFirstPlacedBeyond :one
-SELECT first.placed_at::timestamptz
-FROM (SELECT order_blocks AS number FROM order_blocks($1::bigint, $2::boolean)) AS blocks, LATERAL (
-    SELECT o.placed_at FROM orders o
-    WHERE (o.id >> 13, o.placed_at) >= (blocks.number, $3::timestamptz) AND (o.id >> 13, o.placed_at) < (blocks.number, $4::timestamptz)
-      AND CASE WHEN $2::boolean THEN o.id + 0 < $1::bigint ELSE o.id + 0 > $1::bigint END
-    ORDER BY CASE WHEN $2::boolean THEN o.id >> 13 END DESC, CASE WHEN $2::boolean THEN o.placed_at END DESC, o.id >> 13, o.placed_at
-    LIMIT 1
-) AS first
-ORDER BY CASE WHEN $2::boolean THEN first.placed_at END DESC, first.placed_at
-LIMIT 1
-`
-
-// The first time in a range, in the list's direction, at which any order beyond an id was placed.
-func (q *Queries) GetFirstPlacedBeyond(ctx context.Context, beyond int64, descending bool, earliest time.Time, before time.Time) (time.Time, error) {
-	row := q.db.QueryRow(ctx, getFirstPlacedBeyond,
-		beyond,
-		descending,
-		earliest,
-		before,
-	)
-	var first_placed_at time.Time
-	err := row.Scan(&first_placed_at)
-	return first_placed_at, err
-}
-
-const listOrders = `-- name: ListOrders :many
-
-SELECT id, version, placed_at::timestamptz AS placed_at FROM orders
-WHERE id > $1 AND id < $2
-ORDER BY CASE WHEN $3::boolean THEN id END DESC, id
-LIMIT $4::bigint
-`
-
-type ListOrdersRow struct {
-	ID       int64
-	Version  int64
-	PlacedAt time.Time
-}
-
-// Searching orders; internal/orders/search.go says how these fit together. Each query
-// is written so that only one index can serve it, and so needs no statistics.
-//
-// Those that are called ListOrdersBy give the next ids that one filter may match. They compare
-// and sort by the whole key of their index, which keeps the planner off the primary key.
-func (q *Queries) ListOrders(ctx context.Context, above int64, below int64, descending bool, rowLimit int64) ([]ListOrdersRow, error) {
-	rows, err := q.db.Query(ctx, listOrders,
-		above,
-		below,
-		descending,
-		rowLimit,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ListOrdersRow
-	for rows.Next() {
-		var i ListOrdersRow
-		if err := rows.Scan(&i.ID, &i.Version, &i.PlacedAt); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const listOrdersAsPlaced = `-- name: ListOrdersAsPlaced :many
-SELECT id, version, placed_at::timestamptz AS placed_at FROM orders
-WHERE (orders.placed_at, id) > ($1::timestamptz, $2::bigint) AND (orders.placed_at, id) < ($3::timestamptz, $4::bigint)
-ORDER BY CASE WHEN $5::boolean THEN orders.placed_at END DESC, CASE WHEN $5::boolean THEN id END DESC, orders.placed_at, id
-LIMIT $6::bigint
-`
-
-type ListOrdersAsPlacedParams struct {
-	AboveTime  time.Time
-	Above      int64
-	BelowTime  time.Time
-	Below      int64
-	Descending bool
-	RowLimit   int64
-}
-
-type ListOrdersAsPlacedRow struct {
-	ID       int64
-	Version  int64
-	PlacedAt time.Time
-}
-
-func (q *Queries) ListOrdersAsPlaced(ctx context.Context, arg ListOrdersAsPlacedParams) ([]ListOrdersAsPlacedRow, error) {
-	rows, err := q.db.Query(ctx, listOrdersAsPlaced,
-		arg.AboveTime,
-		arg.Above,
-		arg.BelowTime,
-		arg.Below,
-		arg.Descending,
-		arg.RowLimit,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ListOrdersAsPlacedRow
-	for rows.Next() {
-		var i ListOrdersAsPlacedRow
-		if err := rows.Scan(&i.ID, &i.Version, &i.PlacedAt); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
+		items = append(items, lowest)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -218,16 +229,16 @@ func (q *Queries) ListOrdersAsPlaced(ctx context.Context, arg ListOrdersAsPlaced
 
 const listOrdersByCustomer = `-- name: ListOrdersByCustomer :many
 SELECT id FROM orders
-WHERE customer_id IS NOT NULL AND (customer_id, id) > ($1::bigint, $2::bigint) AND (customer_id, id) < ($1::bigint, $3::bigint)
+WHERE customer_id IS NOT NULL AND (customer_id, id) > ($1::bigint, $2::bigint) AND (customer_id, id) <= ($1::bigint, $3::bigint)
 ORDER BY CASE WHEN $4::boolean THEN customer_id END DESC, CASE WHEN $4::boolean THEN id END DESC, customer_id, id
 LIMIT $5::bigint
 `
 
-func (q *Queries) ListOrdersByCustomer(ctx context.Context, wanted int64, above int64, below int64, descending bool, rowLimit int64) ([]int64, error) {
+func (q *Queries) ListOrdersByCustomer(ctx context.Context, wanted int64, above int64, through int64, descending bool, rowLimit int64) ([]int64, error) {
 	rows, err := q.db.Query(ctx, listOrdersByCustomer,
 		wanted,
 		above,
-		below,
+		through,
 		descending,
 		rowLimit,
 	)
@@ -252,24 +263,24 @@ func (q *Queries) ListOrdersByCustomer(ctx context.Context, wanted int64, above 
 const listOrdersByPaymentStatus = `-- name: ListOrdersByPaymentStatus :many
 SELECT found.order_id FROM (SELECT unnest($1::text[]) AS status) AS wanted, LATERAL (
     SELECT t.order_id FROM order_totals t
-    WHERE (t.payment_status, t.order_id) > (wanted.status, $2::bigint) AND (t.payment_status, t.order_id) < (wanted.status, $3::bigint)
+    WHERE (t.payment_status, t.order_id) > (wanted.status, $2::bigint) AND (t.payment_status, t.order_id) <= (wanted.status, $3::bigint)
     ORDER BY CASE WHEN $4::boolean THEN t.payment_status END DESC, CASE WHEN $4::boolean THEN t.order_id END DESC,
         t.payment_status, t.order_id
     LIMIT $5::bigint
 ) AS found
 UNION ALL (
-    SELECT s.order_id FROM stale_totals s WHERE s.order_id > $2::bigint AND s.order_id < $3::bigint GROUP BY s.order_id
+    SELECT s.order_id FROM stale_totals s WHERE s.order_id > $2::bigint AND s.order_id <= $3::bigint GROUP BY s.order_id
     ORDER BY CASE WHEN $4::boolean THEN s.order_id END DESC, s.order_id
     LIMIT $5::bigint
 )
 `
 
 // An order whose totals are stale may have any status.
-func (q *Queries) ListOrdersByPaymentStatus(ctx context.Context, wanted []string, above int64, below int64, descending bool, rowLimit int64) ([]int64, error) {
+func (q *Queries) ListOrdersByPaymentStatus(ctx context.Context, wanted []string, above int64, through int64, descending bool, rowLimit int64) ([]int64, error) {
 	rows, err := q.db.Query(ctx, listOrdersByPaymentStatus,
 		wanted,
 		above,
-		below,
+		through,
 		descending,
 		rowLimit,
 	)
@@ -291,20 +302,45 @@ func (q *Queries) ListOrdersByPaymentStatus(ctx context.Context, wanted []string
 	return items, nil
 }
 
+const listOrdersByReference = `-- name: ListOrdersByReference :many
+SELECT id FROM orders WHERE reference <> '' AND tidy(reference) = $1::text
+`
+
+// So few orders can share a reference that it gives them all.
+func (q *Queries) ListOrdersByReference(ctx context.Context, wanted string) ([]int64, error) {
+	rows, err := q.db.Query(ctx, listOrdersByReference, wanted)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listOrdersBySKU = `-- name: ListOrdersBySKU :many
-SELECT order_id FROM order_lines
-WHERE length(sku) <= 200 AND (tidy(sku), order_id) > ($1::text, $2::bigint) AND (tidy(sku), order_id) < ($1::text, $3::bigint)
-ORDER BY CASE WHEN $4::boolean THEN tidy(sku) END DESC, CASE WHEN $4::boolean THEN order_id END DESC,
-    tidy(sku), order_id
+WITH lines AS (SELECT tidy(sku) COLLATE "C" AS sku, order_id FROM order_lines WHERE length(sku) <= 200)
+SELECT order_id FROM lines
+WHERE (sku, order_id) > ($1::text, $2::bigint) AND (sku, order_id) <= ($1::text, $3::bigint)
+ORDER BY CASE WHEN $4::boolean THEN sku END DESC, CASE WHEN $4::boolean THEN order_id END DESC, sku, order_id
 LIMIT $5::bigint
 `
 
 // An order comes once for each such line.
-func (q *Queries) ListOrdersBySKU(ctx context.Context, wanted string, above int64, below int64, descending bool, rowLimit int64) ([]int64, error) {
+func (q *Queries) ListOrdersBySKU(ctx context.Context, wanted string, above int64, through int64, descending bool, rowLimit int64) ([]int64, error) {
 	rows, err := q.db.Query(ctx, listOrdersBySKU,
 		wanted,
 		above,
-		below,
+		through,
 		descending,
 		rowLimit,
 	)
@@ -327,19 +363,22 @@ func (q *Queries) ListOrdersBySKU(ctx context.Context, wanted string, above int6
 }
 
 const listOrdersByStatus = `-- name: ListOrdersByStatus :many
+
 SELECT found.id FROM (SELECT unnest($1::text[]) AS status) AS wanted, LATERAL (
     SELECT o.id FROM orders o
-    WHERE (o.status, o.id) > (wanted.status, $2::bigint) AND (o.status, o.id) < (wanted.status, $3::bigint)
+    WHERE (o.status, o.id) > (wanted.status, $2::bigint) AND (o.status, o.id) <= (wanted.status, $3::bigint)
     ORDER BY CASE WHEN $4::boolean THEN o.status END DESC, CASE WHEN $4::boolean THEN o.id END DESC, o.status, o.id
     LIMIT $5::bigint
 ) AS found
 `
 
-func (q *Queries) ListOrdersByStatus(ctx context.Context, wanted []string, above int64, below int64, descending bool, rowLimit int64) ([]int64, error) {
+// Those that are called ListOrdersBy give the next ids that one filter may match. They compare
+// and sort by the whole key of their index, which keeps the planner off the primary key.
+func (q *Queries) ListOrdersByStatus(ctx context.Context, wanted []string, above int64, through int64, descending bool, rowLimit int64) ([]int64, error) {
 	rows, err := q.db.Query(ctx, listOrdersByStatus,
 		wanted,
 		above,
-		below,
+		through,
 		descending,
 		rowLimit,
 	)
@@ -362,43 +401,42 @@ func (q *Queries) ListOrdersByStatus(ctx context.Context, wanted []string, above
 }
 
 const listOrdersByTime = `-- name: ListOrdersByTime :many
-SELECT found.id::bigint
-FROM (SELECT order_blocks AS number FROM order_blocks(CASE WHEN $1::boolean THEN $2::bigint ELSE $3::bigint END, $1::boolean)) AS blocks,
-LATERAL (
+SELECT found.id::bigint FROM (SELECT unnest($1::bigint[]) AS number) AS block, LATERAL (
     SELECT inside.id FROM (
         SELECT o.id FROM orders o
-        WHERE NOT $4::boolean AND o.id >> 13 = blocks.number AND o.placed_at >= $5::timestamptz AND o.placed_at < $6::timestamptz
+        WHERE NOT $2::boolean AND o.id >> 12 = block.number AND o.placed_at >= $3::timestamptz AND o.placed_at < $4::timestamptz
         UNION ALL
         SELECT r.id FROM revisions r
-        WHERE $4::boolean AND r.kind = 'order' AND r.id >> 13 = blocks.number AND r.modified_at >= $5::timestamptz
+        WHERE $2::boolean AND r.kind = 'order' AND r.id >> 12 = block.number AND r.modified_at >= $3::timestamptz
         OFFSET 0
     ) AS inside
-    WHERE inside.id > $3::bigint AND inside.id < $2::bigint
-    ORDER BY CASE WHEN $1::boolean THEN inside.id END DESC, inside.id
-    LIMIT $7::bigint
+    WHERE inside.id > $5::bigint AND inside.id <= $6::bigint
+    ORDER BY CASE WHEN $7::boolean THEN -inside.id ELSE inside.id END
 ) AS found
-LIMIT $7::bigint
+LIMIT $8::bigint
 `
 
 type ListOrdersByTimeParams struct {
-	Descending bool
-	Below      int64
-	Above      int64
+	Blocks     []int64
 	Modified   bool
 	Earliest   time.Time
 	Before     time.Time
+	Above      int64
+	Through    int64
+	Descending bool
 	RowLimit   int64
 }
 
-// It steps through the blocks of ids that are in use, and asks each for those placed, or else modified, in the range.
+// It asks the blocks of ids in the sequence given for the orders that were placed, or else modified, in the range.
 func (q *Queries) ListOrdersByTime(ctx context.Context, arg ListOrdersByTimeParams) ([]int64, error) {
 	rows, err := q.db.Query(ctx, listOrdersByTime,
-		arg.Descending,
-		arg.Below,
-		arg.Above,
+		arg.Blocks,
 		arg.Modified,
 		arg.Earliest,
 		arg.Before,
+		arg.Above,
+		arg.Through,
+		arg.Descending,
 		arg.RowLimit,
 	)
 	if err != nil {
@@ -412,82 +450,6 @@ func (q *Queries) ListOrdersByTime(ctx context.Context, arg ListOrdersByTimePara
 			return nil, err
 		}
 		items = append(items, found_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const matchOrders = `-- name: MatchOrders :many
-SELECT o.id, o.version, o.placed_at::timestamptz AS placed_at
-FROM (SELECT unnest($1::bigint[]) AS id) AS candidate,
-    LATERAL (SELECT id, version, tag, reference, customer_id, status, currency, note, metadata, shipping_address, billing_address, discount, shipping, tax_rate_ppm, created_by, created_at, modified_by, modified_via, modified_at, leased_until, placed_at, email, prices_include_tax, shipping_tax_rate_ppm, tax_rounding, rounding FROM orders WHERE orders.id = candidate.id LIMIT 1) AS o
-WHERE (coalesce(cardinality($2::text[]), 0) = 0 OR o.status = ANY ($2::text[]))
-  AND ($3::bigint = 0 OR o.customer_id = $3::bigint)
-  AND o.placed_at >= $4::timestamptz AND o.placed_at < $5::timestamptz AND o.modified_at >= $6::timestamptz
-  AND ($7::text = '{}' OR o.metadata @> (SELECT $7::text::jsonb))
-  AND ($8::text = '' OR tidy(o.reference) = $8::text)
-  AND ($9::text = '' OR (SELECT true FROM order_lines l WHERE l.order_id = o.id AND length(l.sku) <= 200 AND tidy(l.sku) = $9::text LIMIT 1))
-  AND (coalesce(cardinality($10::text[]), 0) = 0
-    OR (SELECT t.payment_status FROM order_totals t WHERE t.order_id = o.id) = ANY ($10::text[])
-    OR (SELECT true FROM stale_totals s WHERE s.order_id = o.id LIMIT 1))
-  AND ($11::text = ''
-    OR o.reference <> '' AND starts_with(fold_case(o.reference), (SELECT fold_case($11::text)))
-    OR o.email <> '' AND starts_with(fold_case(o.email), (SELECT fold_case($11::text)))
-    OR (SELECT starts_with(fold_case(c.name), (SELECT fold_case($11::text))) OR starts_with(fold_case(c.email), (SELECT fold_case($11::text)))
-        FROM customers c WHERE c.id = o.customer_id))
-LIMIT $12::bigint
-`
-
-type MatchOrdersParams struct {
-	Candidates      []int64
-	Statuses        []string
-	CustomerID      int64
-	PlacedFrom      time.Time
-	PlacedBefore    time.Time
-	ModifiedFrom    time.Time
-	Metadata        string
-	Reference       string
-	Sku             string
-	PaymentStatuses []string
-	Prefix          string
-	RowLimit        int64
-}
-
-type MatchOrdersRow struct {
-	ID       int64
-	Version  int64
-	PlacedAt time.Time
-}
-
-// Keeps those of the candidates that pass every filter, in their sequence. An empty filter passes all.
-func (q *Queries) MatchOrders(ctx context.Context, arg MatchOrdersParams) ([]MatchOrdersRow, error) {
-	rows, err := q.db.Query(ctx, matchOrders,
-		arg.Candidates,
-		arg.Statuses,
-		arg.CustomerID,
-		arg.PlacedFrom,
-		arg.PlacedBefore,
-		arg.ModifiedFrom,
-		arg.Metadata,
-		arg.Reference,
-		arg.Sku,
-		arg.PaymentStatuses,
-		arg.Prefix,
-		arg.RowLimit,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []MatchOrdersRow
-	for rows.Next() {
-		var i MatchOrdersRow
-		if err := rows.Scan(&i.ID, &i.Version, &i.PlacedAt); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
