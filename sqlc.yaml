@@ -32,14 +32,14 @@ sql:
     schema: db/migrations
     queries: [db/queries/orders.sql, db/queries/search.sql, db/queries/statements.sql, db/queries/totals.sql]
     gen:
-      go: { package: ordersql, out: internal/orders/ordersql, query_parameter_limit: 5, <<: *options }
+      go: { package: ordersql, out: internal/orders/ordersql, query_parameter_limit: 6, <<: *options }
   - engine: postgresql
     schema: db/migrations
     queries: db/queries/customers.sql
     gen:
-      go: { package: customersql, out: internal/customers/customersql, query_parameter_limit: 5, <<: *options }
+      go: { package: customersql, out: internal/customers/customersql, query_parameter_limit: 6, <<: *options }
   - engine: postgresql
     schema: [db/migrations, examples/tickets/migrations]
     queries: examples/tickets/queries.sql
     gen:
-      go: { package: ticketsql, out: examples/tickets/ticketsql, query_parameter_limit: 5, <<: *options }
+      go: { package: ticketsql, out: examples/tickets/ticketsql, query_parameter_limit: 6, <<: *options }

@@ -27,6 +27,24 @@ END
 $$;
 -- +goose StatementEnd
 
+-- Says whether the tables have a check, a unique index or a foreign key whose rule the server does
+-- not know. Each version must then be written to them, where otherwise the last of several will do.
+-- +goose StatementBegin
+CREATE FUNCTION has_owners_constraints() RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (
+        SELECT FROM pg_constraint WHERE conrelid = ANY (versioned_tables()) AND conname <> 'order_lines_total'
+            AND (contype IN ('c', 'x') OR contype = 'f' AND confrelid <> ALL (versioned_tables()))
+    ) OR EXISTS (
+        SELECT FROM pg_constraint WHERE confrelid = ANY (versioned_tables()) AND confrelid NOT IN (SELECT root FROM versioned_roots())
+    ) OR EXISTS (
+        SELECT FROM pg_index JOIN pg_class c ON c.oid = indexrelid
+        WHERE indrelid = ANY (versioned_tables()) AND indisunique AND NOT indisprimary AND c.relname NOT IN ('orders_reference', 'payments_reference'));
+END
+$$;
+-- +goose StatementEnd
+
 -- Says whether the tables can just now be written without a new version.
 -- +goose StatementBegin
 CREATE FUNCTION has_disabled_triggers() RETURNS boolean
@@ -44,7 +62,8 @@ CREATE FUNCTION schema_fingerprint() RETURNS bigint
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (SELECT sum(hashtext(xmin::text)) FROM pg_trigger WHERE tgrelid = ANY (versioned_tables()))
-        + (SELECT sum(hashtext(xmin::text)) FROM pg_class WHERE oid = ANY (versioned_tables()));
+        + (SELECT sum(hashtext(xmin::text)) FROM pg_class WHERE oid = ANY (versioned_tables()))
+        + (SELECT sum(hashtext(xmin::text)) FROM pg_index WHERE indrelid = ANY (versioned_tables()) AND (indisunique OR indisexclusion));
 END
 $$;
 -- +goose StatementEnd
@@ -126,6 +145,16 @@ END
 $$;
 -- +goose StatementEnd
 
+-- Ends a transaction that has sent its commit along with a conditional write, if that write missed a row.
+-- +goose StatementBegin
+CREATE FUNCTION too_few_rows() RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE 'another write came first; the server will look again' USING ERRCODE = 'OL003';
+END
+$$;
+-- +goose StatementEnd
+
 -- +goose Down
-DROP FUNCTION check_assumptions, refuse_writing_rules, schema_version, keep_triggers_always_on, planned_fingerprint, schema_fingerprint,
+DROP FUNCTION too_few_rows, has_owners_constraints, check_assumptions, refuse_writing_rules, schema_version, keep_triggers_always_on, planned_fingerprint, schema_fingerprint,
     has_disabled_triggers, has_owners_triggers, own_triggers;

@@ -13,13 +13,13 @@ RETURNING customers.id;
 
 -- name: UpdateCustomers :many
 UPDATE customers
-SET version = customers.version + 1,
+SET version = customers.version + edited.steps,
     (tag, modified_by, modified_via, modified_at, name, email, tax_rate_ppm, metadata) = (
         SELECT tag, modified_by, modified_via, modified_at, name, email, tax_rate_ppm, metadata
         FROM jsonb_populate_record(customers.*, edited.changes::jsonb))
 FROM (
     SELECT unnest(@ids::bigint[]) AS id, unnest(@versions::bigint[]) AS version, unnest(@tags::text[]) AS tag,
-        unnest(@changes::text[]) AS changes
+        unnest(@steps::bigint[]) AS steps, unnest(@changes::text[]) AS changes
 ) AS edited
 WHERE customers.version = edited.version AND customers.tag = edited.tag
   AND (@leases_checked::boolean OR customers.leased_until <= clock_timestamp())
@@ -52,6 +52,9 @@ FROM customers WHERE id = ANY (@ids::bigint[]);
 
 -- name: LockCustomers :exec
 SELECT FROM customers WHERE id = ANY (@ids::bigint[]) ORDER BY id FOR NO KEY UPDATE;
+
+-- name: TryLockCustomers :many
+SELECT id FROM customers WHERE id = ANY (@ids::bigint[]) FOR NO KEY UPDATE SKIP LOCKED;
 
 -- name: MarkCustomersLeased :exec
 UPDATE customers SET leased_until = last_lease_ends('customer', id) WHERE id = ANY (@ids::bigint[]);

@@ -21,8 +21,9 @@ RETURNING orders.id;
 
 -- name: UpdateOrders :many
 -- The same for the writes that share a transaction, with one array for each argument.
+-- A chain of writes to one order is one change, of as many steps as it has versions.
 UPDATE orders
-SET version = orders.version + 1,
+SET version = orders.version + edited.steps,
     (tag, modified_by, modified_via, modified_at,
         reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
         discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding) = (
@@ -32,7 +33,7 @@ SET version = orders.version + 1,
     FROM jsonb_populate_record(orders.*, edited.changes::jsonb))
 FROM (
     SELECT unnest(@ids::bigint[]) AS id, unnest(@versions::bigint[]) AS version, unnest(@tags::text[]) AS tag,
-        unnest(@changes::text[]) AS changes
+        unnest(@steps::bigint[]) AS steps, unnest(@changes::text[]) AS changes
 ) AS edited
 WHERE orders.version = edited.version AND orders.tag = edited.tag
   AND (@leases_checked::boolean OR orders.leased_until <= clock_timestamp())
@@ -83,6 +84,9 @@ FROM orders WHERE id = ANY (@ids::bigint[]);
 -- name: LockOrders :exec
 -- Always by rising id, so that two transactions cannot deadlock.
 SELECT FROM orders WHERE id = ANY (@ids::bigint[]) ORDER BY id FOR NO KEY UPDATE;
+
+-- name: TryLockOrders :many
+SELECT id FROM orders WHERE id = ANY (@ids::bigint[]) FOR NO KEY UPDATE SKIP LOCKED;
 
 -- name: MarkOrdersLeased :exec
 UPDATE orders SET leased_until = last_lease_ends('order', id) WHERE id = ANY (@ids::bigint[]);

@@ -24,6 +24,9 @@ const (
 	Personal
 	// AdminUndoes is for a member whose changes only an admin may revert, against the rules for a step.
 	AdminUndoes
+	// Constrained members of a root are under a rule that involves other aggregates, such
+	// as a unique index. Each change of one is written to the tables by itself.
+	Constrained
 
 	// WholeRows is for a list whose rows are each one value, so that two halves of
 	// different rows never merge.

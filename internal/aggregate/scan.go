@@ -128,6 +128,15 @@ type Scanned struct {
 	Leases []byte
 	// Value is nil if the query gives only the members above.
 	Value Aggregate
+	// size is the length of the record.
+	size int
+}
+
+// Snapshot returns the snapshot of a row that has its value.
+func (s Scanned) Snapshot() *Snapshot {
+	snapshot := NewSnapshot(s.Value)
+	snapshot.estimate = s.size * 4 / 3 // the JSON also has the members' names
+	return snapshot
 }
 
 // Scan reads a record of id, version, tag and leases. If it goes on, that is with
@@ -141,7 +150,7 @@ func (k *Kind) Scan(record []byte) (s Scanned, err error) {
 		return s, c.err
 	}
 
-	s.Value = k.blank()
+	s.Value, s.size = k.blank(), len(record)
 	m := s.Value.meta()
 	m.ID, m.Tag = s.ID, s.Tag
 	scanNext(&c, &m.CreatedBy, scanText)

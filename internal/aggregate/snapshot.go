@@ -8,48 +8,105 @@ import (
 	"github.com/orderlock/orderlock/internal/etag"
 )
 
-// Snapshot is one version of an aggregate, with its JSON. It is shared, and never changed.
+// Snapshot is one version of an aggregate. It is shared, and never changed. Its JSON is
+// made when it is first asked for, so a write that answers with a tag alone makes none.
 type Snapshot struct {
 	Key Key
 	Tag etag.Tag
-	// ETag is Tag as it stands in a header. It is empty where Value is nil.
+	// ETag is Tag as it stands in a header.
 	ETag string
 	// Deleted marks the version that deleted the aggregate.
 	Deleted bool
 	// Value is nil for a deletion, and where only the tag is wanted.
 	Value Aggregate
-	// Previous is the version before, if it is at hand. Most conflicts are with that one.
-	Previous Aggregate
 
-	// One after the other, these are the JSON. The lists come last, so that a version
-	// which leaves them alone can take over their bytes, however many they are.
-	Root, Children []byte
+	// estimate is about the length of the JSON, or 0 if only making it can tell.
+	estimate int
+	earlier  *earlierVersion
+	// The lists come last in the JSON, so that a version which leaves them alone
+	// can share their bytes, however many they are.
+	root  lazyJSON
+	lists *lazyJSON
+}
+
+type lazyJSON struct {
+	once  sync.Once
+	bytes []byte
 }
 
 var scratch = sync.Pool{New: func() any { return new([]byte) }}
 
-// NewSnapshot encodes a version. earlier, if it is not nil, is the version before.
-func NewSnapshot(a Aggregate, earlier *Snapshot) *Snapshot {
-	kind := a.Kind()
-	s := &Snapshot{Key: KeyOf(a), Tag: a.meta().Tag, ETag: a.meta().Tag.String(), Value: a}
-	pooled := scratch.Get().(*[]byte)
-	defer scratch.Put(pooled)
+func (l *lazyJSON) get(appendJSON func([]byte) []byte) []byte {
+	l.once.Do(func() {
+		buf := scratch.Get().(*[]byte)
+		defer scratch.Put(buf)
+		*buf = appendJSON((*buf)[:0])
+		l.bytes = bytes.Clone(*buf)
+	})
+	return l.bytes
+}
 
-	buf := appendRoot((*pooled)[:0], a, s.ETag)
-	s.Root = bytes.Clone(buf)
+// NewSnapshot returns the snapshot of a version.
+func NewSnapshot(a Aggregate) *Snapshot {
+	return &Snapshot{Key: KeyOf(a), Tag: a.meta().Tag, ETag: a.meta().Tag.String(), Value: a, lists: new(lazyJSON)}
+}
 
-	// An earlier subject's erasure makes no version here, so nothing would expel their data from memory.
-	if earlier != nil && SubjectOf(a) == SubjectOf(earlier.Value) {
-		s.Previous = earlier.Value
+// TagOnly returns a snapshot without a value.
+func TagOnly(key Key, tag etag.Tag, deleted bool) *Snapshot {
+	return &Snapshot{Key: key, Tag: tag, ETag: tag.String(), Deleted: deleted}
+}
+
+// Next returns the snapshot of the version that these changes make of s.
+func (s *Snapshot) Next(a Aggregate, changes []Change) *Snapshot {
+	next := NewSnapshot(a)
+	next.estimate = s.EstimatedSize()
+	for _, c := range changes {
+		if next.estimate += len(c.To) - len(c.From); c.From == nil {
+			next.estimate += len(c.Path)
+		} else if c.To == nil {
+			next.estimate -= len(c.Path)
+		}
 	}
-	if earlier != nil && !slices.ContainsFunc(kind.Lists, func(l List) bool { return !l.shared(a, earlier.Value) }) {
-		s.Children = earlier.Children
-	} else {
-		buf = appendChildren(buf[:0], a)
-		s.Children = bytes.Clone(buf)
+	next.estimate = max(next.estimate, 0)
+	if !slices.ContainsFunc(s.Key.Kind.Lists, func(l List) bool { return !l.shared(a, s.Value) }) {
+		next.lists = s.lists
 	}
-	*pooled = buf
-	return s
+	next.earlier = s.earlierVersionsFor(a)
+	return next
+}
+
+// Parts returns the JSON in two pieces, which go one after the other.
+func (s *Snapshot) Parts() (root, lists []byte) {
+	return s.root.get(func(buf []byte) []byte { return appendRoot(buf, s.Value, s.ETag) }),
+		s.lists.get(func(buf []byte) []byte { return appendChildren(buf, s.Value) })
+}
+
+// JSON returns the document in one piece.
+func (s *Snapshot) JSON() []byte { return slices.Concat(s.Parts()) }
+
+// Size returns the length of the JSON.
+func (s *Snapshot) Size() int {
+	if s.Value == nil {
+		return 0
+	}
+	root, lists := s.Parts()
+	return len(root) + len(lists)
+}
+
+// EstimatedSize is about the same as Size, and mostly needs no JSON.
+func (s *Snapshot) EstimatedSize() int {
+	if s.estimate == 0 {
+		return s.Size()
+	}
+	return s.estimate
+}
+
+// Weight is EstimatedSize with a share for the earlier versions that the snapshot keeps at hand.
+func (s *Snapshot) Weight() int {
+	if s.earlier == nil {
+		return s.EstimatedSize()
+	}
+	return s.EstimatedSize() * (s.earlier.count + 1) / 2
 }
 
 // AppendJSON appends the document of an aggregate for which no Snapshot is wanted.
@@ -67,12 +124,6 @@ func appendRoot(buf []byte, a Aggregate, etag string) []byte {
 func appendChildren(buf []byte, a Aggregate) []byte {
 	return append(appendMembers(buf, a.Kind().Lists, a), '}')
 }
-
-// JSON returns the document in one piece.
-func (s *Snapshot) JSON() []byte { return slices.Concat(s.Root, s.Children) }
-
-// Size returns the length of the JSON.
-func (s *Snapshot) Size() int { return len(s.Root) + len(s.Children) }
 
 // Summary returns the JSON that a list shows.
 func Summary(a Aggregate) []byte {

@@ -9,17 +9,10 @@ package coalesce
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"runtime"
-	"runtime/debug"
-	"slices"
 	"sync"
 	"time"
 )
-
-// ErrShed is the error of a batch that was never run.
-var ErrShed = errors.New("the call waited too long for its turn")
 
 // Group batches the calls of one kind.
 type Group[T any] struct {
@@ -32,7 +25,7 @@ type Group[T any] struct {
 	Timeout time.Duration
 
 	mu      sync.Mutex
-	waiting []*batch[T]
+	waiting queue[T]
 	running int
 }
 
@@ -40,23 +33,13 @@ type Group[T any] struct {
 // would spend more on statements than running side by side saves.
 const crowd = 24
 
-type batch[T any] struct {
-	items  []T
-	opened time.Time
-	done   chan struct{}
-	err    error
-}
-
-// Do adds item to the next batch, and returns that batch's error. It cannot be
+// Do adds the items to the next batch, and returns that batch's error. It cannot be
 // cancelled: the batch may be writing, and the caller needs the outcome.
-func (g *Group[T]) Do(item T) error {
+func (g *Group[T]) Do(items ...T) error {
 	g.mu.Lock()
-	if n := len(g.waiting); n == 0 || len(g.waiting[n-1].items) == g.MaxBatch {
-		g.waiting = append(g.waiting, &batch[T]{opened: time.Now(), done: make(chan struct{})})
-	}
-	b := g.waiting[len(g.waiting)-1]
-	b.items = append(b.items, item)
-	if g.running == 0 || g.running < g.Workers && len(b.items) == crowd {
+	b := g.waiting.join(items, g.MaxBatch)
+	becameCrowd := len(b.items) >= crowd && len(b.items)-len(items) < crowd
+	if g.running == 0 || g.running < g.Workers && becameCrowd {
 		g.running++
 		go g.work()
 	}
@@ -68,7 +51,11 @@ func (g *Group[T]) Do(item T) error {
 
 func (g *Group[T]) work() {
 	for b := g.take(); b != nil; b = g.take() {
-		g.serve(b)
+		b.serve(g.Timeout/2, func(items []T) error {
+			ctx, cancel := context.WithTimeout(context.Background(), g.Timeout)
+			defer cancel()
+			return g.Run(ctx, items)
+		})
 	}
 }
 
@@ -81,24 +68,5 @@ func (g *Group[T]) take() *batch[T] {
 		g.running--
 		return nil
 	}
-	b := g.waiting[0]
-	g.waiting = slices.Delete(g.waiting, 0, 1)
-	return b
-}
-
-func (g *Group[T]) serve(b *batch[T]) {
-	defer close(b.done)
-	defer func() {
-		// No handler is above this goroutine to keep a panic from ending the process.
-		if cause := recover(); cause != nil {
-			b.err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	if time.Since(b.opened) > g.Timeout/2 {
-		b.err = ErrShed
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), g.Timeout)
-	defer cancel()
-	b.err = g.Run(ctx, b.items)
+	return g.waiting.pop()
 }

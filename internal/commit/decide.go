@@ -17,8 +17,8 @@ type plan struct {
 	ofWrite []*change
 	// changes has those that leave their aggregate different.
 	changes []*change
-	// failed says why save left the plan out.
-	failed error
+	// sequence is what the plan is saved with.
+	sequence *sequence
 }
 
 // change takes one aggregate from one version to the next.
@@ -36,16 +36,8 @@ type change struct {
 	waived []string
 	// encoded is set once the change has been stamped and made ready for the tables.
 	encoded *encodedChange
-	// result is the new version once it is saved, or the old one for a no-op.
+	// result is the new version, or the old one for a no-op.
 	result *aggregate.Snapshot
-}
-
-// earlierVersion returns the version that the new one may keep at hand.
-func (ch *change) earlierVersion() *aggregate.Snapshot {
-	if ch.loaded == nil || ch.erases() {
-		return nil
-	}
-	return ch.loaded.Snapshot
 }
 
 func (ch *change) erases() bool { return ch.plan.unit.Writes[ch.index].erases }

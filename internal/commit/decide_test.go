@@ -68,7 +68,7 @@ func decideOn(t *testing.T, reads []Read, writes []Write) (*commit.Plan, error) 
 			t.Fatal(err)
 		}
 		aggregate.MetaOf(value).ID, aggregate.MetaOf(value).Tag = id, currentTag
-		current[keyOf(id)] = &store.State{Snapshot: aggregate.NewSnapshot(value, nil)}
+		current[keyOf(id)] = &store.State{Snapshot: aggregate.NewSnapshot(value)}
 	}
 	current[keyOf(leased)].Leases = []byte(`[{"mode":"exclusive","holder":"clerk-a","via":"","token":"right"}]`)
 
@@ -76,7 +76,7 @@ func decideOn(t *testing.T, reads []Read, writes []Write) (*commit.Plan, error) 
 	s := &store.Store{History: history.New(nil, aggregate.Kinds{orders.Kind}, nil)}
 	p, err := commit.Decide(s, &commit.Unit{Caller: auth.Caller{Actor: "clerk-a"}, Reads: reads, Writes: writes, Entries: true}, current)
 	for key, st := range current {
-		if now := aggregate.NewSnapshot(st.Value, nil).JSON(); !slices.Equal(now, st.JSON()) {
+		if now := aggregate.NewSnapshot(st.Value).JSON(); !slices.Equal(now, st.JSON()) {
 			t.Errorf("deciding changed the loaded %s to %s", key, now)
 		}
 	}

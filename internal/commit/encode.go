@@ -16,6 +16,8 @@ type encodedChange struct {
 	// root is the JSON object of the root's columns that are written.
 	root string
 	rows []aggregate.ListDelta
+	// steps is how many versions the root moves on.
+	steps int64
 	// revision is empty for a creation until recordCreation. A large unit calls that late, to save memory.
 	revision history.Record
 }
@@ -25,7 +27,7 @@ func (ch *change) encode() *encodedChange {
 	if ch.encoded != nil {
 		return ch.encoded
 	}
-	e, by := &encodedChange{}, ch.plan.author
+	e, by := &encodedChange{steps: 1}, ch.plan.author
 	if ch.New != nil {
 		e.meta = aggregate.MetaOf(ch.New)
 	} else {
@@ -39,12 +41,28 @@ func (ch *change) encode() *encodedChange {
 	if ch.encoded = e; ch.New == nil {
 		return e
 	}
-	delta := aggregate.DeltaOf(ch.Old, ch.New)
-	e.root, e.rows = string(aggregate.AppendObject(nil, e.meta.AppendStamp(make([]byte, 0, 128)), delta.Root)), delta.Lists
-	if ch.Old != nil {
+	if delta := e.setColumns(ch.Old, ch.New); ch.Old != nil {
 		e.revision = history.RecordUpdate(ch.Old, ch.New, ch.diff, &delta)
 	}
 	return e
+}
+
+func (e *encodedChange) setColumns(from, to aggregate.Aggregate) aggregate.Delta {
+	delta := aggregate.DeltaOf(from, to)
+	e.root, e.rows = string(aggregate.AppendObject(make([]byte, 0, 256), e.meta.AppendStamp(make([]byte, 0, 128)), delta.Root)), delta.Lists
+	return delta
+}
+
+// snapshot returns the version that the change makes, once it is encoded and has its id.
+func (ch *change) snapshot() *aggregate.Snapshot {
+	switch {
+	case ch.New == nil, ch.Old == nil && ch.plan.unit.TagsOnly:
+		return aggregate.TagOnly(ch.Key, ch.encoded.meta.Tag, ch.New == nil)
+	case ch.Old == nil, ch.erases():
+		return aggregate.NewSnapshot(ch.New)
+	default:
+		return ch.loaded.Next(ch.New, ch.diff)
+	}
 }
 
 func (ch *change) recordCreation() {

@@ -40,18 +40,19 @@ func (c *Committer) erase(ctx context.Context, u *Unit, deadline time.Time) (Res
 	if !u.Admin {
 		return nil, problem.New(problem.Forbidden, "Only an admin may erase personal data.")
 	}
-	if err := c.store.History.CheckExisted(ctx, key); problem.Is(err, problem.NotFound) {
-		// One that was loaded with the triggers disabled has no history yet.
-		if _, err := c.store.Current(key); err != nil {
-			return nil, err
-		}
+	err := c.store.History.CheckExisted(ctx, key)
+	if problem.Is(err, problem.NotFound) {
+		_, err = c.store.Current(key) // one that was loaded with the triggers disabled has no history yet
+	}
+	if err != nil {
+		return nil, err
 	}
 	var p *plan
 	deleted := &aggregate.Snapshot{Key: key, Deleted: true}
 	locks := store.Locks{Range: "erasure", Roots: u.keys(), Deadline: deadline, Extra: MaxErasureTime}
-	err := c.store.WithLocks(ctx, locks, func(ctx context.Context, tx *store.Tx, current store.States) (err error) {
+	err = c.store.WithLocks(ctx, locks, func(ctx context.Context, tx *store.Tx, current store.States) (err error) {
 		if p = nil; current[key] != nil {
-			if _, err := c.decide(u, current); err != nil {
+			if _, err := c.admit(&plan{unit: u}, u.lone(), current, nil); err != nil {
 				return err
 			}
 		}
@@ -76,7 +77,8 @@ func (c *Committer) erase(ctx context.Context, u *Unit, deadline time.Time) (Res
 	case p == nil:
 		return Results{deleted}, nil
 	}
-	return c.committed(p), nil
+	c.remember(p)
+	return p.results(), nil
 }
 
 // eraseLiving commits a unit of erasures, and rewrites the history of each.
@@ -85,7 +87,7 @@ func (c *Committer) eraseLiving(ctx context.Context, tx *store.Tx, u *Unit, curr
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(c.save(ctx, tx, []*plan{p}, true), p.failed); err != nil {
+	if err := c.saveLocked(ctx, tx, sequenceOf(p)); err != nil {
 		return nil, err
 	}
 	for _, ch := range p.changes {

@@ -3,6 +3,7 @@ package commit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/etag"
+	"github.com/orderlock/orderlock/internal/history"
 	"github.com/orderlock/orderlock/internal/lists"
 	"github.com/orderlock/orderlock/internal/merge"
 	"github.com/orderlock/orderlock/internal/problem"
@@ -21,7 +23,11 @@ import (
 type Merge struct {
 	Base        etag.Tag
 	Resolutions map[string]merge.Side
+	// DryRun decides everything and writes nothing.
+	DryRun bool
 
+	// read says that readHistory has filled in the members below.
+	read bool
 	base aggregate.Aggregate // nil if the history does not hold Base
 	// reverts marks the merge that Revert returns. Its side is before, the version before Base.
 	reverts bool
@@ -30,9 +36,16 @@ type Merge struct {
 	cameAndWent []string
 }
 
-// readHistory fetches what a merge needs besides the current version.
-func (c *Committer) readHistory(ctx context.Context, u *Unit, w *Write) error {
-	m := w.Merge
+// errNeedsHistory says that a merge cannot be decided from the versions in memory.
+var errNeedsHistory = errors.New("the merge needs its history read")
+
+// readHistory fetches what a merge needs besides the current version, unless that has been done.
+func (c *Committer) readHistory(ctx context.Context, u *Unit) error {
+	w, m := u.lone(), u.merge()
+	if m == nil || m.read {
+		return nil
+	}
+	m.read = true
 	current, err := c.store.Current(w.Key)
 	if err == nil && m.reverts {
 		err = c.readReverted(ctx, w)
@@ -51,7 +64,7 @@ func (c *Committer) readHistory(ctx context.Context, u *Unit, w *Write) error {
 
 func (c *Committer) countMerge(u *Unit, err error) {
 	switch merges := c.store.Metrics.Merges; {
-	case len(u.Writes) != 1 || u.Writes[0].Merge == nil || u.DryRun:
+	case u.merge() == nil || u.dryRun():
 	case err == nil:
 		merges.WithLabelValues("merged").Inc()
 	case problem.Is(err, problem.MergeConflict):
@@ -64,6 +77,11 @@ func (c *Committer) countMerge(u *Unit, err error) {
 // merged makes the edit on its base, and carries the difference over to current.
 func (c *Committer) merged(p *plan, w *Write, current *aggregate.Snapshot) (aggregate.Aggregate, error) {
 	base := w.Merge.base
+	if !w.Merge.read {
+		if base = current.At(w.Merge.Base); base == nil {
+			return nil, errNeedsHistory
+		}
+	}
 	if base == nil || aggregate.MetaOf(base).Tag.Version > current.Tag.Version {
 		return nil, c.stale(p.unit, w, current)
 	}
@@ -75,6 +93,9 @@ func (c *Committer) merged(p *plan, w *Write, current *aggregate.Snapshot) (aggr
 	}
 	if err != nil {
 		return nil, err
+	}
+	if !w.Merge.read && len(history.MayHaveGone(base, current.Value, yours)) > 0 {
+		return nil, errNeedsHistory
 	}
 	result := merge.ThreeWay(base, current.Value, yours, w.Merge.Resolutions, w.Merge.cameAndWent...)
 	for _, path := range slices.Sorted(maps.Keys(w.Merge.Resolutions)) {

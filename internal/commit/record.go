@@ -12,31 +12,23 @@ import (
 	"github.com/orderlock/orderlock/internal/store"
 )
 
-// record stores the revisions and receipts of the plans that were saved.
-func record(ctx context.Context, tx *store.Tx, plans []*plan) error {
-	plans = slices.DeleteFunc(slices.Clone(plans), func(p *plan) bool { return p.failed != nil })
+// record stores the revisions and receipts of the sequences that were saved. Every
+// plan gets its own, however its changes were joined for the tables.
+func record(ctx context.Context, tx *store.Tx, sequences []*sequence) error {
+	sequences = slices.DeleteFunc(slices.Clone(sequences), func(s *sequence) bool { return s.failed != nil })
 	if tx.OwnersTriggers {
-		if err := readBack(ctx, tx, plans); err != nil {
+		if err := readBack(ctx, tx, netChanges(sequences)); err != nil {
 			return err
 		}
 	}
-	if err := tx.RunSaved(ctx, storeChanges(plans)); err != nil {
+	if err := tx.RunSaved(ctx, storeChanges(sequences)); err != nil {
 		return err
 	}
 	var revisions history.Batch
 	var receipts idempotency.Batch
-	for _, p := range plans {
-		for _, ch := range p.changes {
-			ch.recordCreation()
-			e := ch.encoded
-			if err := revisions.Add(ctx, tx.Tx, ch.Key.Kind, e.meta, e.revision); err != nil {
-				return err
-			}
-			ch.result = &aggregate.Snapshot{Key: ch.Key, Tag: e.meta.Tag, Deleted: ch.New == nil}
-			ch.encoded = nil
-		}
-		if key := p.unit.IdempotencyKey; key != nil {
-			if err := receipts.Add(key, receipt{lists.Map(p.results(), store.RefTo)}); err != nil {
+	for _, s := range sequences {
+		for _, p := range s.plans {
+			if err := p.record(ctx, tx, &revisions, &receipts); err != nil {
 				return err
 			}
 		}
@@ -44,10 +36,26 @@ func record(ctx context.Context, tx *store.Tx, plans []*plan) error {
 	return cmp.Or(revisions.Insert(ctx, tx.Tx), receipts.Insert(ctx, tx.Tx))
 }
 
+func (p *plan) record(ctx context.Context, tx *store.Tx, revisions *history.Batch, receipts *idempotency.Batch) error {
+	for _, ch := range p.changes {
+		ch.recordCreation()
+		if err := revisions.Add(ctx, tx.Tx, ch.Key.Kind, ch.encoded.meta, ch.encoded.revision); err != nil {
+			return err
+		}
+		if ch.result == nil {
+			ch.result = ch.snapshot()
+		}
+		ch.encoded = nil
+	}
+	if key := p.unit.IdempotencyKey; key != nil {
+		return receipts.Add(key, receipt{lists.Map(p.results(), store.RefTo)})
+	}
+	return nil
+}
+
 // readBack replaces each new version with what the tables hold, so that the answer and
 // the history include whatever the owner's triggers did to it.
-func readBack(ctx context.Context, tx *store.Tx, plans []*plan) error {
-	changes := changesOf(plans)
+func readBack(ctx context.Context, tx *store.Tx, changes []*change) error {
 	stored, err := tx.ReadBack(ctx, lists.Map(changes, func(ch *change) aggregate.Key { return ch.Key }))
 	if err != nil {
 		return err
@@ -60,9 +68,10 @@ func readBack(ctx context.Context, tx *store.Tx, plans []*plan) error {
 		if value == nil {
 			continue
 		}
-		ch.New, ch.encoded.meta, ch.encoded.revision = value, aggregate.MetaOf(value), history.Record{}
+		ch.New, ch.result, ch.encoded.meta, ch.encoded.revision = value, nil, aggregate.MetaOf(value), history.Record{}
 		if ch.Old != nil {
-			ch.encoded.revision = history.RecordUpdate(ch.Old, value, aggregate.Diff(ch.Old, value), new(aggregate.DeltaOf(ch.Old, value)))
+			ch.diff = aggregate.Diff(ch.Old, value)
+			ch.encoded.revision = history.RecordUpdate(ch.Old, value, ch.diff, new(aggregate.DeltaOf(ch.Old, value)))
 		}
 	}
 	return nil

@@ -13,9 +13,9 @@ import (
 
 // Revert returns the write that undoes one revision and keeps the later ones. It is a
 // merge, of an edit that leads from that version back to the one before.
-func Revert(key aggregate.Key, version int64, resolutions map[string]merge.Side) Write {
+func Revert(key aggregate.Key, version int64, resolutions map[string]merge.Side, dryRun bool) Write {
 	return Write{
-		Key: key, Merge: &Merge{Base: etag.Tag{Version: version}, Resolutions: resolutions, reverts: true},
+		Key: key, Merge: &Merge{Base: etag.Tag{Version: version}, Resolutions: resolutions, DryRun: dryRun, reverts: true},
 		Edit: func(aggregate.Aggregate, aggregate.Author) error { return nil }, // the history supplies it
 	}
 }

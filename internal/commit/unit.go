@@ -23,8 +23,8 @@ type Unit struct {
 	TagsOnly bool
 	// BodySize is the length of the request, to which its use of memory is proportional.
 	BodySize int
-	// DryRun decides everything and writes nothing.
-	DryRun bool
+	// Wait, if set, is how long to wait for a lock in place of store.MaxWait.
+	Wait time.Duration
 }
 
 // Range is a set of aggregates that an advisory lock stands for.
@@ -83,6 +83,24 @@ type Write struct {
 
 func (w *Write) creates() bool { return w.Key.ID == 0 }
 func (w *Write) deletes() bool { return w.Edit == nil }
+
+// lone returns the unit's write, if it consists of that alone.
+func (u *Unit) lone() *Write {
+	if len(u.Writes) != 1 || len(u.Reads) > 0 || u.Range != nil {
+		return nil
+	}
+	return &u.Writes[0]
+}
+
+// merge returns how the unit's write is merged, or nil. Only a lone write can be.
+func (u *Unit) merge() *Merge {
+	if w := u.lone(); w != nil {
+		return w.Merge
+	}
+	return nil
+}
+
+func (u *Unit) dryRun() bool { return u.merge() != nil && u.merge().DryRun }
 
 // keys lists the existing aggregates that the unit reads or writes.
 func (u *Unit) keys() []aggregate.Key {

@@ -20,9 +20,7 @@ type Filter struct {
 // List returns a page of customers, by id.
 func List(ctx context.Context, s *store.Store, filter Filter, page paging.Page) (paging.List[jsontext.Value], error) {
 	w := page.Window()
-	named, err := customersql.New(s.DB.Searches).ListCustomers(ctx, customersql.ListCustomersParams{
-		Email: filter.Email, Prefix: filter.Prefix, Above: w.Above, Through: w.Through, Descending: w.Descending, RowLimit: w.Limit,
-	})
+	named, err := customersql.New(s.DB.Searches).ListCustomers(ctx, w.Above, w.Through, filter.Email, filter.Prefix, w.Descending, w.Limit)
 	if err != nil {
 		return paging.List[jsontext.Value]{}, err
 	}

@@ -11,7 +11,7 @@ var Table = &store.Table{Kind: Kind, Queries: func(conn postgres.Conn) store.Que
 	q := customersql.New(conn)
 	return store.Queries{
 		UpdateOne: q.UpdateCustomer, UpdateMany: q.UpdateCustomers, Insert: q.InsertCustomers, Delete: q.DeleteCustomers,
-		Load: q.LoadCustomers, Confirm: q.ConfirmCustomers, Lock: q.LockCustomers, MarkLeased: q.MarkCustomersLeased,
+		Load: q.LoadCustomers, Confirm: q.ConfirmCustomers, Lock: q.LockCustomers, TryLock: q.TryLockCustomers, MarkLeased: q.MarkCustomersLeased,
 		Rows: map[string]store.RowQueries{"addresses": {Insert: q.InsertAddresses, Update: q.UpdateAddresses, Delete: q.DeleteAddresses}},
 	}
 }}

@@ -11,15 +11,18 @@ import (
 )
 
 const endLeases = `-- name: EndLeases :exec
-WITH ended AS (DELETE FROM leases WHERE id = ANY ($3::bigint[]) RETURNING id, kind, resource_id, mode, holder, token, "group", ttl_seconds, acquired_at, expires_at, via)
+WITH ended AS (
+    DELETE FROM leases WHERE id = ANY ($1::bigint[]) RETURNING id, kind, resource_id, mode, holder, token, "group", ttl_seconds, acquired_at, expires_at, via
+)
 INSERT INTO lease_events (kind, resource_id, lease_id, action, mode, holder, actor)
-SELECT kind, resource_id, id, CASE WHEN holder = $1::text AND coalesce(via, $2::text) = $2::text THEN 'released' ELSE 'broken' END,
-    mode, holder, $1::text
-FROM ended ORDER BY id
+SELECT kind, resource_id, id,
+    CASE WHEN holder = ender.actor AND coalesce(ended.via, ender.via) = ender.via THEN 'released' ELSE 'broken' END, mode, holder, ender.actor
+FROM ended JOIN (SELECT unnest($1::bigint[]) AS id, unnest($2::text[]) AS actor, unnest($3::text[]) AS via) AS ender USING (id)
+ORDER BY id
 `
 
-func (q *Queries) EndLeases(ctx context.Context, actor string, via string, iDs []int64) error {
-	_, err := q.db.Exec(ctx, endLeases, actor, via, iDs)
+func (q *Queries) EndLeases(ctx context.Context, iDs []int64, actors []string, vias []string) error {
+	_, err := q.db.Exec(ctx, endLeases, iDs, actors, vias)
 	return err
 }
 
@@ -38,70 +41,126 @@ func (q *Queries) ExpireLeases(ctx context.Context, kind string, iDs []int64) er
 	return err
 }
 
-const findLease = `-- name: FindLease :one
-SELECT kind::text, resource_id, holder FROM lease_events WHERE lease_id = $1 AND action = 'acquired'
+const findLeases = `-- name: FindLeases :many
+SELECT lease_id, kind::text, resource_id, holder FROM lease_events WHERE lease_id = ANY ($1::bigint[]) AND action = 'acquired'
 `
 
-type FindLeaseRow struct {
+type FindLeasesRow struct {
+	LeaseID    int64
 	Kind       string
 	ResourceID int64
 	Holder     string
 }
 
 // From the audit trail, which also knows the leases that have ended.
-func (q *Queries) FindLease(ctx context.Context, id int64) (FindLeaseRow, error) {
-	row := q.db.QueryRow(ctx, findLease, id)
-	var i FindLeaseRow
-	err := row.Scan(&i.Kind, &i.ResourceID, &i.Holder)
-	return i, err
+func (q *Queries) FindLeases(ctx context.Context, ids []int64) ([]FindLeasesRow, error) {
+	rows, err := q.db.Query(ctx, findLeases, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []FindLeasesRow
+	for rows.Next() {
+		var i FindLeasesRow
+		if err := rows.Scan(
+			&i.LeaseID,
+			&i.Kind,
+			&i.ResourceID,
+			&i.Holder,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
-const grantLease = `-- name: GrantLease :one
+const grantLeases = `-- name: GrantLeases :many
 
-INSERT INTO leases (kind, resource_id, mode, holder, via, token, "group", ttl_seconds, expires_at)
-VALUES ($1::text::aggregate_kind, $2, $3, $4, $5::text, $6, $7, $8::integer,
-    clock_timestamp() + make_interval(secs => $8::integer))
-RETURNING id, kind, resource_id, mode, holder, token, "group", ttl_seconds, acquired_at, expires_at, via
+WITH granted AS (
+    INSERT INTO leases (kind, resource_id, mode, holder, via, token, "group", ttl_seconds, expires_at)
+    SELECT kind, resource_id, mode, holder, via, token, lease_group, ttl, clock_timestamp() + make_interval(secs => ttl)
+    FROM (
+        SELECT unnest($1::text[]::aggregate_kind[]) AS kind, unnest($2::bigint[]) AS resource_id,
+            unnest($3::text[]) AS mode, unnest($4::text[]) AS holder, unnest($5::text[]) AS via,
+            unnest($6::text[]) AS token, unnest($7::text[]) AS lease_group, unnest($8::integer[]) AS ttl
+    ) AS wanted
+    RETURNING id, kind, resource_id, mode, holder, token, "group", ttl_seconds, acquired_at, expires_at, via
+), recorded AS (
+    INSERT INTO lease_events (kind, resource_id, lease_id, action, mode, holder, actor)
+    SELECT kind, resource_id, id, 'acquired', mode, holder, holder FROM granted
+)
+SELECT id, kind, resource_id, mode, holder, token, "group", ttl_seconds, acquired_at, expires_at, via FROM granted
 `
 
-type GrantLeaseParams struct {
+type GrantLeasesParams struct {
+	Kinds      []string
+	IDs        []int64
+	Modes      []string
+	Holders    []string
+	Vias       []string
+	Tokens     []string
+	Groups     []string
+	TTLSeconds []int32
+}
+
+type GrantLeasesRow struct {
+	ID         int64
 	Kind       string
 	ResourceID int64
 	Mode       string
 	Holder     string
-	Via        string
 	Token      string
-	LeaseGroup string
+	Group      string
 	TTLSeconds int32
+	AcquiredAt time.Time
+	ExpiresAt  time.Time
+	Via        *string
 }
 
 // Whoever changes a lease holds the row lock of its aggregate's root.
-func (q *Queries) GrantLease(ctx context.Context, arg GrantLeaseParams) (Lease, error) {
-	row := q.db.QueryRow(ctx, grantLease,
-		arg.Kind,
-		arg.ResourceID,
-		arg.Mode,
-		arg.Holder,
-		arg.Via,
-		arg.Token,
-		arg.LeaseGroup,
+func (q *Queries) GrantLeases(ctx context.Context, arg GrantLeasesParams) ([]GrantLeasesRow, error) {
+	rows, err := q.db.Query(ctx, grantLeases,
+		arg.Kinds,
+		arg.IDs,
+		arg.Modes,
+		arg.Holders,
+		arg.Vias,
+		arg.Tokens,
+		arg.Groups,
 		arg.TTLSeconds,
 	)
-	var i Lease
-	err := row.Scan(
-		&i.ID,
-		&i.Kind,
-		&i.ResourceID,
-		&i.Mode,
-		&i.Holder,
-		&i.Token,
-		&i.Group,
-		&i.TTLSeconds,
-		&i.AcquiredAt,
-		&i.ExpiresAt,
-		&i.Via,
-	)
-	return i, err
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []GrantLeasesRow
+	for rows.Next() {
+		var i GrantLeasesRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Kind,
+			&i.ResourceID,
+			&i.Mode,
+			&i.Holder,
+			&i.Token,
+			&i.Group,
+			&i.TTLSeconds,
+			&i.AcquiredAt,
+			&i.ExpiresAt,
+			&i.Via,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const listExpiredLeases = `-- name: ListExpiredLeases :many
@@ -258,37 +317,61 @@ func (q *Queries) ListLeases(ctx context.Context, arg ListLeasesParams) ([]Lease
 	return items, nil
 }
 
-const recordLeaseEvent = `-- name: RecordLeaseEvent :exec
-INSERT INTO lease_events (kind, resource_id, lease_id, action, mode, holder, actor)
-SELECT kind, resource_id, l.id, $1::text, mode, holder, holder FROM leases l WHERE l.id = $2
+const renewLeases = `-- name: RenewLeases :many
+WITH renewed AS (
+    UPDATE leases SET ttl_seconds = wanted.ttl, expires_at = clock_timestamp() + make_interval(secs => wanted.ttl)
+    FROM (SELECT unnest($1::bigint[]) AS id, unnest($2::integer[]) AS ttl) AS wanted
+    WHERE leases.id = wanted.id
+    RETURNING leases.id, leases.kind, leases.resource_id, leases.mode, leases.holder, leases.token, leases."group", leases.ttl_seconds, leases.acquired_at, leases.expires_at, leases.via
+), recorded AS (
+    INSERT INTO lease_events (kind, resource_id, lease_id, action, mode, holder, actor)
+    SELECT kind, resource_id, id, 'renewed', mode, holder, holder FROM renewed
+)
+SELECT id, kind, resource_id, mode, holder, token, "group", ttl_seconds, acquired_at, expires_at, via FROM renewed
 `
 
-func (q *Queries) RecordLeaseEvent(ctx context.Context, action string, iD int64) error {
-	_, err := q.db.Exec(ctx, recordLeaseEvent, action, iD)
-	return err
+type RenewLeasesRow struct {
+	ID         int64
+	Kind       string
+	ResourceID int64
+	Mode       string
+	Holder     string
+	Token      string
+	Group      string
+	TTLSeconds int32
+	AcquiredAt time.Time
+	ExpiresAt  time.Time
+	Via        *string
 }
 
-const renewLease = `-- name: RenewLease :one
-UPDATE leases SET ttl_seconds = $1::integer, expires_at = clock_timestamp() + make_interval(secs => $1::integer)
-WHERE id = $2
-RETURNING id, kind, resource_id, mode, holder, token, "group", ttl_seconds, acquired_at, expires_at, via
-`
-
-func (q *Queries) RenewLease(ctx context.Context, tTLSeconds int32, iD int64) (Lease, error) {
-	row := q.db.QueryRow(ctx, renewLease, tTLSeconds, iD)
-	var i Lease
-	err := row.Scan(
-		&i.ID,
-		&i.Kind,
-		&i.ResourceID,
-		&i.Mode,
-		&i.Holder,
-		&i.Token,
-		&i.Group,
-		&i.TTLSeconds,
-		&i.AcquiredAt,
-		&i.ExpiresAt,
-		&i.Via,
-	)
-	return i, err
+func (q *Queries) RenewLeases(ctx context.Context, iDs []int64, tTLSeconds []int32) ([]RenewLeasesRow, error) {
+	rows, err := q.db.Query(ctx, renewLeases, iDs, tTLSeconds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RenewLeasesRow
+	for rows.Next() {
+		var i RenewLeasesRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Kind,
+			&i.ResourceID,
+			&i.Mode,
+			&i.Holder,
+			&i.Token,
+			&i.Group,
+			&i.TTLSeconds,
+			&i.AcquiredAt,
+			&i.ExpiresAt,
+			&i.Via,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -28,23 +28,53 @@ func (q *Queries) CheckAssumptions(ctx context.Context, knownVersion int64, know
 	return err
 }
 
-const configureQuery = `-- name: ConfigureQuery :exec
-SELECT set_config('plan_cache_mode', $1::text, true),
-    CASE WHEN current_setting('synchronous_commit') NOT IN ('on', 'remote_apply') THEN set_config('synchronous_commit', 'on', true) END,
-    set_config('enable_seqscan', 'off', true),
-    set_config('enable_bitmapscan', 'off', true),
-    set_config('jit', 'off', true)
+const configureSearch = `-- name: ConfigureSearch :exec
+SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('enable_hashjoin', 'on', true), set_config('enable_mergejoin', 'on', true)
 `
 
-// As below, for one query outside a transaction.
-func (q *Queries) ConfigureQuery(ctx context.Context, planCacheMode string) error {
-	_, err := q.db.Exec(ctx, configureQuery, planCacheMode)
+// A query with optional filters is planned for its arguments.
+func (q *Queries) ConfigureSearch(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, configureSearch)
+	return err
+}
+
+const configureSession = `-- name: ConfigureSession :exec
+SELECT set_config(name, setting, $1::boolean) FROM (VALUES
+    ('search_path', $2::text),
+    ('orderlock.writer', 'api'),
+    ('default_transaction_isolation', 'read committed'),
+    ('bytea_output', 'hex'),
+    ('idle_session_timeout', '0'),
+    -- A server that vanishes in mid-transaction must not keep its locks.
+    ('idle_in_transaction_session_timeout', '15s'),
+    ('synchronous_commit', CASE WHEN current_setting('synchronous_commit') NOT IN ('on', 'remote_apply') THEN 'on' END),
+    -- transaction_timeout would end the session, perhaps with COMMIT on its way, and so
+    -- hide the outcome. Its limit goes on each statement, where it only rolls back.
+    ('statement_timeout', CASE WHEN current_setting('transaction_timeout', true) <> '0' THEN (1000 * extract(epoch FROM least(
+        current_setting('transaction_timeout', true)::interval,
+        nullif(current_setting('statement_timeout'), '0')::interval)))::bigint::text END),
+    ('transaction_timeout', CASE WHEN current_setting('transaction_timeout', true) <> '0' THEN '0' END),
+    ('plan_cache_mode', 'force_generic_plan'),
+    ('enable_seqscan', 'off'),
+    ('enable_bitmapscan', 'off'),
+    ('enable_hashjoin', 'off'),
+    ('enable_mergejoin', 'off'),
+    ('jit', 'off')
+) AS wanted(name, setting)
+WHERE setting IS NOT NULL
+`
+
+// Replaces the defaults that the database or the role may have been given: for the session, or
+// behind a pooler for one transaction. Queries by key are planned once, and only as index
+// lookups: a plan that suited an empty table would otherwise outlive its emptiness.
+func (q *Queries) ConfigureSession(ctx context.Context, isLocal bool, searchPath string) error {
+	_, err := q.db.Exec(ctx, configureSession, isLocal, searchPath)
 	return err
 }
 
 const configureSnapshot = `-- name: ConfigureSnapshot :exec
 SELECT set_config('idle_in_transaction_session_timeout', '1min', true), set_config('transaction_read_only', 'on', true),
-    CASE WHEN current_setting('transaction_timeout', true) <> '0' THEN set_config('transaction_timeout', '0', true) END
+    set_config('plan_cache_mode', 'force_custom_plan', true)
 `
 
 // A snapshot waits for its reader between queries, but must not outlive a server that has vanished.
@@ -54,31 +84,12 @@ func (q *Queries) ConfigureSnapshot(ctx context.Context) error {
 }
 
 const configureTransaction = `-- name: ConfigureTransaction :exec
-SELECT set_config('orderlock.writer', 'api', true),
-    set_config('lock_timeout', $1::text, true),
-    -- A server that vanishes in mid-transaction must not keep its locks.
-    set_config('idle_in_transaction_session_timeout', '15s', true),
+SELECT set_config('lock_timeout', $1::text, true),
     -- An acknowledged write must outlive a crash, and a failover to a synchronous standby.
-    CASE WHEN current_setting('synchronous_commit') NOT IN ('on', 'remote_apply') THEN set_config('synchronous_commit', 'on', true) END,
-    -- transaction_timeout would end the session, perhaps with COMMIT on its way, and so
-    -- hide the outcome. Its limit goes on each statement, where it only rolls back.
-    CASE WHEN current_setting('transaction_timeout', true) <> '0' THEN
-        set_config('statement_timeout', (1000 * extract(epoch FROM least(
-            current_setting('transaction_timeout', true)::interval,
-            nullif(current_setting('statement_timeout'), '0')::interval)))::bigint::text, true)
-        || set_config('transaction_timeout', '0', true)
-    END,
-    set_config('plan_cache_mode', 'force_generic_plan', true),
-    set_config('enable_seqscan', 'off', true),
-    set_config('enable_bitmapscan', 'off', true),
-    set_config('enable_hashjoin', 'off', true),
-    set_config('enable_mergejoin', 'off', true),
-    set_config('jit', 'off', true)
+    -- The server's configuration may have been reloaded since the session began.
+    CASE WHEN current_setting('synchronous_commit') NOT IN ('on', 'remote_apply') THEN set_config('synchronous_commit', 'on', true) END
 `
 
-// Settings last for the transaction alone, so that a pooler may share the
-// connection. Queries by key are planned once, and only as index lookups:
-// a plan that suited an empty table would otherwise outlive its emptiness.
 func (q *Queries) ConfigureTransaction(ctx context.Context, lockTimeout string) error {
 	_, err := q.db.Exec(ctx, configureTransaction, lockTimeout)
 	return err
@@ -106,14 +117,16 @@ func (q *Queries) FlushesToDisk(ctx context.Context) (bool, error) {
 
 const inspectSchema = `-- name: InspectSchema :one
 SELECT schema_version()::bigint AS version, schema_fingerprint()::bigint AS fingerprint,
-    has_owners_triggers()::boolean AS has_owners_triggers, has_disabled_triggers()::boolean AS has_disabled_triggers
+    has_owners_triggers()::boolean AS has_owners_triggers, has_disabled_triggers()::boolean AS has_disabled_triggers,
+    has_owners_constraints()::boolean AS has_owners_constraints
 `
 
 type InspectSchemaRow struct {
-	Version             int64
-	Fingerprint         int64
-	HasOwnersTriggers   bool
-	HasDisabledTriggers bool
+	Version              int64
+	Fingerprint          int64
+	HasOwnersTriggers    bool
+	HasDisabledTriggers  bool
+	HasOwnersConstraints bool
 }
 
 func (q *Queries) InspectSchema(ctx context.Context) (InspectSchemaRow, error) {
@@ -124,6 +137,7 @@ func (q *Queries) InspectSchema(ctx context.Context) (InspectSchemaRow, error) {
 		&i.Fingerprint,
 		&i.HasOwnersTriggers,
 		&i.HasDisabledTriggers,
+		&i.HasOwnersConstraints,
 	)
 	return i, err
 }
@@ -137,6 +151,15 @@ func (q *Queries) KeepTriggersAlwaysOn(ctx context.Context) error {
 	return err
 }
 
+const limitStatements = `-- name: LimitStatements :exec
+SELECT set_config('statement_timeout', $1::text, true)
+`
+
+func (q *Queries) LimitStatements(ctx context.Context, milliseconds string) error {
+	_, err := q.db.Exec(ctx, limitStatements, milliseconds)
+	return err
+}
+
 const lockRange = `-- name: LockRange :exec
 SELECT pg_advisory_xact_lock(hashtextextended('orderlock/' || $1::text, 0))
 `
@@ -144,19 +167,5 @@ SELECT pg_advisory_xact_lock(hashtextextended('orderlock/' || $1::text, 0))
 // The advisory lock that stands for a range of rows, also those not yet inserted. It ends with the transaction.
 func (q *Queries) LockRange(ctx context.Context, name string) error {
 	_, err := q.db.Exec(ctx, lockRange, name)
-	return err
-}
-
-const overrideDefaults = `-- name: OverrideDefaults :exec
-SELECT set_config('search_path', $1::text, $2::boolean),
-    set_config('default_transaction_isolation', 'read committed', $2::boolean),
-    set_config('idle_session_timeout', '0', $2::boolean),
-    set_config('bytea_output', 'hex', $2::boolean)
-`
-
-// Replaces defaults that the database or the role may have been given: for the
-// session, or behind a pooler for one transaction.
-func (q *Queries) OverrideDefaults(ctx context.Context, searchPath string, isLocal bool) error {
-	_, err := q.db.Exec(ctx, overrideDefaults, searchPath, isLocal)
 	return err
 }

@@ -36,7 +36,7 @@ func New(db *postgres.DB, isolation postgres.Isolation, log *slog.Logger, tables
 	s, receipts := store.New(db, isolation, counts, log, tables...), idempotency.NewReceipts(db)
 	e := &Engine{
 		Store: s, Receipts: receipts, Commits: commit.New(s, receipts),
-		Leases: &lease.Manager{Store: s, Receipts: receipts}, Feed: feed.New(s),
+		Leases: lease.New(s, receipts), Feed: feed.New(s),
 	}
 	e.AddJob(background.Job{Name: "schema", Every: time.Second, Do: e.WatchSchema})
 	e.AddJob(background.Job{Name: "lease expiry", Every: time.Second, Do: e.Leases.RecordExpiries})

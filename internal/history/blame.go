@@ -37,19 +37,27 @@ func (h *History) blame(ctx context.Context, base, current aggregate.Aggregate) 
 // CameAndWent returns the paths of the rows that yours adds to base, and that a version
 // before current had and lost. A merge that is sent again would bring them back.
 func (h *History) CameAndWent(ctx context.Context, base, current, yours aggregate.Aggregate) ([]string, error) {
-	from, to := aggregate.MetaOf(base).Tag.Version, aggregate.MetaOf(current).Tag.Version
-	if to < from+2 {
-		return nil, nil
-	}
-	added := addedRows(base, yours)
+	added := MayHaveGone(base, current, yours)
 	if len(added) == 0 {
 		return nil, nil
 	}
+	search := newAuthorSearch(added)
+	err := h.search(ctx, search, aggregate.KeyOf(current), aggregate.MetaOf(base).Tag.Version, aggregate.MetaOf(current).Tag.Version)
+	return slices.Collect(maps.Keys(search.authors)), err
+}
+
+// MayHaveGone returns the additions of rows for which CameAndWent has to read the history.
+func MayHaveGone(base, current, yours aggregate.Aggregate) []aggregate.Change {
+	if aggregate.MetaOf(current).Tag.Version < aggregate.MetaOf(base).Tag.Version+2 {
+		return nil
+	}
+	added := addedRows(base, yours)
+	if len(added) == 0 {
+		return nil
+	}
 	lacking := addedRows(current, yours)
 	maps.DeleteFunc(added, func(path string, _ aggregate.Change) bool { return lacking[path].To == nil })
-	search := newAuthorSearch(slices.Collect(maps.Values(added)))
-	err := h.search(ctx, search, aggregate.KeyOf(current), from, to)
-	return slices.Collect(maps.Keys(search.authors)), err
+	return slices.Collect(maps.Values(added))
 }
 
 func addedRows(from, to aggregate.Aggregate) map[string]aggregate.Change {

@@ -85,9 +85,7 @@ func collision(code problem.Code, current *aggregate.Snapshot) *problem.Problem 
 	}
 	p := problem.New(code, "%s was %s by %s at %s.", current.Key.Title(), verb, by.ModifiedBy, by.ModifiedAt.Format(time.RFC3339))
 	p.Modifier = by
-	p.Collision = &problem.Collision{
-		CurrentVersion: current.Tag.Version, CurrentETag: current.Tag.String(), Current: [][]byte{current.Root, current.Children},
-	}
+	p.Collision = &problem.Collision{CurrentVersion: current.Tag.Version, CurrentETag: current.ETag, Current: current.Parts}
 	return p
 }
 
@@ -136,13 +134,8 @@ func (h *History) since(ctx context.Context, tag etag.Tag, current *aggregate.Sn
 // Ancestor returns the version that tag names, or nil if the history up to current
 // does not hold it: the tag may be another aggregate's, or from before a restore.
 func (h *History) Ancestor(ctx context.Context, current *aggregate.Snapshot, tag etag.Tag) (found aggregate.Aggregate, err error) {
-	switch {
-	case tag.Matches(current.Tag):
-		return current.Value, nil
-	case tag.Version >= current.Tag.Version:
-		return nil, nil //nolint:nilnil // A version that is not there is no failure.
-	case current.Previous != nil && tag.Matches(aggregate.MetaOf(current.Previous).Tag):
-		return current.Previous, nil
+	if found = current.At(tag); found != nil || tag.Version >= current.Tag.Version {
+		return found, nil
 	}
 	err = Walk(ctx, h.db.Lookups, current.Key, tag.Version, tag.Version, func(stored etag.Tag, value aggregate.Aggregate) {
 		if tag.Matches(stored) {

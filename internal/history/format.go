@@ -131,9 +131,9 @@ func applyBody(kind *aggregate.Kind, before aggregate.Aggregate, format int16, b
 func Read(ctx context.Context, conn postgres.Conn, key aggregate.Key, version int64) (found *aggregate.Snapshot, err error) {
 	err = Walk(ctx, conn, key, version, version, func(tag etag.Tag, value aggregate.Aggregate) {
 		if value == nil {
-			found = &aggregate.Snapshot{Key: key, Tag: tag, Deleted: true}
+			found = aggregate.TagOnly(key, tag, true)
 		} else {
-			found = aggregate.NewSnapshot(value, nil)
+			found = aggregate.NewSnapshot(value)
 		}
 	})
 	return found, err

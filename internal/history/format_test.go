@@ -100,7 +100,7 @@ func nextVersion(t *testing.T, r *rand.Rand, old *orders.Order, id int64, lines 
 	return o, history.RecordUpdate(old, o, aggregate.Diff(old, o), new(aggregate.DeltaOf(old, o)))
 }
 
-func jsonOf(a aggregate.Aggregate) string { return string(aggregate.NewSnapshot(a, nil).JSON()) }
+func jsonOf(a aggregate.Aggregate) string { return string(aggregate.NewSnapshot(a).JSON()) }
 
 // Go and SQL each apply the formats, and both must arrive at what was stored.
 func TestAnySequenceOfEditsReadsBack(t *testing.T) {

@@ -16,6 +16,8 @@ import (
 // Each costly kind has its own, and so cannot crowd out ordinary reads and writes.
 type admission struct {
 	requests, polls *semaphore.Weighted
+	// entries counts the entries of bulks that are being worked on.
+	entries *semaphore.Weighted
 	// searches and streams each have a connection to themselves, so only a few run at once.
 	searches, streams *semaphore.Weighted
 	// The bodies of ordinary writes are counted apart from the far larger ones
@@ -51,7 +53,7 @@ const (
 
 func newAdmission() *admission {
 	return &admission{
-		requests: semaphore.NewWeighted(maxRequests), polls: semaphore.NewWeighted(maxPolls),
+		requests: semaphore.NewWeighted(maxRequests), polls: semaphore.NewWeighted(maxPolls), entries: semaphore.NewWeighted(maxRequests),
 		searches: semaphore.NewWeighted(maxSearches), streams: semaphore.NewWeighted(maxStreams),
 		ordinaryBodies: bodyBudget{semaphore.NewWeighted(maxOrdinaryBodyBytes), semaphore.NewWeighted(4 * maxBody)},
 		largeBodies:    bodyBudget{semaphore.NewWeighted(maxLargeBodyBytes), semaphore.NewWeighted(maxUnitBody)},
@@ -93,6 +95,9 @@ func (x *request) take(of *semaphore.Weighted, share int64) error {
 
 // await is take, after a bounded wait.
 func (x *request) await(of *semaphore.Weighted, share int64) error {
+	if x.take(of, share) == nil {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(x.ctx(), maxQueueTime)
 	defer cancel()
 	if of.Acquire(ctx, share) != nil {
@@ -115,7 +120,7 @@ func (x *request) hold(of *semaphore.Weighted, share int64) {
 	}
 }
 
-// release gives back the share of one bound. That of all, if of is nil.
+// release gives back what the request has claimed of one bound, or of all bounds if of is nil.
 func (x *request) release(of *semaphore.Weighted) {
 	for i, c := range x.claims {
 		if of == nil || c.of == of {

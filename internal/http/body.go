@@ -28,6 +28,10 @@ func tooLarge(limit int64) error {
 // body reads the JSON of a write, and binds the idempotency key to it. Every
 // write calls it. The result is nil if the request has no body.
 func (x *request) body(limit int64) (jsonbody.Body, error) {
+	return x.bodyPassing(jsonbody.Check, limit)
+}
+
+func (x *request) bodyPassing(check func([]byte) (jsonbody.Body, error), limit int64) (jsonbody.Body, error) {
 	r := x.Request
 	if r.ContentLength > limit {
 		return nil, tooLarge(limit)
@@ -51,7 +55,7 @@ func (x *request) body(limit int64) (jsonbody.Body, error) {
 		x.Header().Set("Accept-Patch", mergePatchType+", "+jsonType)
 		return nil, err
 	}
-	return jsonbody.Check(data)
+	return check(data)
 }
 
 // receive reads the body within its budget. A large one of known length waits
@@ -59,11 +63,13 @@ func (x *request) body(limit int64) (jsonbody.Body, error) {
 // part, and all be refused. Others are counted as they arrive.
 func (x *request) receive(budget bodyBudget, limit int64) ([]byte, error) {
 	r := x.Request
-	if r.ContentLength <= maxBody {
+	switch {
+	case r.ContentLength > maxBody:
+		if err := x.await(budget.received, r.ContentLength); err != nil {
+			return nil, err
+		}
+	case r.ContentLength < 0 || r.ContentLength > smallBody:
 		return io.ReadAll(&metered{Reader: http.MaxBytesReader(x.ResponseWriter, r.Body, limit), x: x, budget: budget.received})
-	}
-	if err := x.await(budget.received, r.ContentLength); err != nil {
-		return nil, err
 	}
 	data := make([]byte, r.ContentLength)
 	_, err := io.ReadFull(r.Body, data)
@@ -102,9 +108,14 @@ func checkMediaType(r *http.Request) error {
 // One with no required member may be left out.
 func (x *request) envelope(limit int64, member func(r *jsonbody.Reader, name string), required ...string) error {
 	body, err := x.body(limit)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	return readEnvelope(body, member, required...)
+}
+
+func readEnvelope(body jsonbody.Body, member func(r *jsonbody.Reader, name string), required ...string) error {
+	switch {
 	case body == nil && len(required) > 0:
 		return jsonbody.Missing()
 	case body == nil:

@@ -24,7 +24,7 @@ func (a *API) routeConsole() {
 func consoleFile(x *request, name string) error {
 	content, err := web.Files.ReadFile("static/" + name)
 	if err != nil {
-		return noRoute(x)
+		return errNoRoute(x.Request.URL.Path, nil)
 	}
 	x.Header().Set("Content-Security-Policy", consolePolicy)
 	// Embedded files have no dates, so a browser revalidates by their hash.

@@ -20,9 +20,9 @@ func allowOrigins(origins []string) func(http.Handler) http.Handler {
 		AllowedOrigins: origins,
 		AllowedMethods: methods,
 		AllowedHeaders: []string{
-			"Authorization", "Content-Type", "If-Match", "If-None-Match", "Idempotency-Key", "Lease-Token", "On-Behalf-Of", "X-Request-Id",
+			"Authorization", "Content-Type", "If-Match", "If-None-Match", "Idempotency-Key", "Lease-Token", "On-Behalf-Of", "Prefer", "X-Request-Id",
 		},
-		ExposedHeaders: []string{"ETag", "Location", "Retry-After", "Accept-Patch", "Idempotent-Replayed", "X-Request-Id"},
+		ExposedHeaders: []string{"ETag", "Location", "Retry-After", "Accept-Patch", "Idempotent-Replayed", "Preference-Applied", "X-Request-Id"},
 		MaxAge:         7200,
 	})
 }

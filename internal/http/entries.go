@@ -42,11 +42,8 @@ func (er entryRouter) readEntries(r *jsonbody.Reader, limit int, writes bool) (e
 				jsonbody.Choice(r, &e.method, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete)
 			case name == "body" && writes:
 				e.body = r.Raw()
-			case er.waivers[name] && writes:
-				var on bool
-				if r.Bool(&on); on {
-					e.waived = append(e.waived, name)
-				}
+			case writes:
+				er.readWaiver(r, name, &e.waived)
 			default:
 				r.Unknown()
 			}
@@ -54,6 +51,18 @@ func (er entryRouter) readEntries(r *jsonbody.Reader, limit int, writes bool) (e
 		entries = append(entries, e)
 	})
 	return entries
+}
+
+// readWaiver reads a member of an entry that can be nothing else.
+func (er entryRouter) readWaiver(r *jsonbody.Reader, name string, waived *[]string) {
+	if !er.waivers[name] {
+		r.Unknown()
+		return
+	}
+	var on bool
+	if r.Bool(&on); on {
+		*waived = append(*waived, name)
+	}
 }
 
 // entryRouter matches entries as the router matches requests.
@@ -71,7 +80,7 @@ func newEntryRouter() entryRouter {
 func (er entryRouter) add(op *operation) {
 	er.mux.Method(op.method, op.pattern, http.NotFoundHandler()) // only matched, never served
 	er.byPattern[[2]string{op.method, op.pattern}] = op
-	for _, name := range op.kind.New().Waivers() {
+	for _, name := range op.waivers {
 		er.waivers[name] = true
 	}
 }
@@ -81,10 +90,15 @@ func (er entryRouter) find(method, path string) (*operation, func(string) string
 	return er.byPattern[[2]string{method, er.mux.Find(route, method, path)}], route.URLParam
 }
 
+// findRoot matches the path of an aggregate, which is what can be replaced whole.
+func (er entryRouter) findRoot(path string) (*operation, func(string) string) {
+	return er.find(http.MethodPut, path)
+}
+
 func (er entryRouter) write(e entry) (w commit.Write, status int, err error) {
 	op, param := er.find(e.method, e.path)
 	switch {
-	case op == nil:
+	case op == nil || op.merge != nil:
 		return w, 0, problem.New(problem.NotFound, "%s %q is not a write that an entry can make.", e.method, e.path)
 	case len(e.body) > maxBody:
 		return w, 0, tooLarge(maxBody)
@@ -98,8 +112,7 @@ func (er entryRouter) write(e entry) (w commit.Write, status int, err error) {
 }
 
 func (er entryRouter) read(e entry) (commit.Read, error) {
-	// What can be replaced whole is the root of an aggregate.
-	op, param := er.find(http.MethodPut, e.path)
+	op, param := er.findRoot(e.path)
 	if op == nil {
 		return commit.Read{}, problem.New(problem.NotFound, "%q is not the path of something that has a version.", e.path)
 	}

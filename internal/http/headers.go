@@ -2,6 +2,7 @@ package http
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/orderlock/orderlock/internal/etag"
 	"github.com/orderlock/orderlock/internal/idempotency"
@@ -64,10 +65,9 @@ func (x *request) isRead() bool {
 	return x.Request.Method == http.MethodGet || x.Request.Method == http.MethodHead
 }
 
-// header returns an optional header that holds one value. An empty one is
+// headerText returns an optional header that holds one value. An empty one is
 // refused, since its sender believes that they sent something.
-func (x *request) header(name string) (string, error) {
-	values := x.Request.Header[name]
+func headerText(name string, values []string) (string, error) {
 	switch {
 	case len(values) == 0:
 		return "", nil
@@ -80,19 +80,53 @@ func (x *request) header(name string) (string, error) {
 	return values[0], nil
 }
 
-func (x *request) leaseToken() (string, error) { return x.header("Lease-Token") }
+func (x *request) leaseToken() (string, error) {
+	return headerText("Lease-Token", x.Request.Header["Lease-Token"])
+}
 
 // bindKey ties the Idempotency-Key, if there is one, to this request.
-func (x *request) bindKey(body []byte) error {
-	key, err := x.header("Idempotency-Key")
-	if key == `""` {
-		return badHeader("Idempotency-Key", "must not be empty")
-	}
-	if key != "" {
-		x.caller.IdempotencyKey = idempotency.NewKey(idempotency.Request{
-			APIKey: x.key.ID, FirstAPIKey: x.key.FirstID, Actor: x.caller.Actor, Key: key,
-			Method: x.Request.Method, Target: x.Request.URL.RequestURI(), Body: body,
-		})
+func (x *request) bindKey(body []byte) (err error) {
+	if values := x.Request.Header["Idempotency-Key"]; values != nil {
+		x.caller.IdempotencyKey, err = x.idempotencyKey("Idempotency-Key", values,
+			idempotency.Request{Method: x.Request.Method, Target: x.Request.URL.RequestURI(), Body: body})
 	}
 	return err
+}
+
+// idempotencyKey reads a key of this caller's, and binds it to r.
+func (x *request) idempotencyKey(name string, values []string, r idempotency.Request) (_ *idempotency.Key, err error) {
+	if r.Key, err = headerText(name, values); err != nil {
+		return nil, err
+	}
+	if r.Key == `""` {
+		return nil, badHeader(name, "must not be empty")
+	}
+	r.APIKey, r.FirstAPIKey, r.Actor = x.key.ID, x.key.FirstID, x.caller.Actor
+	return idempotency.NewKey(r), nil
+}
+
+// refuseHeaders is for a request whose entries each carry their own. To ignore
+// one of these would leave the writes less guarded than their sender thinks.
+func (x *request) refuseHeaders(names ...string) error {
+	for _, name := range names {
+		if x.Request.Header[name] != nil {
+			return badHeader(name, "has no meaning here; each entry carries its own "+strings.ToLower(strings.ReplaceAll(name, "-", "_")))
+		}
+	}
+	return nil
+}
+
+var returnMinimal = []string{"return=minimal"}
+
+// prefersMinimal reads the Prefer header of RFC 7240, in which only the first "return" counts.
+func (x *request) prefersMinimal() bool {
+	for _, line := range x.Request.Header["Prefer"] {
+		for preference := range strings.SplitSeq(line, ",") {
+			preference, _, _ = strings.Cut(preference, ";")
+			if name, value, _ := strings.Cut(preference, "="); strings.EqualFold(strings.TrimSpace(name), "return") {
+				return strings.EqualFold(strings.Trim(value, ` "`), "minimal")
+			}
+		}
+	}
+	return false
 }

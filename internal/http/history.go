@@ -1,7 +1,6 @@
 package http
 
 import (
-	"cmp"
 	"net/http"
 	"strings"
 	"time"
@@ -9,8 +8,6 @@ import (
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/commit"
 	"github.com/orderlock/orderlock/internal/history"
-	"github.com/orderlock/orderlock/internal/jsonbody"
-	"github.com/orderlock/orderlock/internal/merge"
 	"github.com/orderlock/orderlock/internal/paging"
 )
 
@@ -27,28 +24,10 @@ func (a *API) listRevisions(x *request, key aggregate.Key) error {
 	})
 }
 
-func (a *API) revert(x *request, key aggregate.Key) error {
-	resolutions, dryRun := map[string]merge.Side{}, false
-	version, err := parseID("version", x.param("version"))
-	if err = cmp.Or(err, x.envelope(maxBody, func(r *jsonbody.Reader, name string) {
-		switch name {
-		case "resolutions":
-			readResolutions(r, resolutions)
-		case "dry_run":
-			r.Bool(&dryRun)
-		default:
-			r.Unknown()
-		}
-	})); err != nil {
-		return err
-	}
-	return a.commitOne(x, commit.Revert(key, version, resolutions), http.StatusOK, dryRun)
-}
-
 func (a *API) erase(x *request, key aggregate.Key) error {
 	if err := x.envelope(maxBody, noMembers); err != nil {
 		return err
 	}
 	_ = http.NewResponseController(x).SetWriteDeadline(time.Now().Add(commit.MaxErasureTime + time.Minute)) // net/http always supports it
-	return a.commitOne(x, commit.Erasure(key), http.StatusOK, false)
+	return a.commitOne(x, commit.Erasure(key), http.StatusOK)
 }

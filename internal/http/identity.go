@@ -19,8 +19,10 @@ func (a *API) authenticate(x *request) (err error) {
 		return err
 	}
 	x.caller = auth.Caller{Actor: x.key.Name, Admin: x.key.Role == auth.Admin}
-	if x.key.Role == auth.Reader && !x.isRead() {
-		return problem.New(problem.Forbidden, "The key %s is a reader's, and can only GET.", x.key.Name)
+	if !x.isRead() && x.route != bulkPath { // whose entries are each asked
+		if err := x.mayWrite(); err != nil {
+			return err
+		}
 	}
 
 	names := r.Header["On-Behalf-Of"]
@@ -36,6 +38,13 @@ func (a *API) authenticate(x *request) (err error) {
 		return badHeader("On-Behalf-Of", fault)
 	}
 	x.caller.Actor, x.caller.Via = names[0], x.key.Name
+	return nil
+}
+
+func (x *request) mayWrite() error {
+	if x.key.Role == auth.Reader {
+		return problem.New(problem.Forbidden, "The key %s is a reader's, and can only GET.", x.key.Name)
+	}
 	return nil
 }
 

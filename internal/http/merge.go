@@ -1,7 +1,7 @@
 package http
 
 import (
-	"net/http"
+	"cmp"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/commit"
@@ -10,11 +10,11 @@ import (
 	"github.com/orderlock/orderlock/internal/problem"
 )
 
-func (a *API) merge(x *request, key aggregate.Key) error {
+// mergeWrite reads the body of a merge.
+func mergeWrite(key aggregate.Key, _ func(string) string, body jsonbody.Body) (commit.Write, error) {
 	m := &commit.Merge{Resolutions: map[string]merge.Side{}}
 	var patch, edited jsonbody.Body
-	var dryRun bool
-	if err := x.envelope(maxBody, func(r *jsonbody.Reader, name string) {
+	if err := readEnvelope(body, func(r *jsonbody.Reader, name string) {
 		switch name {
 		case "base_etag":
 			r.Tag(&m.Base)
@@ -25,24 +25,41 @@ func (a *API) merge(x *request, key aggregate.Key) error {
 		case "resolutions":
 			readResolutions(r, m.Resolutions)
 		case "dry_run":
-			r.Bool(&dryRun)
+			r.Bool(&m.DryRun)
 		default:
 			r.Unknown()
 		}
 	}, "base_etag"); err != nil {
-		return err
+		return commit.Write{}, err
 	}
 
 	w := commit.Write{Key: key, Merge: m}
 	switch {
 	case (patch == nil) == (edited == nil):
-		return problem.At("", "must have either patch or edited, and not both")
+		return w, problem.At("", "must have either patch or edited, and not both")
 	case patch != nil:
 		w.Edit, w.Stated = within("/patch", aggregate.Patch(patch)), statedVersions(patch)
 	default:
 		w.Edit, w.Stated = within("/edited", aggregate.Replace(edited)), statedVersions(edited)
 	}
-	return a.commitOne(x, w, http.StatusOK, dryRun)
+	return w, nil
+}
+
+// revertWrite reads the path and body of a revert.
+func revertWrite(key aggregate.Key, param func(string) string, body jsonbody.Body) (commit.Write, error) {
+	resolutions, dryRun := map[string]merge.Side{}, false
+	version, err := parseID("version", param("version"))
+	err = cmp.Or(err, readEnvelope(body, func(r *jsonbody.Reader, name string) {
+		switch name {
+		case "resolutions":
+			readResolutions(r, resolutions)
+		case "dry_run":
+			r.Bool(&dryRun)
+		default:
+			r.Unknown()
+		}
+	}))
+	return commit.Revert(key, version, resolutions, dryRun), err
 }
 
 func readResolutions(r *jsonbody.Reader, resolutions map[string]merge.Side) {

@@ -44,6 +44,9 @@ func (a *API) log(x *request, took time.Duration) {
 	if x.resource != 0 {
 		line.AddAttrs(slog.Int64("id", x.resource))
 	}
+	if x.entries > 0 {
+		line.AddAttrs(slog.Int("entries", x.entries), slog.Int("refused", x.refused))
+	}
 	if x.caller.Actor != "" {
 		line.AddAttrs(slog.String("actor", x.caller.Actor))
 	}

@@ -13,12 +13,14 @@ import (
 	"github.com/orderlock/orderlock/internal/problem"
 )
 
-// operation is a way to change an aggregate, as a route of its own and as an
-// entry of a transaction. It supplies only an edit: the write path checks the
+// operation is a way to change an aggregate, as a route of its own and as an entry
+// of a transaction or a bulk. It supplies only an edit: the write path checks the
 // lease and the precondition, so a new operation cannot forget them.
 type operation struct {
 	method, pattern string
 	kind            *aggregate.Kind
+	// waivers are the kind's, and the route's only query parameters.
+	waivers []string
 	// row names the parameter of the pattern that holds a row's id, if there is one.
 	row    string
 	status int
@@ -28,6 +30,8 @@ type operation struct {
 	whole bool
 	// addsTo names the list of an edit that commutes with others, so that If-Match may be left out.
 	addsTo string
+	// merge, if set, makes the write in place of edit. A transaction cannot hold it.
+	merge func(key aggregate.Key, param func(string) string, body jsonbody.Body) (commit.Write, error)
 }
 
 // operationsOf returns the operations that follow from a kind's declaration.
@@ -38,6 +42,8 @@ func operationsOf(kind *aggregate.Kind) []*operation {
 		{method: "PUT", pattern: root, status: http.StatusOK, edit: ofBody(aggregate.Replace), whole: true},
 		{method: "PATCH", pattern: root, status: http.StatusOK, edit: ofBody(aggregate.Patch), whole: true},
 		{method: "DELETE", pattern: root, status: http.StatusNoContent},
+		{method: "POST", pattern: root + "/merge", status: http.StatusOK, merge: mergeWrite},
+		{method: "POST", pattern: root + "/revisions/{version}/revert", status: http.StatusOK, merge: revertWrite},
 	}
 	for _, list := range kind.Lists {
 		d, row := list.Declared(), list.RowName()
@@ -70,10 +76,11 @@ func ofRow(edit func(uuid.UUID) aggregate.Edit) func(uuid.UUID, jsonbody.Body) a
 	return func(row uuid.UUID, _ jsonbody.Body) aggregate.Edit { return edit(row) }
 }
 
-// addOperation serves an operation as a route, and as an entry of a transaction.
+// addOperation serves an operation as a route, and as an entry.
 // Every route that edits an aggregate comes from here.
 func (a *API) addOperation(op *operation) {
-	a.route(op.method, op.pattern, a.write(op), op.kind.New().Waivers()...)
+	op.waivers = op.kind.New().Waivers()
+	a.route(op.method, op.pattern, a.write(op), op.waivers...)
 	a.entries.add(op)
 }
 
@@ -84,6 +91,9 @@ func (op *operation) build(path string, param func(string) string, body jsonbody
 		if w.Key.ID, err = parseID(op.kind.Name, param("id")); err != nil {
 			return w, err
 		}
+	}
+	if op.merge != nil {
+		return op.merge(w.Key, param, body)
 	}
 	var row uuid.UUID
 	if op.row != "" {
@@ -131,22 +141,23 @@ func (a *API) write(op *operation) handler {
 		if err != nil {
 			return err
 		}
-		return a.commitOne(x, w, op.status, false)
+		return a.commitOne(x, w, op.status)
 	}
 }
 
 // commitOne guards a write with the request's headers, commits it and answers.
-func (a *API) commitOne(x *request, w commit.Write, status int, dryRun bool) (err error) {
+func (a *API) commitOne(x *request, w commit.Write, status int) (err error) {
 	if w.Conditions, err = x.conditions(); err != nil {
 		return err
 	}
 	if w.LeaseToken, err = x.leaseToken(); err != nil {
 		return err
 	}
-	if w.Waived, err = x.waived(); err != nil {
+	if w.Waived, err = waivedIn(x.query); err != nil {
 		return err
 	}
-	results, err := a.Engine.Commits.Commit(x.ctx(), &commit.Unit{Caller: x.caller, Writes: []commit.Write{w}, BodySize: x.bodySize, DryRun: dryRun})
+	minimal := x.prefersMinimal() && !isPreview(w)
+	results, err := a.Engine.Commits.Commit(x.ctx(), &commit.Unit{Caller: x.caller, Writes: []commit.Write{w}, BodySize: x.bodySize, TagsOnly: minimal})
 	if err != nil {
 		return err
 	}
@@ -156,6 +167,16 @@ func (a *API) commitOne(x *request, w commit.Write, status int, dryRun bool) (er
 		return x.sendNothing(http.StatusNoContent)
 	case status == http.StatusCreated:
 		x.Header().Set("Location", result.Key.Path())
+	case minimal:
+		status = http.StatusNoContent
 	}
-	return x.sendSnapshot(status, result)
+	if !minimal {
+		return x.sendSnapshot(status, result)
+	}
+	x.setETag(result)
+	x.Header()["Preference-Applied"] = returnMinimal
+	return x.sendNothing(status)
 }
+
+// isPreview reports whether a write is a dry run, which is sent for its body alone.
+func isPreview(w commit.Write) bool { return w.Merge != nil && w.Merge.DryRun }

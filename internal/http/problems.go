@@ -2,6 +2,7 @@ package http
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -48,7 +49,7 @@ var problemKinds = map[problem.Code]struct {
 	problem.Unavailable:          {http.StatusServiceUnavailable, "Unavailable"},
 }
 
-// refuse answers with an RFC 9457 problem. It is the one place where errors become statuses.
+// refuse answers with an RFC 9457 problem.
 func (x *request) refuse(err error) {
 	p := problem.From(err)
 	if p == nil {
@@ -56,26 +57,37 @@ func (x *request) refuse(err error) {
 		p, x.cause = serverProblem(err), err
 	}
 	x.code = p.Code
-	kind := problemKinds[p.Code]
+	answer := x.refusal(p)
 
 	h := x.Header()
 	h.Set("Content-Type", "application/problem+json")
 	h.Set("Cache-Control", "no-store")
-	switch kind.status {
-	case http.StatusUnauthorized:
+	if answer.status == http.StatusUnauthorized {
 		h.Set("WWW-Authenticate", `Bearer realm="orderlock"`)
-	case http.StatusLocked, http.StatusServiceUnavailable:
-		h.Set("Retry-After", retryAfter(p))
 	}
-	parts := [][]byte{encodeProblem(p, x.id)}
+	if answer.retryAfter > 0 {
+		h.Set("Retry-After", strconv.Itoa(answer.retryAfter))
+	}
+	if answer.etag != "" {
+		h["ETag"] = []string{answer.etag}
+	}
+	x.setLength(answer.body)
+	x.WriteHeader(answer.status)
+	x.putLine(answer.body)
+}
+
+// refusal is the one place where problems become statuses.
+func (x *request) refusal(p *problem.Problem) result {
+	answer := result{status: problemKinds[p.Code].status, body: [][]byte{encodeProblem(p, x.id)}}
+	if answer.status == http.StatusLocked || answer.status == http.StatusServiceUnavailable {
+		answer.retryAfter = retryAfter(p)
+	}
 	if p.Collision != nil {
-		h["ETag"] = []string{p.CurrentETag}
-		open := bytes.TrimSuffix(parts[0], []byte("}"))
-		parts = slices.Concat([][]byte{open, []byte(`,"current":`)}, p.Current, [][]byte{[]byte("}")})
+		root, lists := p.Current()
+		answer.etag = p.CurrentETag
+		answer.body = [][]byte{bytes.TrimSuffix(answer.body[0], []byte("}")), []byte(`,"current":`), root, lists, []byte("}")}
 	}
-	x.setLength(parts)
-	x.WriteHeader(kind.status)
-	x.putLine(parts)
+	return answer
 }
 
 func encodeProblem(p *problem.Problem, requestID string) []byte {
@@ -109,30 +121,36 @@ func serverProblem(err error) *problem.Problem {
 }
 
 // A lease is mostly released long before it expires, so callers are not sent away for long.
-func retryAfter(p *problem.Problem) string {
-	seconds := 1
-	if !p.ExpiresAt.IsZero() {
-		seconds = min(max(int(time.Until(p.ExpiresAt).Seconds())+1, 1), 30)
+func retryAfter(p *problem.Problem) (seconds int) {
+	if p.ExpiresAt.IsZero() {
+		return 1
 	}
-	return strconv.Itoa(seconds)
-}
-
-func noRoute(x *request) error {
-	return problem.New(problem.NotFound, "There is no route at the path %.200q.", x.Request.URL.Path)
+	return min(max(int(time.Until(p.ExpiresAt).Seconds())+1, 1), 30)
 }
 
 var methods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
 
-func (a *API) wrongMethod(x *request) error {
-	var allowed []string
+// noRoute answers a request that the router has no handler for.
+func (a *API) noRoute(x *request) error {
+	allowed := a.methodsAt(cmp.Or(x.Request.URL.RawPath, x.Request.URL.Path)) // as the router reads it
+	if len(allowed) > 0 {
+		x.Header().Set("Allow", strings.Join(allowed, ", "))
+	}
+	return errNoRoute(x.Request.URL.Path, allowed)
+}
+
+func errNoRoute(path string, allowed []string) error {
+	if len(allowed) == 0 {
+		return problem.New(problem.NotFound, "There is no route at the path %.200q.", path)
+	}
+	return problem.New(problem.MethodNotAllowed, "This route takes %s.", strings.Join(allowed, ", "))
+}
+
+func (a *API) methodsAt(path string) (allowed []string) {
 	for _, method := range methods {
-		if a.router.Match(chi.NewRouteContext(), method, x.Request.URL.Path) || method == http.MethodHead && slices.Contains(allowed, http.MethodGet) {
+		if a.router.Match(chi.NewRouteContext(), method, path) || method == http.MethodHead && slices.Contains(allowed, http.MethodGet) {
 			allowed = append(allowed, method)
 		}
 	}
-	if len(allowed) == 0 {
-		return noRoute(x)
-	}
-	x.Header().Set("Allow", strings.Join(allowed, ", "))
-	return problem.New(problem.MethodNotAllowed, "This route takes %s.", x.Header().Get("Allow"))
+	return allowed
 }

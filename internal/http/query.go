@@ -29,28 +29,28 @@ var longParameters = map[string]int{"metadata_value": 1000, "path": 1000}
 
 // parseQuery refuses what it would otherwise have to ignore: a misspelt filter
 // would list everything, and a misplaced dry_run would write.
-func (x *request) parseQuery(allowed []string) (err error) {
-	if x.Request.URL.RawQuery == "" {
-		return nil
+func parseQuery(raw string, allowed []string) (query url.Values, err error) {
+	if raw == "" {
+		return query, nil
 	}
-	if x.query, err = url.ParseQuery(x.Request.URL.RawQuery); err != nil {
-		return problem.New(problem.Malformed, "The query string is malformed: %v.", err)
+	if query, err = url.ParseQuery(raw); err != nil {
+		return nil, problem.New(problem.Malformed, "The query string is malformed: %v.", err)
 	}
-	for name, values := range x.query {
+	for name, values := range query {
 		switch fault := jsonbody.TextFault(values[0], cmp.Or(longParameters[name], aggregate.MaxText)); {
 		case len(allowed) == 0:
-			return badParameter(name, "is not known; this route takes none")
+			return nil, badParameter(name, "is not known; this route takes none")
 		case !slices.Contains(allowed, name):
-			return badParameter(name, "is not known; this route takes "+strings.Join(allowed, ", "))
+			return nil, badParameter(name, "is not known; this route takes "+strings.Join(allowed, ", "))
 		case len(values) > 1:
-			return badParameter(name, "must be given once")
+			return nil, badParameter(name, "must be given once")
 		case values[0] == "" && name != "cursor" && name != "metadata_value":
-			return badParameter(name, "must not be empty")
+			return nil, badParameter(name, "must not be empty")
 		case fault != "":
-			return badParameter(name, fault)
+			return nil, badParameter(name, fault)
 		}
 	}
-	return nil
+	return query, nil
 }
 
 // number reads a parameter into dst, if it is there.
@@ -120,9 +120,9 @@ func (x *request) include(what string, dst *bool) error {
 	return nil
 }
 
-// waived returns the parameters of a write that are true. Its route takes only waivers.
-func (x *request) waived() (names []string, err error) {
-	for name, values := range x.query {
+// waivedIn returns the parameters of a write that are true. Its route takes only waivers.
+func waivedIn(query url.Values) (names []string, err error) {
+	for name, values := range query {
 		// Generated clients spell a boolean as their language does.
 		on, err := strconv.ParseBool(values[0])
 		if err != nil {

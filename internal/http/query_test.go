@@ -1,8 +1,6 @@
 package http
 
 import (
-	"net/http"
-	"net/url"
 	"testing"
 
 	"github.com/orderlock/orderlock/internal/problem"
@@ -13,10 +11,11 @@ func FuzzPage(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, query string) {
-		x := &request{Request: &http.Request{URL: &url.URL{RawQuery: query}}}
-		if err := x.parseQuery(pageParameters()); problem.From(err) != nil {
+		values, err := parseQuery(query, pageParameters())
+		if problem.From(err) != nil {
 			return
 		}
+		x := &request{query: values}
 		page, err := x.page()
 		if problem.From(err) == nil && (err != nil || page.After < 0 || page.Limit < 1 || page.Limit > maxLimit) {
 			t.Fatalf("%q gives %+v, %v", query, page, err)

@@ -67,15 +67,21 @@ func (x *request) read(fetch func() (*aggregate.Snapshot, error)) error {
 	if err != nil {
 		return err
 	}
-	if err := x.api.Engine.History.CheckConditions(etag.Conditions{IfMatch: conditions.IfMatch}, found); err != nil {
+	switch held, err := x.api.alreadyHeld(conditions, found); {
+	case err != nil:
 		return err
-	}
-	// Only the whole tag will do: after a restore, a bare version may be other content.
-	if held := conditions.IfNoneMatch; held.Any || slices.Contains(held.Tags, found.Tag) {
+	case held:
 		x.setETag(found)
 		return x.sendNothing(http.StatusNotModified)
 	}
 	return x.sendSnapshot(http.StatusOK, found)
+}
+
+// alreadyHeld checks the conditions of a read, and reports whether the caller has this version.
+func (a *API) alreadyHeld(c etag.Conditions, found *aggregate.Snapshot) (bool, error) {
+	// Only the whole tag will do: after a restore, a bare version may be other content.
+	held := c.IfNoneMatch.Any || slices.Contains(c.IfNoneMatch.Tags, found.Tag)
+	return held, a.Engine.History.CheckConditions(etag.Conditions{IfMatch: c.IfMatch}, found)
 }
 
 func (a *API) list(kind *aggregate.Kind) handler {

@@ -35,6 +35,8 @@ type request struct {
 
 	claims   []claim
 	bodySize int
+	// entries and refused count those of a bulk.
+	entries, refused int
 
 	status int
 	code   problem.Code

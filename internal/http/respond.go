@@ -87,7 +87,8 @@ func (x *request) setETag(s *aggregate.Snapshot) { x.Header()["ETag"] = []string
 
 func (x *request) sendSnapshot(status int, s *aggregate.Snapshot) error {
 	x.setETag(s)
-	return x.send(status, s.Root, s.Children)
+	root, lists := s.Parts()
+	return x.send(status, root, lists)
 }
 
 // sendList answers with the page that the query asks for.

@@ -35,7 +35,7 @@ type API struct {
 	Config
 	kinds  aggregate.Kinds
 	router *chi.Mux
-	// entries finds the operation that an entry of a transaction names.
+	// entries finds the operation that an entry of a transaction or a bulk names.
 	entries   entryRouter
 	admission *admission
 }
@@ -48,8 +48,8 @@ func NewGeneral(config Config, kinds ...*aggregate.Kind) *API {
 	}
 	a.router.Use(middleware.GetHead)
 	a.router.Use(config.Middleware...)
-	a.router.NotFound(a.handle(noRoute))
-	a.router.MethodNotAllowed(a.handle(a.wrongMethod))
+	a.router.NotFound(a.handle(a.noRoute))
+	a.router.MethodNotAllowed(a.handle(a.noRoute))
 
 	a.router.Get("/healthz", a.handle(a.health))
 	a.router.Get("/readyz", a.handle(a.ready))
@@ -66,9 +66,7 @@ func NewGeneral(config Config, kinds ...*aggregate.Kind) *API {
 		a.route("HEAD", root, on(kind, a.get))
 		a.route("GET", root+"/revisions", on(kind, a.ifCurrent(a.listRevisions)), pageParameters("include", "path")...)
 		a.route("GET", root+"/revisions/{version}", on(kind, a.getRevision))
-		a.route("POST", root+"/revisions/{version}/revert", on(kind, a.revert), kind.New().Waivers()...)
 		a.route("POST", root+"/erasure", on(kind, a.erase))
-		a.route("POST", root+"/merge", on(kind, a.merge), kind.New().Waivers()...)
 		a.route("POST", root+"/leases", on(kind, a.acquireLease))
 		a.route("GET", root+"/leases", on(kind, a.ifCurrent(a.listLeasesOn)), pageParameters()...)
 		a.route("GET", root+"/lease-events", on(kind, a.ifCurrent(a.listLeaseEvents)), pageParameters()...)
@@ -79,6 +77,7 @@ func NewGeneral(config Config, kinds ...*aggregate.Kind) *API {
 	a.route("DELETE", "/leases/{id}", unconditional(a.releaseLease))
 	a.route("POST", "/leases/{id}/renew", unconditional(a.renewLease))
 	a.route("POST", "/transactions", a.transaction)
+	a.route("POST", bulkPath, a.bulk)
 	a.route("GET", "/changes", unconditional(a.listChanges), feedParameters...)
 	return a
 }
@@ -99,7 +98,8 @@ func (a *API) route(method, pattern string, h handler, parameters ...string) {
 		if err := a.authenticate(x); err != nil {
 			return err
 		}
-		if err := x.parseQuery(parameters); err != nil {
+		var err error
+		if x.query, err = parseQuery(x.Request.URL.RawQuery, parameters); err != nil {
 			return err
 		}
 		return h(x)

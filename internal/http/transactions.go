@@ -1,9 +1,6 @@
 package http
 
 import (
-	"net/http"
-	"strconv"
-
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/commit"
 	"github.com/orderlock/orderlock/internal/jsonbody"
@@ -40,11 +37,13 @@ func (a *API) transaction(x *request) error {
 
 // commitEntries fills a unit with the entries, commits it and answers.
 func (a *API) commitEntries(x *request, unit *commit.Unit, reads, writes []entry) (err error) {
-	// Ignoring one of these would leave the writes less guarded than their sender thinks.
-	for _, name := range []string{"If-Match", "If-None-Match", "Lease-Token"} {
-		if x.Request.Header[name] != nil {
-			return badHeader(name, "has no meaning here; each entry carries its own if_match and lease_token")
-		}
+	if err := x.refuseHeaders("If-Match", "If-None-Match", "Lease-Token"); err != nil {
+		return err
+	}
+	// A batch shows ids in place of bodies, whatever the caller prefers.
+	withIDs := unit.TagsOnly
+	if x.prefersMinimal() {
+		unit.TagsOnly, x.Header()["Preference-Applied"] = true, returnMinimal
 	}
 	unit.Caller, unit.Entries, unit.BodySize = x.caller, true, x.bodySize
 	unit.Reads, unit.Writes = make([]commit.Read, len(reads)), make([]commit.Write, len(writes))
@@ -63,38 +62,21 @@ func (a *API) commitEntries(x *request, unit *commit.Unit, reads, writes []entry
 	if err != nil {
 		return err
 	}
-	x.sendResults(statuses, results, !unit.TagsOnly)
-	return nil
-}
-
-// sendResults streams the results. Their bodies are JSON already, and many may
-// be the same large aggregate, so they are neither encoded again nor gathered.
-func (x *request) sendResults(statuses []int, results []*aggregate.Snapshot, withBodies bool) {
-	const flushAt = 64 << 10
-	shown, size := shownBodies(results)
-	_ = x.admitAnswer(size) // a write's answer is never refused
-	x.begin(http.StatusOK)
-	out := append(make([]byte, 0, 4096), `{"results":[`...)
-	for i, result := range results {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = strconv.AppendInt(append(out, `{"status":`...), int64(statuses[i]), 10)
-		if !withBodies {
-			out = strconv.AppendInt(append(out, `,"id":`...), result.Key.ID, 10)
-		}
-		if !result.Deleted {
-			out = strconv.AppendQuote(append(out, `,"etag":`...), result.Tag.String())
-			if withBodies && shown(i) {
-				out = append(append(append(out, `,"body":`...), result.Root...), result.Children...)
-			}
-		}
-		if out = append(out, '}'); len(out) > flushAt {
-			x.put(out)
-			out = out[:0]
-		}
+	shown, size := func(int) bool { return false }, 0
+	if !unit.TagsOnly {
+		shown, size = shownBodies(results)
 	}
-	x.put(append(out, "]}\n"...))
+	_ = x.admitAnswer(size) // a write's answer is never refused
+	list := x.beginResults()
+	for i, version := range results {
+		answer := written(statuses[i], version, shown(i))
+		if withIDs {
+			answer.id, answer.location = version.Key.ID, ""
+		}
+		list.add(answer)
+	}
+	list.end()
+	return nil
 }
 
 // shownBodies says which results get their body, and how much memory those take.

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -33,6 +34,8 @@ type Request struct {
 	Actor, Key          string
 	Method, Target      string
 	Body                []byte
+	// Wait, if set, is how long a repeat waits for an earlier attempt that this server is still working on.
+	Wait time.Duration
 }
 
 // NewKey scopes a caller's key to the name of their API key and to the

@@ -14,8 +14,7 @@ import (
 	"github.com/orderlock/orderlock/internal/problem"
 )
 
-// How long a repeat waits for an earlier attempt that this server is still working on.
-const maxWait = 10 * time.Second
+const defaultWait = 10 * time.Second
 
 // Receipts finds and prunes the stored receipts.
 type Receipts struct {
@@ -39,7 +38,7 @@ func Once[Receipt, Result any](ctx context.Context, r *Receipts, key *Key,
 	if key == nil {
 		return run()
 	}
-	if r.attempts.Lock(ctx, key.scope, time.Now().Add(maxWait)) != nil {
+	if r.attempts.Lock(ctx, key.scope, time.Now().Add(cmp.Or(key.request.Wait, defaultWait))) != nil {
 		return result, cmp.Or(ctx.Err(), error(problem.New(problem.Unavailable,
 			"An earlier request with this Idempotency-Key is still running, and may yet be applied. Send it again to learn its outcome.")))
 	}
@@ -62,6 +61,28 @@ func Once[Receipt, Result any](ctx context.Context, r *Receipts, key *Key,
 	}
 	key.Replayed = true
 	return replay(receipt)
+}
+
+// TryBegin reports whether a request may be tried at once, with no look for its receipt.
+// If it is a repeat, storing the receipt again will fail. The caller must then call End,
+// and go through Once with anything but a success. key may be nil.
+func (r *Receipts) TryBegin(key *Key) bool {
+	if key == nil {
+		return true
+	}
+	if key.literalScope != key.scope { // a receipt under that one would be in nobody's way
+		if stored, err := r.find(key); stored != nil || err != nil {
+			return false
+		}
+	}
+	return r.attempts.TryLock(key.scope)
+}
+
+// End ends what TryBegin has begun.
+func (r *Receipts) End(key *Key) {
+	if key != nil {
+		r.attempts.Unlock(key.scope)
+	}
 }
 
 type receiptLookup struct {

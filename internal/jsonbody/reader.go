@@ -33,7 +33,7 @@ type Reader struct {
 
 // Read runs read over body, and returns the failures as one problem.
 func Read(body Body, read func(*Reader)) error {
-	r := newReader(body, jsontext.AllowDuplicateNames(true)) // Check has looked
+	r := newReader(body, lenient...) // Check has looked
 	defer r.release()
 	read(r)
 	if len(r.failed) > 0 {
@@ -149,6 +149,25 @@ func (r *Reader) Array(limit int, item func(index int)) {
 	if count > limit {
 		r.Fail("must have at most %d items, not %d", limit, count)
 	}
+}
+
+// Part is Raw for a value that CheckEnvelope has passed over. If Check refuses it, that is
+// returned. Otherwise read runs on it, and its failures count as this reader's.
+func (r *Reader) Part(read func(*Reader)) error {
+	if r.dec.PeekKind() == 'n' {
+		r.Refuse("must not be null")
+		return nil
+	}
+	part, err := Check(r.Raw())
+	if err != nil {
+		return err
+	}
+	if p := problem.From(Read(part, read)); p != nil {
+		for _, failed := range p.Errors {
+			r.FailBelow(failed.Path, "%s", failed.Message)
+		}
+	}
+	return nil
 }
 
 // Raw returns the next value, as a part of the body, to be read later. It is nil for null.

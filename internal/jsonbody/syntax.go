@@ -41,6 +41,17 @@ func Check(data []byte) (Body, error) {
 	return data, nil
 }
 
+// CheckEnvelope is Check for a body whose parts stand or fall alone. It leaves
+// the names of members and the encoding of text to Reader.Part.
+func CheckEnvelope(data []byte) (Body, error) {
+	if jsontext.Value(data).IsValid(lenient...) {
+		return data, nil
+	}
+	return Check(data) // which says what is wrong
+}
+
+var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
 // Missing returns the problem for a request that lacks its body.
 func Missing() error { return problem.New(problem.Malformed, "The body is empty; send a JSON object.") }
 

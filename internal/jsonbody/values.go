@@ -29,6 +29,21 @@ func (r *Reader) Text(dst *string, limit int) bool {
 	return true
 }
 
+// OptionalString reads any string, for a caller that checks it later. It returns nil for null.
+func (r *Reader) OptionalString() *string {
+	if r.Null() || !r.expect('"', "a string") {
+		return nil
+	}
+	return new(r.next().String())
+}
+
+// String reads any string, for a caller that checks it later.
+func (r *Reader) String(dst *string) {
+	if r.expect('"', "a string") {
+		*dst = r.next().String()
+	}
+}
+
 // RequiredText reads a string that holds more than white space.
 func (r *Reader) RequiredText(dst *string, limit int) bool {
 	var text string

@@ -25,15 +25,11 @@ const maxQueue = 2048
 // Lock waits for the key's turn. Unless it fails, the caller must call Unlock.
 func (m *Map[K]) Lock(ctx context.Context, key K, deadline time.Time) error {
 	m.mu.Lock()
-	queue, taken := m.queues[key]
-	if !taken {
-		if m.queues == nil {
-			m.queues = map[K][]chan struct{}{}
-		}
-		m.queues[key] = nil
+	if m.takeIfFree(key) {
 		m.mu.Unlock()
 		return nil
 	}
+	queue := m.queues[key]
 	if len(queue) >= maxQueue {
 		m.mu.Unlock()
 		return problem.Overloaded()
@@ -60,6 +56,24 @@ func (m *Map[K]) Lock(ctx context.Context, key K, deadline time.Time) error {
 	}
 	m.queues[key] = slices.Delete(m.queues[key], place, place+1)
 	return err
+}
+
+// TryLock takes the key if it is free.
+func (m *Map[K]) TryLock(key K) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.takeIfFree(key)
+}
+
+func (m *Map[K]) takeIfFree(key K) bool {
+	if _, taken := m.queues[key]; taken {
+		return false
+	}
+	if m.queues == nil {
+		m.queues = map[K][]chan struct{}{}
+	}
+	m.queues[key] = nil
+	return true
 }
 
 // Unlock passes the key to the next in line.

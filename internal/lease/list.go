@@ -32,13 +32,13 @@ type Event struct {
 
 // KeyOf names the aggregate that a lease is on.
 func (m *Manager) KeyOf(l *Lease) aggregate.Key {
-	return aggregate.Key{Kind: m.Store.Kinds.Named(l.Kind), ID: l.ResourceID}
+	return aggregate.Key{Kind: m.store.Kinds.Named(l.Kind), ID: l.ResourceID}
 }
 
 // List lists live leases.
 func (m *Manager) List(ctx context.Context, filter Filter, page paging.Page) (paging.List[*Lease], error) {
 	if filter.Key.ID != 0 {
-		if _, err := m.Store.Current(filter.Key); err != nil {
+		if _, err := m.store.Current(filter.Key); err != nil {
 			return paging.List[*Lease]{}, err
 		}
 	}
@@ -53,13 +53,13 @@ func (m *Manager) list(ctx context.Context, filter Filter, w paging.Window) ([]*
 	if filter.Key.ID != 0 {
 		params.Kind, params.ResourceID = filter.Key.Kind.Name, filter.Key.ID
 	}
-	rows, err := m.Store.DB.Searches.ListLeases(ctx, params)
+	rows, err := m.store.DB.Searches.ListLeases(ctx, params)
 	return lists.Map(rows, fromRow), err
 }
 
 // Events lists what has happened to an aggregate's leases.
 func (m *Manager) Events(ctx context.Context, key aggregate.Key, page paging.Page) (paging.List[Event], error) {
-	err := m.Store.History.CheckExisted(ctx, key)
+	err := m.store.History.CheckExisted(ctx, key)
 	if err == nil {
 		_, err = m.recordExpiries(ctx, key.ID)
 	}
@@ -67,7 +67,7 @@ func (m *Manager) Events(ctx context.Context, key aggregate.Key, page paging.Pag
 		return paging.List[Event]{}, err
 	}
 	w := page.Window()
-	rows, err := m.Store.DB.Searches.ListLeaseEvents(ctx, dbsqlc.ListLeaseEventsParams{
+	rows, err := m.store.DB.Searches.ListLeaseEvents(ctx, dbsqlc.ListLeaseEventsParams{
 		Kind: key.Kind.Name, ResourceID: key.ID, Above: w.Above, Through: w.Through, Descending: w.Descending, RowLimit: w.Limit,
 	})
 	events := lists.Map(rows, func(row dbsqlc.ListLeaseEventsRow) Event {
@@ -86,11 +86,11 @@ func (m *Manager) RecordExpiries(ctx context.Context) (more bool, err error) {
 // recordExpiries looks at the aggregates with this id, or at all if it is 0.
 func (m *Manager) recordExpiries(ctx context.Context, id int64) (more bool, err error) {
 	const limit = 100
-	rows, err := m.Store.DB.Searches.ListExpiredLeases(ctx, id, limit)
+	rows, err := m.store.DB.Searches.ListExpiredLeases(ctx, id, limit)
 	more = len(rows) == limit
 	for i := 0; i < len(rows) && err == nil; i++ {
-		key := aggregate.Key{Kind: m.Store.Kinds.Named(rows[i].Kind), ID: rows[i].ResourceID}
-		_, err = m.change(ctx, auth.Caller{}, key, 0, func(context.Context, *store.Tx, *store.State) (Grant, error) { return Grant{}, nil })
+		key := aggregate.Key{Kind: m.store.Kinds.Named(rows[i].Kind), ID: rows[i].ResourceID}
+		_, err = m.change(ctx, auth.Caller{}, key, 0, func(*store.State) (action, error) { return action{}, nil })
 		if problem.Is(err, problem.Busy) || problem.Is(err, problem.RuleViolation) {
 			more, err = false, nil // left for the next round
 		}

@@ -3,7 +3,6 @@ package lease
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"math"
 	"slices"
@@ -12,20 +11,30 @@ import (
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/auth"
 	"github.com/orderlock/orderlock/internal/background"
+	"github.com/orderlock/orderlock/internal/coalesce"
 	"github.com/orderlock/orderlock/internal/dbsqlc"
 	"github.com/orderlock/orderlock/internal/etag"
 	"github.com/orderlock/orderlock/internal/idempotency"
 	"github.com/orderlock/orderlock/internal/lists"
 	"github.com/orderlock/orderlock/internal/paging"
-	"github.com/orderlock/orderlock/internal/postgres"
 	"github.com/orderlock/orderlock/internal/problem"
 	"github.com/orderlock/orderlock/internal/store"
 )
 
 // Manager grants, renews and ends leases.
 type Manager struct {
-	Store    *store.Store
-	Receipts *idempotency.Receipts
+	store    *store.Store
+	receipts *idempotency.Receipts
+	changes  *coalesce.Group[*change]
+	lookups  coalesce.Group[*granted]
+}
+
+// New returns a manager.
+func New(s *store.Store, receipts *idempotency.Receipts) *Manager {
+	m := &Manager{store: s, receipts: receipts}
+	m.changes = store.LockedGroup(s, func(ch *change) []aggregate.Key { return []aggregate.Key{ch.key} }, m.apply)
+	m.lookups = coalesce.Group[*granted]{Run: m.findTogether, Workers: 1, MaxBatch: store.MaxBatch, Timeout: store.AnswerTimeout}
+	return m
 }
 
 // Request asks for a lease.
@@ -50,8 +59,8 @@ type receipt struct {
 }
 
 func (m *Manager) once(ctx context.Context, by auth.Caller, run func() (Grant, error)) (Grant, error) {
-	return idempotency.Once(ctx, m.Receipts, by.IdempotencyKey, run, func(stored receipt) (Grant, error) {
-		versions, err := m.Store.Resolve(ctx, stored.Results, true)
+	return idempotency.Once(ctx, m.receipts, by.IdempotencyKey, run, func(stored receipt) (Grant, error) {
+		versions, err := m.store.Resolve(ctx, stored.Results, true)
 		if len(versions) == 0 {
 			return Grant{Lease: stored.Lease}, err
 		}
@@ -82,65 +91,54 @@ func (m *Manager) countWait(took time.Duration, err error) {
 	if err != nil {
 		outcome = "refused"
 	}
-	m.Store.Metrics.LeaseWaits.WithLabelValues(outcome).Observe(took.Seconds())
+	m.store.Metrics.LeaseWaits.WithLabelValues(outcome).Observe(took.Seconds())
 }
 
 func (m *Manager) tryAcquire(ctx context.Context, by auth.Caller, key aggregate.Key, want Request) (Grant, error) {
 	// Waiters only look, and share one query for that.
-	seen, err := m.Store.Current(key)
+	seen, err := m.store.Current(key)
 	if err == nil {
 		err = checkGrant(seen, by, want.Mode)
 	}
 	if err != nil {
 		return Grant{}, err
 	}
-	return m.change(ctx, by, key, store.MaxWait, func(ctx context.Context, tx *store.Tx, st *store.State) (Grant, error) {
+	return m.change(ctx, by, key, store.MaxWait, func(st *store.State) (action, error) {
 		if st == nil {
-			return Grant{}, m.Store.History.Absent(key)
+			return action{}, m.store.History.Absent(key)
 		}
-		if err := cmp.Or(checkGrant(st, by, want.Mode), m.Store.History.CheckConditions(want.Conditions, st.Snapshot)); err != nil {
-			return Grant{}, err
-		}
-		row, err := tx.GrantLease(ctx, dbsqlc.GrantLeaseParams{
-			Kind: key.Kind.Name, ResourceID: key.ID, Mode: string(want.Mode), Holder: by.Actor, Via: by.Via,
-			Token: "oll_" + rand.Text(), LeaseGroup: want.Group, TTLSeconds: want.TTLSeconds,
-		})
-		return Grant{fromRow(row), st.Snapshot}, errors.Join(err, tx.Later.RecordLeaseEvent(ctx, "acquired", row.ID))
+		return action{grant: &want}, cmp.Or(checkGrant(st, by, want.Mode), m.store.History.CheckConditions(want.Conditions, st.Snapshot))
 	})
 }
 
 // Renew makes a live lease last ttlSeconds from now, or as long as before if that is 0.
 func (m *Manager) Renew(ctx context.Context, by auth.Caller, id int64, token string, ttlSeconds int32) (*Lease, error) {
-	return m.changeOne(ctx, by, id, func(ctx context.Context, tx *store.Tx, was granted) (*Lease, error) {
+	return m.changeOne(ctx, by, id, func(was *granted, live *Lease) (action, error) {
 		if token == "" {
-			return nil, problem.New(problem.PreconditionRequired, "Renewing a lease needs its token in Lease-Token.")
+			return action{}, problem.New(problem.PreconditionRequired, "Renewing a lease needs its token in Lease-Token.")
 		}
-		if was.live == nil || was.live.Token != token || !was.live.ownedBy(by) {
-			return nil, errLost(was.key)
+		if live == nil || live.Token != token || !live.ownedBy(by) {
+			return action{}, errLost(was.key)
 		}
-		row, err := tx.RenewLease(ctx, cmp.Or(ttlSeconds, was.live.TTLSeconds), id)
-		if postgres.NoRows(err) {
-			return nil, errLost(was.key) // it expired just now
-		}
-		return fromRow(row), errors.Join(err, tx.Later.RecordLeaseEvent(ctx, "renewed", id))
+		return action{renew: live, ttlSeconds: cmp.Or(ttlSeconds, live.TTLSeconds)}, nil
 	})
 }
 
 // Release ends the caller's lease, or breaks someone else's if the caller is an
 // admin. It needs no token, and a lease that has ended already is no error.
 func (m *Manager) Release(ctx context.Context, by auth.Caller, id int64, token string) error {
-	_, err := m.changeOne(ctx, by, id, func(ctx context.Context, tx *store.Tx, was granted) (*Lease, error) {
+	_, err := m.changeOne(ctx, by, id, func(was *granted, live *Lease) (action, error) {
 		switch {
 		case was.holder != by.Actor && !by.Admin:
-			return nil, problem.New(problem.Forbidden, "Lease %d is %s's, and only an admin can break it.", id, was.holder)
-		case was.live == nil:
-			return nil, nil
-		case !was.live.ownedBy(by) && !by.Admin:
-			return nil, problem.New(problem.Forbidden, "Lease %d was taken through another API key, and only an admin can break it.", id)
-		case token != "" && token != was.live.Token:
-			return nil, errLost(was.key)
+			return action{}, problem.New(problem.Forbidden, "Lease %d is %s's, and only an admin can break it.", id, was.holder)
+		case live == nil:
+			return action{}, nil
+		case !live.ownedBy(by) && !by.Admin:
+			return action{}, problem.New(problem.Forbidden, "Lease %d was taken through another API key, and only an admin can break it.", id)
+		case token != "" && token != live.Token:
+			return action{}, errLost(was.key)
 		}
-		return nil, end(ctx, tx, by, []*Lease{was.live})
+		return action{end: live}, nil
 	})
 	return err
 }
@@ -155,109 +153,51 @@ func (m *Manager) ReleaseGroup(ctx context.Context, by auth.Caller, group string
 		held = slices.DeleteFunc(held, func(l *Lease) bool { return !l.ownedBy(by) })
 		keys := lists.Map(held, m.KeyOf)
 		locks := store.Locks{Roots: keys, SkipLoad: true, Deadline: time.Now().Add(store.MaxWait)}
-		return Grant{}, m.Store.WithLocks(ctx, locks, func(ctx context.Context, tx *store.Tx, _ store.States) error {
-			return errors.Join(m.expire(ctx, tx, keys), end(ctx, tx, by, held), m.markRoots(ctx, tx, keys),
+		return Grant{}, m.store.WithLocks(ctx, locks, func(ctx context.Context, tx *store.Tx, _ store.States) error {
+			return errors.Join(m.expire(ctx, tx, keys), endAll(ctx, tx, by, held), m.markRoots(ctx, tx, keys),
 				by.IdempotencyKey.Store(ctx, tx.Tx, receipt{}))
 		})
 	})
 	return err
 }
 
-// granted is a lease that once was granted. live is nil if it has ended.
+// granted is a lease that once was granted. Its key is empty if there never was one with this id.
 type granted struct {
+	id     int64
 	key    aggregate.Key
 	holder string
-	live   *Lease
 }
 
-func (m *Manager) changeOne(ctx context.Context, by auth.Caller, id int64, work func(context.Context, *store.Tx, granted) (*Lease, error)) (*Lease, error) {
+func (m *Manager) findTogether(ctx context.Context, wanted []*granted) error {
+	rows, err := m.store.DB.Lookups.FindLeases(ctx, lists.Map(wanted, func(g *granted) int64 { return g.id }))
+	for _, g := range wanted {
+		if i := slices.IndexFunc(rows, func(row dbsqlc.FindLeasesRow) bool { return row.LeaseID == g.id }); i >= 0 {
+			g.key, g.holder = aggregate.Key{Kind: m.store.Kinds.Named(rows[i].Kind), ID: rows[i].ResourceID}, rows[i].Holder
+		}
+	}
+	return err
+}
+
+// changeOne changes the lease with this id. decide gets it as it is under the lock, or nil if it has ended.
+func (m *Manager) changeOne(ctx context.Context, by auth.Caller, id int64, decide func(was *granted, live *Lease) (action, error)) (*Lease, error) {
 	grant, err := m.once(ctx, by, func() (Grant, error) {
-		row, err := m.Store.DB.Lookups.FindLease(ctx, id)
-		if postgres.NoRows(err) {
-			return Grant{}, problem.New(problem.NotFound, "There is no lease %d.", id)
-		} else if err != nil {
+		was := &granted{id: id}
+		if err := m.lookups.Do(was); err != nil {
 			return Grant{}, err
 		}
-		key := aggregate.Key{Kind: m.Store.Kinds.Named(row.Kind), ID: row.ResourceID}
-		return m.change(ctx, by, key, store.MaxWait, func(ctx context.Context, tx *store.Tx, st *store.State) (grant Grant, err error) {
+		if was.key.ID == 0 {
+			return Grant{}, problem.New(problem.NotFound, "There is no lease %d.", id)
+		}
+		return m.change(ctx, by, was.key, store.MaxWait, func(st *store.State) (action, error) {
 			leases, err := liveOn(st)
 			if err != nil {
-				return grant, err
+				return action{}, err
 			}
-			was := granted{key: key, holder: row.Holder}
 			if i := slices.IndexFunc(leases, func(l *Lease) bool { return l.ID == id }); i >= 0 {
-				was.live = leases[i]
+				return decide(was, leases[i])
 			}
-			grant.Lease, err = work(ctx, tx, was)
-			return grant, err
+			return decide(was, nil)
 		})
 	})
 	return grant.Lease, err
-}
-
-// change is the frame of every change to one aggregate's leases.
-func (m *Manager) change(ctx context.Context, by auth.Caller, key aggregate.Key, wait time.Duration,
-	work func(context.Context, *store.Tx, *store.State) (Grant, error),
-) (grant Grant, err error) {
-	locks := store.Locks{Roots: []aggregate.Key{key}, Deadline: time.Now().Add(wait)}
-	attempt := func(ctx context.Context, tx *store.Tx, current store.States) (err error) {
-		if err = m.expire(ctx, tx, locks.Roots); err != nil {
-			return err
-		}
-		if grant, err = work(ctx, tx, current[key]); err != nil {
-			return err
-		}
-		if err = m.markRoots(ctx, tx, locks.Roots); err != nil {
-			return err
-		}
-		stored := receipt{Lease: grant.Lease}
-		if grant.Leased != nil {
-			if grant.Leased, err = afterTriggers(ctx, tx, grant.Leased); err != nil {
-				return err
-			}
-			stored.Results = []store.Ref{store.RefTo(grant.Leased)}
-		}
-		return by.IdempotencyKey.Store(ctx, tx.Tx, stored)
-	}
-	err = m.Store.InTurn(ctx, key, locks.Deadline, func() error { return m.Store.WithLocks(ctx, locks, attempt) })
-	return grant, err
-}
-
-// markRoots writes the roots, without a new version. Locking them alone would not do:
-// a transaction with an older snapshot would wait, and then miss the lease. Against
-// a written row it fails with 40001, and looks again.
-func (m *Manager) markRoots(ctx context.Context, tx *store.Tx, keys []aggregate.Key) error {
-	return errors.Join(tx.Hold(ctx, keys, false), m.Store.EachKind(keys, func(kind *aggregate.Kind, ids []int64) error {
-		return m.Store.Queries(kind, tx.Later).MarkLeased(ctx, ids)
-	}))
-}
-
-// afterTriggers returns the current version, which is a new one if the owner's
-// triggers changed the aggregate when its root was marked.
-func afterTriggers(ctx context.Context, tx *store.Tx, before *aggregate.Snapshot) (*aggregate.Snapshot, error) {
-	if !tx.OwnersTriggers {
-		return before, nil
-	}
-	stored, err := tx.ReadBack(ctx, []aggregate.Key{before.Key})
-	if stored[before.Key] == nil {
-		return before, err
-	}
-	return aggregate.NewSnapshot(stored[before.Key], nil), nil
-}
-
-// EndAll ends the leases on an aggregate that the transaction deletes.
-func EndAll(ctx context.Context, tx *store.Tx, by auth.Caller, st *store.State) error {
-	leases, err := liveOn(st)
-	return errors.Join(err, end(ctx, tx, by, leases))
-}
-
-func end(ctx context.Context, tx *store.Tx, by auth.Caller, leases []*Lease) error {
-	if len(leases) == 0 {
-		return nil
-	}
-	return tx.Later.EndLeases(ctx, by.Actor, by.Via, lists.Map(leases, func(l *Lease) int64 { return l.ID }))
-}
-
-func (m *Manager) expire(ctx context.Context, tx *store.Tx, keys []aggregate.Key) error {
-	return m.Store.EachKind(keys, func(kind *aggregate.Kind, ids []int64) error { return tx.Later.ExpireLeases(ctx, kind.Name, ids) })
 }

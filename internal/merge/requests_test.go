@@ -109,7 +109,7 @@ func rowsOf(t *rapid.T, a aggregate.Aggregate) (list string, rows []object) {
 		Lines     []object `json:"lines"`
 		Addresses []object `json:"addresses"`
 	}
-	if err := json.Unmarshal(aggregate.NewSnapshot(a, nil).JSON(), &lists); err != nil {
+	if err := json.Unmarshal(aggregate.NewSnapshot(a).JSON(), &lists); err != nil {
 		t.Fatal(err)
 	}
 	if a.Kind() == orders.Kind {

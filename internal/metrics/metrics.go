@@ -50,7 +50,7 @@ func New() *Metrics {
 			Name: "retries_total", Help: "Transactions that were rolled back and run again.",
 		}, []string{"sqlstate"}),
 		BatchSizes: add.NewHistogram(prometheus.HistogramOpts{
-			Name: "shared_commit_writes", Help: "Lone writes that shared one transaction.", Buckets: prometheus.ExponentialBuckets(1, 2, 9),
+			Name: "shared_commit_writes", Help: "Requests that shared one transaction.", Buckets: prometheus.ExponentialBuckets(1, 2, 9),
 		}),
 	}
 }

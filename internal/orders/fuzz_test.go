@@ -49,7 +49,7 @@ func FuzzPatch(f *testing.F) {
 		f.Fatal(err)
 	}
 	*aggregate.MetaOf(base) = aggregate.Meta{ID: 1, Tag: etag.Tag{Version: 1, Nonce: "a"}}
-	stored := aggregate.NewSnapshot(base, nil)
+	stored := aggregate.NewSnapshot(base)
 
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var patched aggregate.Aggregate

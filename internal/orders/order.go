@@ -135,8 +135,8 @@ var (
 // Kind declares the order. Reading, limiting, comparing, merging, freezing, storing
 // and showing a member all follow from its one line here.
 var Kind = aggregate.Define[Order]("order",
-	aggregate.Field("reference", func(o *Order) *string { return &o.Reference }, code, neverFreezes, inSummary),
-	aggregate.Field("customer_id", func(o *Order) *aggregate.Optional[int64] { return &o.CustomerID }, aggregate.Nullable(positive), freezesAtPayment, inSummary),
+	aggregate.Field("reference", func(o *Order) *string { return &o.Reference }, code, aggregate.Constrained, neverFreezes, inSummary),
+	aggregate.Field("customer_id", func(o *Order) *aggregate.Optional[int64] { return &o.CustomerID }, aggregate.Nullable(positive), aggregate.Constrained, freezesAtPayment, inSummary),
 	aggregate.Field("email", func(o *Order) *string { return &o.Email }, contact.Email, neverFreezes, inSummary, personal),
 	aggregate.Field("status", func(o *Order) *Status { return &o.Status }, aggregate.Choice(Statuses...), aggregate.Kept, aggregate.NotNull, aggregate.AdminUndoes, neverFreezes, inSummary),
 	aggregate.Field("placed_at", func(o *Order) *time.Time { return &o.PlacedAt }, aggregate.Time(), aggregate.Kept, inSummary),

@@ -13,7 +13,7 @@ var Table = &store.Table{
 		q := ordersql.New(conn)
 		return store.Queries{
 			UpdateOne: q.UpdateOrder, UpdateMany: q.UpdateOrders, Insert: q.InsertOrders, Delete: q.DeleteOrders,
-			Load: q.LoadOrders, Confirm: q.ConfirmOrders, Lock: q.LockOrders, MarkLeased: q.MarkOrdersLeased,
+			Load: q.LoadOrders, Confirm: q.ConfirmOrders, Lock: q.LockOrders, TryLock: q.TryLockOrders, MarkLeased: q.MarkOrdersLeased,
 			EverAbout: q.ListOrdersEverOfCustomer,
 			Rows: map[string]store.RowQueries{
 				"lines":     {Insert: q.InsertLines, Update: q.UpdateLines, Delete: q.DeleteLines},

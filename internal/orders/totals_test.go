@@ -34,7 +34,7 @@ func forRandomOrders(t *testing.T, property func(o exact.Order, document []byte)
 	for _, size := range []int64{3, 100, 100_000, 10_000_000} {
 		for range 1500 {
 			o := exact.Random(r, size)
-			document := aggregate.NewSnapshot(built(t, o), nil).JSON()
+			document := aggregate.NewSnapshot(built(t, o)).JSON()
 			if err := property(o, document); err != nil {
 				t.Fatalf("%v\n%s", err, document)
 			}
@@ -108,7 +108,7 @@ func TestWorkedTotals(t *testing.T) {
 		if got := fmt.Sprint(c.order.Totals().Taxes); got != c.taxes {
 			t.Errorf("%s: the oracle has %s, want %s", name, got, c.taxes)
 		}
-		if err := c.order.Check(aggregate.NewSnapshot(built(t, c.order), nil).JSON()); err != nil {
+		if err := c.order.Check(aggregate.NewSnapshot(built(t, c.order)).JSON()); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

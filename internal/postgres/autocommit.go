@@ -9,17 +9,12 @@ import (
 	"github.com/orderlock/orderlock/internal/dbsqlc"
 )
 
-// The values of plan_cache_mode.
-const (
-	keepPlans    = "force_generic_plan"
-	planEachTime = "force_custom_plan"
-)
-
-// autocommit implements sqlc's DBTX outside a transaction. Each query goes out
-// together with its settings, and PostgreSQL runs the two as one transaction.
+// autocommit implements sqlc's DBTX outside a transaction. A query goes out together
+// with any settings that it needs, and PostgreSQL runs them as one transaction.
 type autocommit struct {
-	db    *DB
-	plans string
+	db *DB
+	// searches says that each query is planned for its arguments.
+	searches bool
 }
 
 func (a autocommit) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
@@ -32,7 +27,9 @@ func (a autocommit) Query(ctx context.Context, sql string, args ...any) (pgx.Row
 	if err != nil {
 		return nil, err
 	}
-	_ = dbsqlc.New(queue{p}).ConfigureQuery(ctx, a.plans) // only queued
+	if a.searches {
+		_ = dbsqlc.New(queue{p}).ConfigureSearch(ctx) // only queued
+	}
 	return p.Query(ctx, sql, args...)
 }
 

@@ -19,12 +19,14 @@ const (
 	DeadlockDetected     = "40P01"
 	LockNotAvailable     = "55P03"
 	ReadOnlyTransaction  = "25006"
+	NotSupported         = "0A000"
 
 	// check_assumptions, in the migrations, raises these.
 	SchemaTooNew  = "OL001"
 	SchemaAltered = "OL002"
+	// TooFewRows ends a transaction whose write missed what Tx.Expecting had counted on.
+	TooFewRows = "OL003"
 
-	notSupported       = "0A000"
 	queryCanceled      = "57014"
 	transactionTimeout = "25P04"
 )
@@ -81,10 +83,10 @@ func Violates(err error, constraint string) bool {
 	return failure != nil && failure.ConstraintName == constraint
 }
 
-// Raised reports whether err comes from a RAISE in a function.
+// Raised reports whether err comes from a RAISE in a function, other than that for TooFewRows.
 func Raised(err error) bool {
 	failure := refusal(err)
-	return failure != nil && failure.Routine == "exec_stmt_raise"
+	return failure != nil && failure.Routine == "exec_stmt_raise" && failure.Code != TooFewRows
 }
 
 // Rejection returns what the database objected to, if err comes from a constraint, a column's
@@ -94,7 +96,7 @@ func Rejection(err error) (reason string, rejected bool) {
 	if failure == nil {
 		return "", false
 	}
-	byPolicy, byRule := failure.Routine == "ExecWithCheckOptions", failure.Code == notSupported && strings.HasPrefix(failure.File, "rewrite")
+	byPolicy, byRule := failure.Routine == "ExecWithCheckOptions", failure.Code == NotSupported && strings.HasPrefix(failure.File, "rewrite")
 	if !Raised(err) && !byPolicy && !byRule && !inClass(err, dataException, integrityViolation, plpgsqlError) {
 		return "", false
 	}

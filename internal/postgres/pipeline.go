@@ -3,6 +3,7 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"strconv"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -26,6 +27,24 @@ func (q queue) Exec(_ context.Context, sql string, args ...any) (pgconn.CommandT
 	q.queued.Queue(sql, args...)
 	return pgconn.CommandTag{}, nil
 }
+
+// expecting implements DBTX for Tx.Expecting.
+type expecting struct {
+	*pipeline
+	rows int
+}
+
+func (e expecting) Query(_ context.Context, sql string, args ...any) (pgx.Rows, error) {
+	args = append(args, e.rows)
+	e.queued.Queue("WITH written AS (\n"+sql+") SELECT too_few_rows() FROM written HAVING count(*) <> $"+strconv.Itoa(len(args)), args...)
+	return noRows{}, nil
+}
+
+type noRows struct{ pgx.Rows }
+
+func (noRows) Next() bool { return false }
+func (noRows) Err() error { return nil }
+func (noRows) Close()     {}
 
 func (p *pipeline) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
 	return commandTag(p.Query(ctx, sql, args...))

@@ -76,7 +76,7 @@ func Open(url string) (*DB, error) {
 		return nil, err
 	}
 	d := &DB{URL: url, pool: pool, sessions: sessions}
-	d.Lookups, d.Searches = newConn(autocommit{d, keepPlans}), newConn(autocommit{d, planEachTime})
+	d.Lookups, d.Searches = newConn(autocommit{db: d}), newConn(autocommit{db: d, searches: true})
 	return d, nil
 }
 
@@ -92,7 +92,7 @@ func (d *DB) Ready(ctx context.Context) error {
 	var version int64
 	var standby, readOnly bool
 	// goose's table is not in the schema that sqlc reads.
-	row := autocommit{d, keepPlans}.QueryRow(ctx,
+	row := d.Lookups.QueryRow(ctx,
 		"SELECT max(version_id), pg_is_in_recovery(), current_setting('transaction_read_only')::boolean FROM goose_db_version")
 	if err := row.Scan(&version, &standby, &readOnly); err != nil {
 		return err

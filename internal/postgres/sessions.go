@@ -75,7 +75,7 @@ func (s *sessions) setUp(ctx context.Context, conn *pgx.Conn) error {
 
 	switch {
 	case !pooled:
-		return dbsqlc.New(conn).OverrideDefaults(ctx, s.installation.Load().SearchPath, false)
+		return dbsqlc.New(conn).ConfigureSession(ctx, false, s.installation.Load().SearchPath)
 	case !s.keepMode && conn.Config().DefaultQueryExecMode == pgx.QueryExecModeCacheStatement:
 		return conn.Close(ctx)
 	}
@@ -93,6 +93,6 @@ func (s *sessions) learn(ctx context.Context, pool *pgxpool.Pool) error {
 // overrideBehindPooler queues for one transaction what a direct connection has for its session.
 func (s *sessions) overrideBehindPooler(ctx context.Context, p *pipeline) {
 	if s.pooled.Load() {
-		_ = dbsqlc.New(queue{p}).OverrideDefaults(ctx, s.installation.Load().SearchPath, true) // only queued
+		_ = dbsqlc.New(queue{p}).ConfigureSession(ctx, true, s.installation.Load().SearchPath) // only queued
 	}
 }

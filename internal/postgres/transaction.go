@@ -35,7 +35,14 @@ type Tx struct {
 	// Later only queues the statements that return no rows, to go out with the next
 	// query or with the commit. It cannot tell how many rows they changed.
 	Later Conn
+
+	pipeline *pipeline
 }
+
+// Expecting is Later for a write that returns rows. Its caller gets none of them. Unless there
+// are this many, the database ends the transaction with the SQLSTATE TooFewRows. So the
+// statements that depend on the write, and the commit, can go out in the same round trip.
+func (tx *Tx) Expecting(rows int) Conn { return newConn(expecting{tx.pipeline, rows}) }
 
 // Flush sends the statements that are queued.
 func (tx *Tx) Flush(ctx context.Context) error {
@@ -54,7 +61,7 @@ func (d *DB) InTx(ctx context.Context, options TxOptions, work func(*Tx) error) 
 
 	p, err := d.begin(ctx, conn, options.Isolation)
 	if err == nil {
-		tx := &Tx{newConn(p), newConn(queue{p})}
+		tx := &Tx{newConn(p), newConn(queue{p}), p}
 		err = cmp.Or(tx.Later.ConfigureTransaction(ctx, lockTimeoutSetting(options.LockTimeout)), work(tx))
 	}
 	return d.end(ctx, conn, p, err)
@@ -63,7 +70,7 @@ func (d *DB) InTx(ctx context.Context, options TxOptions, work func(*Tx) error) 
 // InSnapshot runs work that only reads, on the database as it is at the first query. Its queries are planned as Searches are.
 func (d *DB) InSnapshot(ctx context.Context, work func(Conn) error) error {
 	return d.InTx(ctx, TxOptions{Isolation: RepeatableRead, LockTimeout: queryTimeout}, func(tx *Tx) error {
-		return cmp.Or(tx.Later.ConfigureQuery(ctx, planEachTime), tx.Later.ConfigureSnapshot(ctx), work(tx.Conn))
+		return cmp.Or(tx.Later.ConfigureSnapshot(ctx), work(tx.Conn))
 	})
 }
 

@@ -86,11 +86,11 @@ type Modifier struct {
 type Collision struct {
 	CurrentVersion int64  `json:"current_version"`
 	CurrentETag    string `json:"current_etag"`
-	// Current is JSON already, in pieces, and is sent as it is.
-	Current   [][]byte   `json:"-"`
-	Changes   []Change   `json:"changes"`
-	Conflicts []Conflict `json:"conflicts"`
-	Mergeable bool       `json:"mergeable"`
+	// Current gives JSON in two pieces, which are sent as they are.
+	Current   func() (root, lists []byte) `json:"-"`
+	Changes   []Change                    `json:"changes"`
+	Conflicts []Conflict                  `json:"conflicts"`
+	Mergeable bool                        `json:"mergeable"`
 }
 
 // Change is a path that others have changed since the caller's version.

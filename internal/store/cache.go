@@ -33,14 +33,23 @@ func (c *cache) get(key aggregate.Key) *aggregate.Snapshot {
 }
 
 func (c *cache) put(s *aggregate.Snapshot) {
+	c.putIf(s, func(*aggregate.Snapshot) bool { return true })
+}
+
+// putIf replaces what is cached for the snapshot's aggregate, if that passes the test.
+func (c *cache) putIf(s *aggregate.Snapshot, replaces func(cached *aggregate.Snapshot) bool) {
+	weight := s.Weight()
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if !replaces(c.versions[s.Key]) {
+		return
+	}
 	c.drop(s.Key)
-	if c.off || s.Value == nil || s.Size() > cacheBytes {
+	if c.off || s.Value == nil || weight > cacheBytes {
 		return
 	}
 	// Room is made at random, since a map is walked so, which costs a read nothing.
-	for c.bytes+s.Size() > cacheBytes {
+	for c.bytes+weight > cacheBytes {
 		for key := range c.versions {
 			c.drop(key)
 			break
@@ -50,7 +59,7 @@ func (c *cache) put(s *aggregate.Snapshot) {
 		c.versions = map[aggregate.Key]*aggregate.Snapshot{}
 	}
 	c.versions[s.Key] = s
-	c.bytes += s.Size()
+	c.bytes += weight
 }
 
 func (c *cache) reset(off bool) {
@@ -61,7 +70,7 @@ func (c *cache) reset(off bool) {
 
 func (c *cache) drop(key aggregate.Key) {
 	if s := c.versions[key]; s != nil {
-		c.bytes -= s.Size()
+		c.bytes -= s.Weight()
 		delete(c.versions, key)
 	}
 }

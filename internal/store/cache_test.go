@@ -1,16 +1,25 @@
 package store
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
 )
 
-// anyValue stands for an aggregate, which the cache never looks into.
-type anyValue struct{ aggregate.Aggregate }
+// padded is an aggregate of any size.
+type padded struct {
+	aggregate.Meta
+	aggregate.NoRules
+	text string
+}
+
+var paddedKind = aggregate.Define[padded]("padded", aggregate.Field("text", func(p *padded) *string { return &p.text }, aggregate.Text(0)))
+
+func (*padded) Kind() *aggregate.Kind { return paddedKind }
 
 func versionOf(id int64, size int) *aggregate.Snapshot {
-	return &aggregate.Snapshot{Key: aggregate.Key{ID: id}, Value: anyValue{}, Root: make([]byte, size)}
+	return aggregate.NewSnapshot(&padded{Meta: aggregate.Meta{ID: id}, text: strings.Repeat("x", size)})
 }
 
 func TestCacheKeepsTheLastVersionThatItCan(t *testing.T) {
@@ -20,8 +29,8 @@ func TestCacheKeepsTheLastVersionThatItCan(t *testing.T) {
 		kept bool
 	}{
 		{"a new version", versionOf(1, 30), true},
-		{"a deletion", &aggregate.Snapshot{Key: aggregate.Key{ID: 1}, Deleted: true}, false},
-		{"a tag alone", &aggregate.Snapshot{Key: aggregate.Key{ID: 1}}, false},
+		{"a deletion", &aggregate.Snapshot{Key: aggregate.Key{Kind: paddedKind, ID: 1}, Deleted: true}, false},
+		{"a tag alone", &aggregate.Snapshot{Key: aggregate.Key{Kind: paddedKind, ID: 1}}, false},
 		{"a version above the budget", versionOf(1, cacheBytes+1), false},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -48,7 +57,7 @@ func TestCacheStaysWithinItsBudget(t *testing.T) {
 	const room = 4
 	var c cache
 	for id := range int64(3 * room) {
-		version := versionOf(id, cacheBytes/room)
+		version := versionOf(10+id, cacheBytes/room-1000)
 		c.put(version)
 		if want := min(int(id)+1, room); c.get(version.Key) != version || len(c.versions) != want || c.bytes != want*version.Size() {
 			t.Fatalf("after version %d the cache has %d in %d bytes, want %d with that one", id, len(c.versions), c.bytes, want)

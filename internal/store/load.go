@@ -20,31 +20,36 @@ type State struct {
 // States has an entry for each aggregate that exists.
 type States map[aggregate.Key]*State
 
-type loading struct {
-	key   aggregate.Key
-	state *State
+// Lookup asks for one aggregate.
+type Lookup struct {
+	Key aggregate.Key
+	// State is nil if the aggregate does not exist.
+	State *State
 }
 
 // Current returns an aggregate as of a moment after the call began. It takes no
 // lock, and shares its query with other callers.
 func (s *Store) Current(key aggregate.Key) (*State, error) {
-	l := &loading{key: key}
-	if err := s.loads.Do(l); err != nil {
+	l := &Lookup{Key: key}
+	if err := s.LookUp(l); err != nil {
 		return nil, err
 	}
-	if l.state == nil {
+	if l.State == nil {
 		return nil, s.History.Absent(key)
 	}
-	return l.state, nil
+	return l.State, nil
 }
 
-func (s *Store) loadTogether(ctx context.Context, loads []*loading) error {
+// LookUp is Current for several aggregates.
+func (s *Store) LookUp(lookups ...*Lookup) error { return s.loads.Do(lookups...) }
+
+func (s *Store) loadTogether(ctx context.Context, loads []*Lookup) error {
 	found := make(States, len(loads))
-	err := s.EachKind(lists.Map(loads, func(l *loading) aggregate.Key { return l.key }), func(kind *aggregate.Kind, ids []int64) error {
+	err := s.EachKind(lists.Map(loads, func(l *Lookup) aggregate.Key { return l.Key }), func(kind *aggregate.Kind, ids []int64) error {
 		return s.load(ctx, s.DB.Lookups, kind, ids, func(st *State) { found[st.Key] = st })
 	})
 	for _, l := range loads {
-		l.state = found[l.key]
+		l.State = found[l.Key]
 	}
 	return err
 }
@@ -58,7 +63,7 @@ func (s *Store) load(ctx context.Context, conn postgres.Conn, kind *aggregate.Ki
 	cached, cachedBytes := make(map[int64]*aggregate.Snapshot, len(ids)), 0
 	for _, id := range ids {
 		if version := s.cache.get(aggregate.Key{Kind: kind, ID: id}); version != nil {
-			cached[id], cachedBytes = version, cachedBytes+version.Size()
+			cached[id], cachedBytes = version, cachedBytes+version.EstimatedSize()
 		}
 	}
 	if queries.Confirm != nil && (len(cached) == len(ids) || cachedBytes > bytesWorthAQuery) {
@@ -74,8 +79,9 @@ func (s *Store) load(ctx context.Context, conn postgres.Conn, kind *aggregate.Ki
 		ids = slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return confirmed[id] })
 	}
 	return scanEach(ctx, kind, queries.Load, ids, func(row aggregate.Scanned) {
-		st := &State{aggregate.NewSnapshot(row.Value, nil), row.Leases}
-		s.cache.put(st.Snapshot)
+		st := &State{row.Snapshot(), row.Leases}
+		// What a write has left in the cache meanwhile is likely to be newer.
+		s.cache.putIf(st.Snapshot, func(now *aggregate.Snapshot) bool { return now == cached[row.ID] })
 		visit(st)
 	})
 }
@@ -119,7 +125,7 @@ func (s *Store) loadInParts(ctx context.Context, conn postgres.Conn, kind *aggre
 	done := 0
 	return inParts(ids, func(part []int64) (bytes int, err error) {
 		if err := s.load(ctx, conn, kind, part, func(st *State) {
-			bytes += st.Size()
+			bytes += st.EstimatedSize()
 			visit(st)
 		}); err != nil {
 			return 0, err

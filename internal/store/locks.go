@@ -19,6 +19,8 @@ type Locks struct {
 	Deadline time.Time
 	// SkipLoad is for work that does not look at the roots.
 	SkipLoad bool
+	// SkipLocked leaves out the roots that someone else has locked, as if they did not exist.
+	SkipLocked bool
 	// BodySize is the length of the request that the work applies.
 	BodySize int
 	// Extra is how much longer than usual the work may take.
@@ -94,7 +96,7 @@ func (s *Store) tryLocks(ctx context.Context, l Locks, isolation postgres.Isolat
 	memory := reservation{store: s}
 	defer memory.release()
 	return s.InTx(ctx, postgres.TxOptions{Isolation: isolation, LockTimeout: patience}, func(tx *Tx) error {
-		if err := s.lock(ctx, tx, l); err != nil {
+		if err := s.lock(ctx, tx, &l); err != nil {
 			return err
 		}
 		if l.SkipLoad {
@@ -108,13 +110,25 @@ func (s *Store) tryLocks(ctx context.Context, l Locks, isolation postgres.Isolat
 	})
 }
 
-func (s *Store) lock(ctx context.Context, tx *Tx, l Locks) error {
+// lock takes the locks, and leaves in l the roots that it has not skipped.
+func (s *Store) lock(ctx context.Context, tx *Tx, l *Locks) error {
 	if l.Range != "" {
 		if err := tx.Later.LockRange(ctx, l.Range); err != nil {
 			return err
 		}
 	}
-	return s.EachKind(l.Roots, func(kind *aggregate.Kind, ids []int64) error { return s.Queries(kind, tx.Later).Lock(ctx, ids) })
+	if !l.SkipLocked {
+		return s.EachKind(l.Roots, func(kind *aggregate.Kind, ids []int64) error { return s.Queries(kind, tx.Later).Lock(ctx, ids) })
+	}
+	wanted := l.Roots
+	l.Roots = nil
+	return s.EachKind(wanted, func(kind *aggregate.Kind, ids []int64) error {
+		held, err := s.Queries(kind, tx.Conn).TryLock(ctx, ids)
+		for _, id := range held {
+			l.Roots = append(l.Roots, aggregate.Key{Kind: kind, ID: id})
+		}
+		return err
+	})
 }
 
 // LockMore locks and loads further roots. They must come after those that are held, in the sequence of locking.

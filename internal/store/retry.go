@@ -18,8 +18,10 @@ var ErrLostRace = errors.New("another write came first")
 
 // CheckMatched maps the outcome of a conditional UPDATE. A lost race has two signals: at
 // READ COMMITTED the statement matches no row, and at the higher levels it fails with 40001.
+// Where the commit was sent along with it, the database has counted the rows.
 func CheckMatched(rows int, err error) error {
-	if err == nil && rows == 0 || postgres.SQLState(err) == postgres.SerializationFailure { // 40001
+	state := postgres.SQLState(err)
+	if err == nil && rows == 0 || state == postgres.TooFewRows || state == postgres.SerializationFailure { // 40001
 		return errors.Join(ErrLostRace, err)
 	}
 	return err
@@ -70,6 +72,10 @@ func (s *Store) afterAttempt(ctx context.Context, err error, tries int, deadline
 				"The database kept aborting this write because of others that ran beside it. Nothing was written; resend it unchanged.")
 		}
 		return min(time.Duration(tries-1)*time.Millisecond, 10*time.Millisecond), nil
+
+	case state == postgres.TooFewRows && tries <= maxConstraintRetries:
+		_, err := s.inspectSchema(ctx) // under its lock, only a new trigger can have kept a row from being written
+		return 0, err
 
 	case state == postgres.LockNotAvailable:
 		reason, _ := postgres.Rejection(err)

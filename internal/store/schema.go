@@ -64,13 +64,23 @@ func errSchemaTooNew() error {
 	return problem.New(problem.Unavailable, "The database has been migrated past this server's build. Nothing was written; try a newer server.")
 }
 
+// Extended reports whether the tables have the owner's triggers or constraints, as far as
+// this server knows. Only the database can then say what becomes of a write.
+func (s *Store) Extended() bool { return extended(s.schema.found.Load()) }
+
+func extended(known *dbsqlc.InspectSchemaRow) bool {
+	return known == nil || known.HasOwnersTriggers || known.HasOwnersConstraints
+}
+
 // Tx is a transaction that may change aggregates.
 type Tx struct {
 	*postgres.Tx
 	// OwnersTriggers says that the tables have triggers of the database's owner, or the like.
 	// What is stored may then differ from what was written, and must be read back.
 	OwnersTriggers bool
-	store          *Store
+	// Extended is what Store.Extended says, and is checked before the commit.
+	Extended bool
+	store    *Store
 }
 
 // InTx runs work in a transaction, once.
@@ -82,7 +92,7 @@ func (s *Store) InTx(ctx context.Context, options postgres.TxOptions, work func(
 		}
 	}
 	err = s.DB.InTx(ctx, options, func(plain *postgres.Tx) error {
-		tx := &Tx{plain, known.HasOwnersTriggers, s}
+		tx := &Tx{plain, known.HasOwnersTriggers, extended(known), s}
 		if err := work(tx); err != nil {
 			return err
 		}
@@ -92,8 +102,8 @@ func (s *Store) InTx(ctx context.Context, options postgres.TxOptions, work func(
 		s.schema.tooNew.Store(true)
 		return errSchemaTooNew()
 	}
-	// A trigger that this server did not expect can also end the work before the check.
-	if postgres.Raised(err) || isRefusedByDatabase(err) {
+	// A trigger or a rule that this server did not expect can also end the work before the check.
+	if postgres.Raised(err) || isRefusedByDatabase(err) || postgres.SQLState(err) == postgres.NotSupported {
 		found, failed := s.inspectSchema(ctx)
 		if failed != nil {
 			return failed

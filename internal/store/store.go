@@ -40,10 +40,12 @@ type Store struct {
 	// Workers is how many shared queries of one sort are worth running at once.
 	Workers int
 
-	tables []*Table
-	cache  cache
-	loads  coalesce.Group[*loading]
-	schema schemaState
+	tables      []*Table
+	updatesMany map[*aggregate.Kind]bool
+	triesLocks  bool
+	cache       cache
+	loads       coalesce.Group[*Lookup]
+	schema      schemaState
 
 	// Requests wait here, without a connection, for their turn at an aggregate or a range.
 	keyLocks   keylock.Map[aggregate.Key]
@@ -66,6 +68,11 @@ func New(db *postgres.DB, isolation postgres.Isolation, counts *metrics.Metrics,
 		waitingSlots: make(chan struct{}, quarter), tryingSlots: make(chan struct{}, quarter),
 		largeWork: semaphore.NewWeighted(maxLargeWorkBytes),
 	}
-	s.loads = coalesce.Group[*loading]{Run: s.loadTogether, Workers: s.Workers, MaxBatch: MaxBatch, Timeout: AnswerTimeout}
+	s.updatesMany, s.triesLocks = map[*aggregate.Kind]bool{}, true
+	for _, t := range tables {
+		q := t.Queries(db.Lookups)
+		s.updatesMany[t.Kind], s.triesLocks = q.UpdateMany != nil, s.triesLocks && q.TryLock != nil
+	}
+	s.loads = coalesce.Group[*Lookup]{Run: s.loadTogether, Workers: s.Workers, MaxBatch: MaxBatch, Timeout: AnswerTimeout}
 	return s
 }

@@ -32,9 +32,9 @@ type Table struct {
 type Queries struct {
 	// UpdateOne and UpdateMany lay changes over each root that still has the given version
 	// and tag, and that has no lease unless leasesChecked. They return the ids that matched.
-	// Without UpdateMany, which is only quicker, each root takes a statement.
+	// UpdateMany raises each version by its steps. Without it, each write takes a statement.
 	UpdateOne  func(ctx context.Context, id, version int64, tag string, leasesChecked bool, changes string) ([]int64, error)
-	UpdateMany func(ctx context.Context, leasesChecked bool, ids, versions []int64, tags, changes []string) ([]int64, error)
+	UpdateMany func(ctx context.Context, leasesChecked bool, ids, versions []int64, tags []string, steps []int64, changes []string) ([]int64, error)
 	// Insert takes an array of roots, and returns their ids in the same sequence.
 	Insert func(ctx context.Context, rows string) ([]int64, error)
 	Delete func(ctx context.Context, ids []int64) ([]int64, error)
@@ -50,6 +50,8 @@ type Queries struct {
 
 	// Lock locks roots by rising id. MarkLeased sets their leased_until.
 	Lock, MarkLeased func(ctx context.Context, ids []int64) error
+	// TryLock locks the roots that are free, and returns their ids. Without it, work that needs locks shares no transaction.
+	TryLock func(ctx context.Context, ids []int64) ([]int64, error)
 	// Rows has the queries of each list.
 	Rows map[string]RowQueries
 }
@@ -76,6 +78,9 @@ type Change struct {
 func (s *Store) Queries(kind *aggregate.Kind, conn postgres.Conn) Queries {
 	return s.tables[slices.Index(s.Kinds, kind)].Queries(conn)
 }
+
+// UpdatesMany reports whether a kind has the query UpdateMany.
+func (s *Store) UpdatesMany(kind *aggregate.Kind) bool { return s.updatesMany[kind] }
 
 // CheckConstraints runs the Constraints of every table.
 func (s *Store) CheckConstraints(ctx context.Context, conn postgres.Conn, changes []*Change, saving bool) error {

@@ -33,7 +33,7 @@ var statements = map[string]func(context.Context, store.Queries, update) ([]int6
 		return q.UpdateOne(ctx, u.id, u.version, u.tag, u.leasesChecked, changes)
 	},
 	"UpdateOrders": func(ctx context.Context, q store.Queries, u update) ([]int64, error) {
-		return q.UpdateMany(ctx, u.leasesChecked, []int64{u.id}, []int64{u.version}, []string{u.tag}, []string{changes})
+		return q.UpdateMany(ctx, u.leasesChecked, []int64{u.id}, []int64{u.version}, []string{u.tag}, []int64{1}, []string{changes})
 	},
 }
 

@@ -109,7 +109,7 @@ func (s *Store) Resolve(ctx context.Context, refs []Ref, withValues bool) (_ []*
 		switch { // never from the cache, which may hold a version as it was before an erasure
 		case found[ref] != nil:
 		case ref.Deleted || !withValues:
-			found[ref] = &aggregate.Snapshot{Key: key, Tag: ref.Tag, Deleted: ref.Deleted}
+			found[ref] = aggregate.TagOnly(key, ref.Tag, ref.Deleted)
 		default:
 			if found[ref], err = s.History.Get(ctx, key, ref.Tag.Version); err != nil {
 				return nil, err

@@ -55,7 +55,7 @@ func (e *evidence) add(id int64, value aggregate.Aggregate) error {
 	if value == nil {
 		return fmt.Errorf("order %d was deleted", id)
 	}
-	text := aggregate.NewSnapshot(value, nil).JSON()
+	text := aggregate.NewSnapshot(value).JSON()
 	var d document
 	if err := json.Unmarshal(text, &d); err != nil || d.state() == nil {
 		return fmt.Errorf("a version of order %d cannot be read: %s", id, text)

@@ -118,24 +118,15 @@ ORDER BY CASE WHEN $5::boolean THEN id END DESC, id
 LIMIT $6::bigint
 `
 
-type ListCustomersParams struct {
-	Above      int64
-	Through    int64
-	Email      string
-	Prefix     string
-	Descending bool
-	RowLimit   int64
-}
-
 // Planned afresh each time, so that the unused filters and direction drop out.
-func (q *Queries) ListCustomers(ctx context.Context, arg ListCustomersParams) ([][]int64, error) {
+func (q *Queries) ListCustomers(ctx context.Context, above int64, through int64, email string, prefix string, descending bool, rowLimit int64) ([][]int64, error) {
 	rows, err := q.db.Query(ctx, listCustomers,
-		arg.Above,
-		arg.Through,
-		arg.Email,
-		arg.Prefix,
-		arg.Descending,
-		arg.RowLimit,
+		above,
+		through,
+		email,
+		prefix,
+		descending,
+		rowLimit,
 	)
 	if err != nil {
 		return nil, err
@@ -204,6 +195,30 @@ func (q *Queries) MarkCustomersLeased(ctx context.Context, ids []int64) error {
 	return err
 }
 
+const tryLockCustomers = `-- name: TryLockCustomers :many
+SELECT id FROM customers WHERE id = ANY ($1::bigint[]) FOR NO KEY UPDATE SKIP LOCKED
+`
+
+func (q *Queries) TryLockCustomers(ctx context.Context, ids []int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, tryLockCustomers, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const updateAddresses = `-- name: UpdateAddresses :exec
 UPDATE customer_addresses
 SET (position, name, company, line1, line2, city, region, postal_code, country, phone) = (
@@ -260,13 +275,13 @@ func (q *Queries) UpdateCustomer(ctx context.Context, iD int64, version int64, t
 
 const updateCustomers = `-- name: UpdateCustomers :many
 UPDATE customers
-SET version = customers.version + 1,
+SET version = customers.version + edited.steps,
     (tag, modified_by, modified_via, modified_at, name, email, tax_rate_ppm, metadata) = (
         SELECT tag, modified_by, modified_via, modified_at, name, email, tax_rate_ppm, metadata
         FROM jsonb_populate_record(customers.*, edited.changes::jsonb))
 FROM (
     SELECT unnest($2::bigint[]) AS id, unnest($3::bigint[]) AS version, unnest($4::text[]) AS tag,
-        unnest($5::text[]) AS changes
+        unnest($5::bigint[]) AS steps, unnest($6::text[]) AS changes
 ) AS edited
 WHERE customers.version = edited.version AND customers.tag = edited.tag
   AND ($1::boolean OR customers.leased_until <= clock_timestamp())
@@ -274,12 +289,13 @@ WHERE customers.version = edited.version AND customers.tag = edited.tag
 RETURNING customers.id
 `
 
-func (q *Queries) UpdateCustomers(ctx context.Context, leasesChecked bool, iDs []int64, versions []int64, tags []string, changes []string) ([]int64, error) {
+func (q *Queries) UpdateCustomers(ctx context.Context, leasesChecked bool, iDs []int64, versions []int64, tags []string, steps []int64, changes []string) ([]int64, error) {
 	rows, err := q.db.Query(ctx, updateCustomers,
 		leasesChecked,
 		iDs,
 		versions,
 		tags,
+		steps,
 		changes,
 	)
 	if err != nil {

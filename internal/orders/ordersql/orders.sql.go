@@ -320,6 +320,30 @@ func (q *Queries) MarkOrdersLeased(ctx context.Context, ids []int64) error {
 	return err
 }
 
+const tryLockOrders = `-- name: TryLockOrders :many
+SELECT id FROM orders WHERE id = ANY ($1::bigint[]) FOR NO KEY UPDATE SKIP LOCKED
+`
+
+func (q *Queries) TryLockOrders(ctx context.Context, ids []int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, tryLockOrders, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const updateLines = `-- name: UpdateLines :exec
 UPDATE order_lines
 SET (position, sku, name, quantity, unit, unit_price, price_per, discount, tax_rate_ppm, metadata) = (
@@ -384,7 +408,7 @@ func (q *Queries) UpdateOrder(ctx context.Context, iD int64, version int64, tag 
 
 const updateOrders = `-- name: UpdateOrders :many
 UPDATE orders
-SET version = orders.version + 1,
+SET version = orders.version + edited.steps,
     (tag, modified_by, modified_via, modified_at,
         reference, customer_id, email, status, placed_at, currency, note, metadata, shipping_address, billing_address,
         discount, shipping, tax_rate_ppm, shipping_tax_rate_ppm, prices_include_tax, tax_rounding, rounding) = (
@@ -394,7 +418,7 @@ SET version = orders.version + 1,
     FROM jsonb_populate_record(orders.*, edited.changes::jsonb))
 FROM (
     SELECT unnest($2::bigint[]) AS id, unnest($3::bigint[]) AS version, unnest($4::text[]) AS tag,
-        unnest($5::text[]) AS changes
+        unnest($5::bigint[]) AS steps, unnest($6::text[]) AS changes
 ) AS edited
 WHERE orders.version = edited.version AND orders.tag = edited.tag
   AND ($1::boolean OR orders.leased_until <= clock_timestamp())
@@ -405,12 +429,14 @@ RETURNING orders.id
 `
 
 // The same for the writes that share a transaction, with one array for each argument.
-func (q *Queries) UpdateOrders(ctx context.Context, leasesChecked bool, iDs []int64, versions []int64, tags []string, changes []string) ([]int64, error) {
+// A chain of writes to one order is one change, of as many steps as it has versions.
+func (q *Queries) UpdateOrders(ctx context.Context, leasesChecked bool, iDs []int64, versions []int64, tags []string, steps []int64, changes []string) ([]int64, error) {
 	rows, err := q.db.Query(ctx, updateOrders,
 		leasesChecked,
 		iDs,
 		versions,
 		tags,
+		steps,
 		changes,
 	)
 	if err != nil {
