@@ -12,11 +12,12 @@ package orderlock
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/goccy/go-json"
 
 	"github.com/orderlock/orderlock/sdk/go/api"
 )
@@ -27,7 +28,7 @@ type Config struct {
 	Token string
 	// OnBehalfOf names the user for whom a delegate key acts.
 	OnBehalfOf string
-	// Transport is http.DefaultTransport unless given.
+	// Transport is a copy of http.DefaultTransport that keeps more connections, unless given.
 	Transport http.RoundTripper
 	// Attempts is how often a request is sent at most: 5 unless given.
 	Attempts int
@@ -38,13 +39,17 @@ type Config struct {
 	Timeout time.Duration
 	// MaxDelay bounds each pause between attempts: 5 seconds unless given.
 	MaxDelay time.Duration
+	// DisableBatching sends each call as a request of its own. By default, calls
+	// that are made at the same time share one POST /bulk.
+	DisableBatching bool
 }
 
-// Client is safe for concurrent use.
+// Client is safe for concurrent use. Share one, so that concurrent calls can share requests.
 type Client struct {
 	Orders    Orders
 	Customers Customers
-	// API has every route, with the same retries and errors. Pass its results to [Decode].
+	// API has every route, with the same retries and errors. Each of its calls is a
+	// request of its own. Pass their results to [Decode].
 	API *api.Client
 
 	timeout time.Duration
@@ -59,18 +64,26 @@ func New(config Config) (*Client, error) {
 	config.UpdateAttempts = cmp.Or(config.UpdateAttempts, 100)
 	config.Timeout = cmp.Or(config.Timeout, time.Minute)
 	config.MaxDelay = cmp.Or(config.MaxDelay, 5*time.Second)
-	generated, err := api.NewClient(config.URL, api.WithHTTPClient(&sender{config, &http.Client{
+	if config.Transport == nil {
+		config.Transport = defaultTransport()
+	}
+	s := &sender{config: config, client: &http.Client{
 		Transport: config.Transport,
 		Timeout:   config.Timeout,
 		// A redirect can turn a write into a GET, whose 200 would pass for a save.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}))
+	}}
+	if !config.DisableBatching {
+		s.batcher = &batcher{sender: s, locked: map[string]int{}}
+	}
+	generated, err := api.NewClient(config.URL, api.WithHTTPClient(s))
 	if err != nil {
 		return nil, err
 	}
+	s.server = generated.Server
 	return &Client{
-		Orders:    Orders{Collection[api.Order, api.OrderCreate, api.OrderPatch]{route{api: generated, config: &config, path: "orders"}}},
-		Customers: Customers{Collection[api.Customer, api.CustomerCreate, api.CustomerPatch]{route{api: generated, config: &config, path: "customers"}}},
+		Orders:    Orders{Collection[api.Order, api.OrderCreate, api.OrderPatch]{route{api: generated, sender: s, path: "/orders"}}},
+		Customers: Customers{Collection[api.Customer, api.CustomerCreate, api.CustomerPatch]{route{api: generated, sender: s, path: "/customers"}}},
 		API:       generated,
 		timeout:   config.Timeout,
 	}, nil
@@ -89,7 +102,7 @@ func Key(key string) Option { return header("Idempotency-Key", key) }
 func AllowRefundDue() Option {
 	return func(_ context.Context, request *http.Request) error {
 		// Update passes its options to its read as well.
-		if isWrite(request) {
+		if isWrite(request.Method) {
 			query := request.URL.Query()
 			query.Set(allowRefundDue, "true")
 			request.URL.RawQuery = query.Encode()
@@ -98,7 +111,10 @@ func AllowRefundDue() Option {
 	}
 }
 
-const allowRefundDue = "allow_refund_due"
+const (
+	allowRefundDue = "allow_refund_due"
+	refundDueQuery = allowRefundDue + "=true"
+)
 
 func header(name, value string) Option {
 	return func(_ context.Context, request *http.Request) error {

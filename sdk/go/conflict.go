@@ -2,8 +2,9 @@ package orderlock
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+
+	"github.com/goccy/go-json"
 
 	"github.com/orderlock/orderlock/sdk/go/api"
 )

@@ -1,12 +1,12 @@
 package orderlock
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
 	"time"
+
+	"github.com/goccy/go-json"
 
 	"github.com/orderlock/orderlock/sdk/go/api"
 )
@@ -42,14 +42,11 @@ func Rule(err error) string {
 	return ""
 }
 
-func newError(request *http.Request, response *http.Response, body []byte) *Error {
-	refusal := Error{allowedRefundDue: request.URL.Query().Get(allowRefundDue) == "true"}
+func newError(status, retryAfterSeconds int, body []byte, allowedRefundDue bool) *Error {
+	refusal := Error{RetryAfter: time.Duration(retryAfterSeconds) * time.Second, allowedRefundDue: allowedRefundDue}
 	if json.Unmarshal(body, &refusal.Problem) != nil || refusal.Code == "" {
-		refusal.Problem = api.Problem{Detail: http.StatusText(response.StatusCode)}
+		refusal.Problem = api.Problem{Detail: http.StatusText(status)}
 	}
-	refusal.Status = response.StatusCode
-	if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
-		refusal.RetryAfter = time.Duration(seconds) * time.Second
-	}
+	refusal.Status = status
 	return &refusal
 }

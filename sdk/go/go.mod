@@ -3,6 +3,7 @@ module github.com/orderlock/orderlock/sdk/go
 go 1.26.0
 
 require (
+	github.com/goccy/go-json v0.12.0
 	github.com/oapi-codegen/nullable v1.2.0
 	github.com/oapi-codegen/runtime v1.10.1
 )

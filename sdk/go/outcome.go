@@ -47,7 +47,7 @@ func mayHaveApplied(err error) bool {
 // was applied or ever will be. The server answers with the key's receipt if it
 // has one, but an earlier attempt may still be on its way. So only a reason that
 // cannot pass is proof. A lease can end, and a rule can be met a moment later.
-func rulesOutEveryAttempt(err error, request *http.Request) bool {
+func rulesOutEveryAttempt(err error, ifMatch string) bool {
 	refusal, ok := errors.AsType[*Error](err)
 	if !ok {
 		return false
@@ -60,7 +60,7 @@ func rulesOutEveryAttempt(err error, request *http.Request) bool {
 	case api.ProblemCodeInvalid:
 		// Under If-Match every attempt edits the same version and gets the same
 		// result, except that a missing customer can be created meanwhile.
-		return request.Header.Get("If-Match") != "" && !slices.ContainsFunc(orZero(refusal.Errors), func(e api.FieldError) bool {
+		return ifMatch != "" && !slices.ContainsFunc(orZero(refusal.Errors), func(e api.FieldError) bool {
 			return strings.HasSuffix(e.Path, "/customer_id")
 		})
 	default:

@@ -4,15 +4,10 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	mathrand "math/rand/v2"
 	"net/http"
-	"net/http/httptrace"
-	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/orderlock/orderlock/sdk/go/api"
@@ -24,99 +19,87 @@ const firstDelay = 100 * time.Millisecond
 // its failure is one that may pass. A version conflict is not such a failure.
 type sender struct {
 	config Config
+	// server is the URL, with a slash at its end.
+	server string
 	client *http.Client
+	// batcher is nil if batching is off.
+	batcher *batcher
 }
 
+// Do sends any request, and always alone.
 func (s *sender) Do(request *http.Request) (*http.Response, error) {
-	body, err := s.prepare(request)
+	s.identify(request)
+	if isWrite(request.Method) && request.Header.Get("Idempotency-Key") == "" {
+		request.Header.Set("Idempotency-Key", rand.Text())
+	}
+	body, err := readBody(request)
 	if err != nil {
 		return nil, err
 	}
+	e := &entry{Method: request.Method, IfMatch: request.Header.Get("If-Match"), Key: request.Header.Get("Idempotency-Key")}
+	last, err := s.repeat(request.Context(), e, func(int) result {
+		fresh := request.Clone(request.Context())
+		if body != nil {
+			fresh.Body = io.NopCloser(bytes.NewReader(body))
+		}
+		return s.attempt(fresh)
+	})
+	return last.response, err
+}
+
+// send returns the body of the answer to an entry. Only its first attempt may
+// share a request, so that whatever failed a bulk cannot fail the others again.
+func (s *sender) send(ctx context.Context, e *entry) ([]byte, error) {
+	if isWrite(e.Method) && e.Key == "" {
+		e.Key = rand.Text()
+	}
+	last, err := s.repeat(ctx, e, func(attempt int) result {
+		if attempt == 1 && s.batcher != nil && e.fitsInBulk() {
+			return s.batcher.attempt(ctx, e)
+		}
+		return s.attemptAlone(ctx, e)
+	})
+	return last.body, err
+}
+
+// repeat makes attempts at the request that e describes, until one succeeds or no more may be made.
+func (s *sender) repeat(ctx context.Context, e *entry, try func(attempt int) result) (result, error) {
 	inDoubt := false // whether an attempt so far may have been applied, or may still be
 	for attempt := 1; ; attempt++ {
-		response, resent, err := s.attempt(request, body)
+		last := try(attempt)
+		err := last.err
 		if err == nil {
-			return response, nil
+			return last, nil
 		}
-		inDoubt = (inDoubt || resent || mayHaveApplied(err)) && !rulesOutEveryAttempt(err, request)
+		inDoubt = (inDoubt || last.inDoubt) && !rulesOutEveryAttempt(err, e.IfMatch)
 		if attempt < s.config.Attempts && shouldResend(err, inDoubt) {
-			if err = sleep(request.Context(), s.delay(attempt, err)); err == nil {
+			if err = sleep(ctx, s.delay(attempt, err)); err == nil {
 				continue
 			}
 		}
-		if inDoubt && isWrite(request) {
-			return nil, &UnknownOutcomeError{Key: request.Header.Get("Idempotency-Key"), Err: err}
+		if inDoubt && isWrite(e.Method) {
+			return result{}, &UnknownOutcomeError{Key: e.Key, Err: err}
 		}
-		return nil, err
+		return result{}, err
 	}
 }
 
-func isWrite(request *http.Request) bool {
-	return request.Method != http.MethodGet && request.Method != http.MethodHead
-}
+func isWrite(method string) bool { return method != http.MethodGet && method != http.MethodHead }
 
-// prepare sets the headers that all attempts share, and returns the body. If it
-// fails, nothing has been sent.
-func (s *sender) prepare(request *http.Request) ([]byte, error) {
+// identify says who calls.
+func (s *sender) identify(request *http.Request) {
 	request.Header.Set("Authorization", "Bearer "+s.config.Token)
 	if s.config.OnBehalfOf != "" && request.Header.Get("On-Behalf-Of") == "" {
 		request.Header.Set("On-Behalf-Of", s.config.OnBehalfOf)
 	}
-	if isWrite(request) && request.Header.Get("Idempotency-Key") == "" {
-		request.Header.Set("Idempotency-Key", rand.Text())
-	}
+}
+
+func readBody(request *http.Request) ([]byte, error) {
 	if request.Body == nil {
-		return nil, request.Context().Err()
+		return nil, nil
 	}
 	defer request.Body.Close()
-	body, err := io.ReadAll(request.Body)
-	if err != nil {
-		return nil, err
-	}
-	return body, request.Context().Err()
-}
-
-// attempt hands the request to the transport once, and reports whether that
-// sent it more than once. net/http does so by itself when a reused connection
-// breaks or an HTTP/2 stream is reset, and returns only the last answer.
-func (s *sender) attempt(request *http.Request, body []byte) (_ *http.Response, resent bool, _ error) {
-	var sends atomic.Int32
-	trace := &httptrace.ClientTrace{WroteHeaders: func() { sends.Add(1) }}
-	traced := request.Clone(httptrace.WithClientTrace(request.Context(), trace))
-	if body != nil {
-		traced.Body = io.NopCloser(bytes.NewReader(body))
-	}
-	response, err := s.fetch(traced)
-	return response, sends.Load() > 1, err
-}
-
-func (s *sender) fetch(request *http.Request) (*http.Response, error) {
-	if strings.HasSuffix(request.URL.Path, exportSuffix) {
-		return s.open(request)
-	}
-	response, err := s.client.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	return readWhole(request, response)
-}
-
-// readWhole reads all of an answer, so that one which is cut short counts as lost.
-func readWhole(request *http.Request, response *http.Response) (*http.Response, error) {
-	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	if err != nil {
-		return nil, err
-	}
-	if response.StatusCode >= http.StatusMultipleChoices && response.StatusCode != http.StatusNotModified {
-		return nil, newError(request, response, answer)
-	}
-	// A proxy can pass on half of a body as if it were whole.
-	if isWrite(request) && response.StatusCode != http.StatusNoContent && !json.Valid(answer) {
-		return nil, fmt.Errorf("orderlock: the body of a %d is cut short or is not JSON", response.StatusCode)
-	}
-	response.Body = io.NopCloser(bytes.NewReader(answer))
-	return response, nil
+	return io.ReadAll(request.Body)
 }
 
 // shouldResend reports whether the failure may pass. After a lost attempt, the

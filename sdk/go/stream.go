@@ -21,23 +21,23 @@ func broken(cause error) error {
 
 // open returns an export as soon as it begins. An export may take any time, so
 // the timeout bounds the wait for its start, and then each wait for more.
-func (s *sender) open(request *http.Request) (*http.Response, error) {
+func (s *sender) open(request *http.Request) result {
 	ctx, cancel := context.WithCancelCause(request.Context())
 	timer := time.AfterFunc(s.config.Timeout, func() { cancel(context.DeadlineExceeded) })
 	defer timer.Stop()
 	client := *s.client
 	client.Timeout = 0
-	response, err := client.Do(request.WithContext(ctx))
+	response, err := client.Do(request.WithContext(ctx)) //nolint:bodyclose // The stream closes it.
 	if err != nil {
 		cancel(nil)
-		return nil, err
+		return failed(err)
 	}
 	if response.StatusCode != http.StatusOK {
 		defer cancel(nil)
-		return readWhole(request, response)
+		return readResult(request, response)
 	}
 	response.Body = &stream{body: response.Body, cancel: cancel, timer: timer, timeout: s.config.Timeout}
-	return response, nil
+	return result{response: response}
 }
 
 // stream is the body of an export. It reports io.EOF only after a whole record.

@@ -43,12 +43,12 @@ func (c Collection[T, C, P]) Update(ctx context.Context, id int64, edit func(cur
 		if !ok {
 			return saved, err
 		}
-		if attempt >= c.route.config.UpdateAttempts {
+		if attempt >= c.route.sender.config.UpdateAttempts {
 			// The patch was computed from an older version, so it must not be merged.
 			conflict.Mergeable, conflict.redo = false, nil
 			return nil, conflict
 		}
-		if err := sleep(ctx, conflictDelay(attempt, c.route.config.MaxDelay)); err != nil {
+		if err := sleep(ctx, conflictDelay(attempt, c.route.sender.config.MaxDelay)); err != nil {
 			return nil, err
 		}
 		current = conflict.Current

@@ -55,16 +55,17 @@ func (v Version[T, P]) Preview(ctx context.Context, patch P, options ...Option) 
 
 func (v Version[T, P]) preview(ctx context.Context, dryRun call, options []Option) (T, error) {
 	dryRun.id = &v.id
-	value, err := Decode[T](v.route.send(ctx, dryRun, options)) //nolint:bodyclose // Decode closes it.
+	previewed, err := load[T, P](ctx, v.route, dryRun, options)
 	if unknown, ok := errors.AsType[*UnknownOutcomeError](err); ok {
 		err = unknown.Err // no attempt can have been applied
 	}
-	return value, v.explain(err, nil)
+	return orZero(previewed).Value, v.explain(err, nil)
 }
 
 // Delete removes the aggregate if this version is still current.
 func (v Version[T, P]) Delete(ctx context.Context, options ...Option) error {
-	return v.explain(discard(v.route.send(ctx, call{method: http.MethodDelete, id: &v.id, ifMatch: v.etag}, options)), nil)
+	_, err := v.route.share(ctx, call{method: http.MethodDelete, id: &v.id, ifMatch: v.etag}, options)
+	return v.explain(err, nil)
 }
 
 type mergeBody struct {

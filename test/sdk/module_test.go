@@ -11,7 +11,7 @@ import (
 	"github.com/orderlock/orderlock/internal/testing/apitest"
 )
 
-func TestSDKBuildsAloneOnItsGeneratorsRuntime(t *testing.T) {
+func TestSDKBuildsAloneOnFewModules(t *testing.T) {
 	list := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", "./...")
 	list.Dir = filepath.Join(apitest.Root(), "sdk", "go")
 	list.Env = append(os.Environ(), "GOWORK=off")
@@ -20,7 +20,8 @@ func TestSDKBuildsAloneOnItsGeneratorsRuntime(t *testing.T) {
 	slices.Sort(modules)
 	equal(t, slices.Compact(modules), []string{
 		"github.com/apapsch/go-jsonmerge/v2", // for oapi-codegen/runtime
-		"github.com/google/uuid",             // for oapi-codegen/runtime
+		"github.com/goccy/go-json",
+		"github.com/google/uuid", // for oapi-codegen/runtime
 		"github.com/oapi-codegen/nullable",
 		"github.com/oapi-codegen/runtime",
 		"github.com/orderlock/orderlock/sdk/go",

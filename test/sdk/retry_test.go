@@ -81,3 +81,13 @@ func TestCancellingLeavesTheOutcomeUnknown(t *testing.T) {
 	unknown := as[*orderlock.UnknownOutcomeError](t, errorOf(d.order.Save(ctx, note("once"))))
 	equal(t, errors.Is(unknown, context.Canceled), true)
 }
+
+func TestMinimalAnswerToACreateIsNotTakenForALostOne(t *testing.T) {
+	d := newDesk(t)
+	response, err := d.a.API.CreateOrder(t.Context(), &api.CreateOrderParams{Prefer: new("return=minimal")}, draft(1))
+	equal(t, err, nil)
+	defer response.Body.Close()
+	equal(t, response.StatusCode, http.StatusCreated)
+	equal(t, response.ContentLength, 0)
+	equal(t, len(d.wire.sent), 1)
+}

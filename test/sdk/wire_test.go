@@ -11,6 +11,9 @@ import (
 	"github.com/orderlock/orderlock/sdk/go/api"
 )
 
+// network leaves no goroutine behind after a request, so it also serves inside a synctest bubble.
+var network = &http.Transport{DisableKeepAlives: true}
+
 // wire records requests, and lets one fault befall each of the next few.
 type wire struct {
 	sent   []sent
@@ -30,7 +33,7 @@ func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	w.sent = append(w.sent, sent{request.Header.Get("Idempotency-Key"), request.Header.Get("If-Match"), string(body)})
 	if len(w.faults) == 0 {
-		return http.DefaultTransport.RoundTrip(request)
+		return network.RoundTrip(request)
 	}
 	next := w.faults[0]
 	w.faults = w.faults[1:]
@@ -39,7 +42,7 @@ func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // dropped lets the server commit, and loses its answer.
 func dropped(request *http.Request) (*http.Response, error) {
-	response, err := http.DefaultTransport.RoundTrip(request)
+	response, err := network.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +52,7 @@ func dropped(request *http.Request) (*http.Response, error) {
 
 // cutShort lets the server commit, and loses the body of its answer.
 func cutShort(request *http.Request) (*http.Response, error) {
-	response, err := http.DefaultTransport.RoundTrip(request)
+	response, err := network.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +63,7 @@ func cutShort(request *http.Request) (*http.Response, error) {
 
 // halved lets the server commit, and passes on half of its body as if that were all.
 func halved(request *http.Request) (*http.Response, error) {
-	response, err := http.DefaultTransport.RoundTrip(request)
+	response, err := network.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +75,7 @@ func halved(request *http.Request) (*http.Response, error) {
 
 // passed does no harm, so that a later request meets the next fault.
 func passed(request *http.Request) (*http.Response, error) {
-	return http.DefaultTransport.RoundTrip(request)
+	return network.RoundTrip(request)
 }
 
 // undelivered loses the request, which to its sender looks like a lost answer.
