@@ -14,6 +14,8 @@ import (
 	"github.com/orderlock/orderlock/sdk/go/api"
 )
 
+const bulkPath = "/bulk"
+
 // bulkTimeout is how long calls wait for a bulk if they have another attempt,
 // which each makes alone. The server does not let an entry wait long for a lock,
 // so after this time the connection hangs, or one entry holds up the rest.
@@ -89,7 +91,7 @@ func (s *sender) bulkRequest(ctx context.Context, calls []*pending) (*http.Reque
 	if err != nil {
 		return nil, err
 	}
-	request, err := (&entry{Method: http.MethodPost, Path: "/bulk", Body: body}).request(ctx, s.server)
+	request, err := (&entry{Method: http.MethodPost, Path: bulkPath, Body: body}).request(ctx, s.server)
 	if err != nil {
 		return nil, err
 	}

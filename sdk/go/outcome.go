@@ -13,6 +13,7 @@ import (
 // UnknownOutcomeError means that a write may or may not have been applied. To
 // settle it, make the same call again with the option Key(e.Key).
 type UnknownOutcomeError struct {
+	// Key is empty after your own call of SendBulk, because only its entries have keys.
 	Key string
 	// Err is how the last attempt ended. It says nothing about the earlier ones.
 	Err error
@@ -23,6 +24,9 @@ func (e *UnknownOutcomeError) Error() string {
 	if refusal, ok := errors.AsType[*Error](cause); ok {
 		// Its detail may say that nothing was written, which holds for the last attempt alone.
 		cause = fmt.Errorf("the last attempt got %d %s", refusal.Status, refusal.Code)
+	}
+	if e.Key == "" {
+		return fmt.Sprintf("orderlock: the entries of the bulk may have been applied: %v", cause)
 	}
 	return fmt.Sprintf("orderlock: the write with key %s may have been applied: %v", e.Key, cause)
 }

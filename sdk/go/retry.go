@@ -8,6 +8,7 @@ import (
 	"io"
 	mathrand "math/rand/v2"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/orderlock/orderlock/sdk/go/api"
@@ -29,7 +30,8 @@ type sender struct {
 // Do sends any request, and always alone.
 func (s *sender) Do(request *http.Request) (*http.Response, error) {
 	s.identify(request)
-	if isWrite(request.Method) && request.Header.Get("Idempotency-Key") == "" {
+	// Only the entries of a bulk take keys.
+	if isWrite(request.Method) && request.Header.Get("Idempotency-Key") == "" && !strings.HasSuffix(request.URL.Path, bulkPath) {
 		request.Header.Set("Idempotency-Key", rand.Text())
 	}
 	body, err := readBody(request)
@@ -72,7 +74,8 @@ func (s *sender) repeat(ctx context.Context, e *entry, try func(attempt int) res
 			return last, nil
 		}
 		inDoubt = (inDoubt || last.inDoubt) && !rulesOutEveryAttempt(err, e.IfMatch)
-		if attempt < s.config.Attempts && shouldResend(err, inDoubt) {
+		safeToRepeat := e.Key != "" || !isWrite(e.Method)
+		if attempt < s.config.Attempts && safeToRepeat && shouldResend(err, inDoubt) {
 			if err = sleep(ctx, s.delay(attempt, err)); err == nil {
 				continue
 			}

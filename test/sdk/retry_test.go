@@ -91,3 +91,13 @@ func TestMinimalAnswerToACreateIsNotTakenForALostOne(t *testing.T) {
 	equal(t, response.ContentLength, 0)
 	equal(t, len(d.wire.sent), 1)
 }
+
+func TestTheCallersOwnBulkHasNoKeyAndIsNotRepeated(t *testing.T) {
+	d := newDesk(t)
+	bulk := api.Bulk{Requests: []api.BulkEntry{{Method: http.MethodGet, Path: "/orders/1"}}}
+	equal(t, must(orderlock.Decode[api.BulkOutcome](d.a.API.SendBulk(t.Context(), nil, bulk))).Results[0].Status, http.StatusOK)
+
+	*d.wire = wire{faults: []fault{dropped}}
+	equal(t, wantUnknown(t, errorOf(orderlock.Decode[api.BulkOutcome](d.a.API.SendBulk(t.Context(), nil, bulk)))), "")
+	equal(t, len(d.wire.sent), 1)
+}
