@@ -57,8 +57,7 @@ func replace(id int64, body string) Write {
 	return w
 }
 
-// decideOn decides a unit for clerk-a, and checks that the loaded versions are left as they were.
-func decideOn(t *testing.T, reads []Read, writes []Write) (*commit.Plan, error) {
+func loadOrders(t *testing.T) store.States {
 	t.Helper()
 	current := store.States{}
 	for _, id := range []int64{free, other, leased} {
@@ -71,7 +70,13 @@ func decideOn(t *testing.T, reads []Read, writes []Write) (*commit.Plan, error) 
 		current[keyOf(id)] = &store.State{Snapshot: aggregate.NewSnapshot(value)}
 	}
 	current[keyOf(leased)].Leases = []byte(`[{"mode":"exclusive","holder":"clerk-a","via":"","token":"right"}]`)
+	return current
+}
 
+// decideOn decides a unit for clerk-a, and checks that the loaded versions are left as they were.
+func decideOn(t *testing.T, reads []Read, writes []Write) (*commit.Plan, error) {
+	t.Helper()
+	current := loadOrders(t)
 	// A refusal looks up its details only when it is sent, so this history needs no database.
 	s := &store.Store{History: history.New(nil, aggregate.Kinds{orders.Kind}, nil)}
 	p, err := commit.Decide(s, &commit.Unit{Caller: auth.Caller{Actor: "clerk-a"}, Reads: reads, Writes: writes, Entries: true}, current)
