@@ -8,7 +8,7 @@ OAPI       := go tool -modfile=tools/oapi/go.mod oapi-codegen -config tools/oapi
 LINT       := go tool -modfile=tools/lint/go.mod -n golangci-lint
 SUPERVISOR := github.com/fergusstrange/embedded-postgres/v2/cmd/embedded-postgres
 
-GO_MODULES := . sdk/go test/sdk bench
+GO_MODULES := . sdk/go test/sdk test/chaos bench
 TAGS       := chaos,deploy,generators,record
 GO_CLIENT  := sdk/go/api/api.gen.go
 TS         := sdk/typescript
@@ -59,7 +59,7 @@ $(PG18_HOME)/bin/postgres:
 
 # CHAOS holds the suite's flags. With none, the run is short and seeded.
 chaos:
-	go test -tags chaos -count=1 -timeout 60m ./test/chaos -v $(CHAOS)
+	go -C test/chaos test -tags chaos -count=1 -timeout 60m . -v $(CHAOS)
 
 # BENCH is peers, routes, scale, overload or baseline, after any flags: make bench BENCH='-rounds 3 scale'
 # baseline needs another build to compare with: make bench BENCH='-baseline /path/to/orderlock baseline'

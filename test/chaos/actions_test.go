@@ -3,25 +3,25 @@
 package chaos_test
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/orderlock/orderlock/internal/lists"
 )
 
 // on performs an operation on one order.
 func (c *client) on(o *order, op *operation, p part, r request) *answer {
-	if r.path = o.path() + r.path; p.ifMatch != nil {
-		r.ifMatch = p.ifMatch.tag
-	}
-	a := c.perform(op, r)
-	p.order, p.saw = o.id, o.shown(cmp.Or(a.Current, a.Order, &a.document))
-	op.parts = []part{p}
+	return c.alone(newErrand(op, o, p, r, nil))
+}
+
+func (c *client) alone(e *errand) *answer {
+	a := c.perform(e.operation, e.request)
+	e.shown(a)
 	return a
 }
 
@@ -43,57 +43,41 @@ func newOrderBody(confirmed bool) string {
 
 const unkeyedCreate = "unkeyed create"
 
-// createUnkeyed makes the one write that neither a key nor a tag would stop a
-// server from applying twice. Nobody works on its order.
-func (c *client) createUnkeyed(*order) {
-	c.perform(c.begin(unkeyedCreate), request{method: "POST", path: "/orders", body: newOrderBody(false)})
-}
+func (c *client) createUnkeyed(*order) { c.alone(c.creatingUnkeyed()) }
 
-func (c *client) create(desk *atomic.Pointer[order]) {
-	op, confirmed := c.begin("create"), c.oneIn(3)
+func (c *client) create(desk int) {
+	op, confirmed := c.begin("create"), desk >= hotDesks && c.oneIn(3)
 	a := c.perform(op, request{method: "POST", path: "/orders", key: op.actor, body: newOrderBody(confirmed)})
 	if a.outcome == succeeded {
-		o := &order{id: a.ID, confirmed: confirmed}
+		o := &order{id: a.ID, confirmed: confirmed, disposable: !confirmed && c.oneIn(3)}
 		op.parts = []part{{order: o.id, edit: &edit{}, saw: o.shown(&a.document)}}
-		desk.Store(o)
+		c.desks[desk].Store(o)
 	}
 }
 
-func (c *client) read(o *order) { c.on(o, c.begin("read"), part{}, request{method: "GET"}) }
+func (c *client) read(o *order) { c.alone(c.reading(o)) }
 
 func setNote(op *operation) (*edit, string) {
 	return &edit{note: op.actor}, fmt.Sprintf(`{"note":%q}`, op.actor)
 }
 
-func (c *client) overwrite(o *order) {
-	op := c.begin("conditional write")
-	e, body := setNote(op)
-	c.on(o, op, part{ifMatch: o.seen.Load(), edit: e}, request{method: "PATCH", body: body, key: c.perhapsKey(op)})
-}
+func (c *client) overwrite(o *order) { c.alone(c.overwriting(o)) }
 
-func (c *client) merge(o *order) {
-	op, base := c.begin("merge"), o.seen.Load()
-	e, patch := setNote(op)
-	if c.oneIn(2) {
-		e, patch = &edit{label: op.actor}, fmt.Sprintf(`{"metadata":{"label":%q}}`, op.actor)
-	}
-	body := fmt.Sprintf(`{"base_etag":%q,"patch":%s}`, base.tag, patch)
-	c.on(o, op, part{base: base, edit: e}, request{method: "POST", path: "/merge", body: body, key: c.perhapsKey(op)})
-}
+func (c *client) merge(o *order) { c.alone(c.merging(o)) }
 
 // adjust may lower the total, and so races with pay for the same balance.
 func (c *client) adjust(o *order) {
-	op, delta := c.begin("adjustment"), []float64{-3, -0.75, 0.5, 2}[c.rand.IntN(4)]
-	c.on(o, op, part{edit: &edit{quantity: delta}}, request{
-		method: "POST", path: "/lines/" + firstLine + "/adjustments", body: fmt.Sprintf(`{"delta":%v}`, delta), key: op.actor,
-	})
+	c.alone(c.adjusting(o, []float64{-3, -0.75, 0.5, 2}[c.rand.IntN(4)]))
 }
 
-func (c *client) addLine(o *order) {
-	op := c.begin("added line")
-	c.on(o, op, part{edit: &edit{addedLines: 1}}, request{
-		method: "POST", path: "/lines", body: encoded(addedLine), key: op.actor,
-	})
+func (c *client) addLine(o *order) { c.alone(c.addingALine(o)) }
+
+func (c *client) payOrDelete(o *order) {
+	if o.disposable {
+		c.alone(c.deleting(o))
+	} else {
+		c.pay(o)
+	}
 }
 
 // pay settles the whole balance, or refunds a little if there is none.
@@ -111,13 +95,13 @@ func (c *client) pay(o *order) {
 // transact writes two orders on the ground of a third. They come from
 // neighbouring desks, so that transactions often read what others write.
 func (c *client) transact(*order) {
-	first := c.rand.IntN(len(c.desks))
+	first := c.anyDesk()
 	var orders []*order
-	var loaded []*state
 	for _, offset := range c.rand.Perm(4) {
-		o := c.desks[(first+offset)%len(c.desks)].Load()
-		orders, loaded = append(orders, o), append(loaded, o.seen.Load())
+		orders = append(orders, c.desks[(first+offset)%len(c.desks)].Load())
 	}
+	c.inBulk(c.asCrew(viaBulk, lists.Map(orders, c.reading)))
+	loaded := lists.Map(orders, func(o *order) *state { return o.seen.Load() })
 	c.commit(orders[:3], loaded[:3])
 	// Now and then its mirror image follows, from the same versions: it writes
 	// what the first read, and reads what the first wrote. Both must never commit.
@@ -140,58 +124,37 @@ func (c *client) commit(orders []*order, loaded []*state) {
 	}
 	const write = `{"method":"PATCH","path":%q,"if_match":%q,"body":%s}`
 	body := fmt.Sprintf(`{"writes":[`+write+`,`+write+`],"reads":[{"path":%q,"etag":%q}]}`, entries...)
-	a := c.perform(op, request{method: "POST", path: "/transactions", body: body, key: c.perhapsKey(op)})
+	r := request{method: "POST", path: "/transactions", body: body, key: c.perhapsKey(op)}
+	a := c.perform(op, r)
 	for i, o := range orders {
 		if i < len(a.Results) {
-			op.parts[i].saw = o.shown(a.Results[i].Body)
+			op.parts[i].saw = o.shown(c.interpret(r, a.Results[i].Body).shows())
 		} else if a.Path == o.path() {
 			op.parts[i].saw = o.shown(a.Current)
 		}
 	}
 }
 
-// lease takes a lease, writes under it, looks again and releases it.
-// Now and then the holder sleeps until it has expired, and writes regardless.
-func (c *client) lease(o *order) {
-	grant := c.begin("lease")
-	mode := []string{"write", "write", "exclusive", "shared"}[c.rand.IntN(4)]
-	lease := c.on(o, grant, part{}, request{
-		method: "POST", path: "/leases", body: fmt.Sprintf(`{"mode":%q,"ttl_seconds":1}`, mode), key: "lease-" + grant.actor,
-	})
-	if lease.outcome != succeeded {
-		return
-	}
-	if c.oneIn(100) {
-		time.Sleep(time.Until(lease.ExpiresAt))
-	}
-	write := &operation{kind: "leased write", actor: grant.actor}
-	e, body := setNote(write)
-	c.on(o, write, part{ifMatch: grant.parts[0].saw, edit: e},
-		request{method: "PATCH", body: body, leaseToken: lease.Token, key: c.perhapsKey(write)})
-	c.on(o, &operation{kind: "read", actor: grant.actor}, part{}, request{method: "GET", leaseToken: lease.Token})
-
-	held := tenure{order: o.id, version: lease.Order.Version, holder: grant.actor, mode: mode, from: grant.end, until: time.Now(), write: write}
-	if lease.ExpiresAt.Before(held.until) {
-		held.until = lease.ExpiresAt
-	}
-	c.recordTenure(held)
-	c.perform(&operation{kind: "release", actor: grant.actor},
-		request{method: "DELETE", path: fmt.Sprint("/leases/", lease.ID), key: "release-" + grant.actor})
-}
-
 // script raises the quantity in SQL, past the servers.
 func (c *client) script(o *order) {
 	op := c.begin("script")
 	op.parts, op.call = []part{{order: o.id, edit: &edit{quantity: 1}}}, time.Now()
+	var found bool
 	var batch pgx.Batch // one transaction
 	batch.Queue("SELECT set_config('orderlock.actor', $1, true)", op.actor)
 	batch.Queue("SELECT FROM orders WHERE id = $1 FOR UPDATE", o.id)
-	batch.Queue("UPDATE order_lines SET quantity = quantity + 1 WHERE order_id = $1 AND id = $2", o.id, firstLine)
+	batch.Queue("UPDATE order_lines SET quantity = quantity + 1 WHERE order_id = $1 AND id = $2", o.id, firstLine).
+		Exec(func(tag pgconn.CommandTag) error {
+			found = tag.RowsAffected() > 0
+			return nil
+		})
 	err := c.scripts.SendBatch(c.ctx, &batch).Close()
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "55P03" {
 		op.outcome = turnedAway
-	} else if err == nil {
+	} else if err == nil && found {
 		op.outcome = succeeded
+	} else if err == nil {
+		op.outcome = gone
 	}
 	op.end = time.Now()
 	c.record(op)

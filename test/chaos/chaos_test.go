@@ -6,7 +6,9 @@ package chaos_test
 
 import (
 	"flag"
+	"log"
 	"os"
+	"runtime/debug"
 	"testing"
 
 	"github.com/orderlock/orderlock/internal/testing/apitest"
@@ -14,16 +16,26 @@ import (
 )
 
 var (
-	operations = flag.Int("ops", 10_000, "run at least this many operations")
+	operations = flag.Int("ops", 20_000, "run at least this many operations")
 	faults     = flag.Int("faults", 10, "inject this many faults; the first 9 include every kind")
 	clients    = flag.Int("clients", 48, "run this many clients at once")
 	seed       = flag.Uint64("seed", 1, "seed the faults and the clients' choices")
 )
 
-func TestMain(m *testing.M) { os.Exit(apitest.Main(m)) }
+func TestMain(m *testing.M) {
+	// The harness builds the server of the module that it runs in.
+	if err := os.Chdir("../.."); err != nil {
+		log.Fatal(err)
+	}
+	debug.SetGCPercent(300) // the clients share the processors with what they test
+	os.Exit(apitest.Main(m))
+}
 
 func TestNoUpdateIsLostUnderFaults(t *testing.T) {
-	t.Run("plain tables", func(t *testing.T) { runThroughFaults(t, newSite(t), func(*evidence) {}) })
+	t.Run("plain tables", func(t *testing.T) {
+		s := newSite(t)
+		runThroughFaults(t, s, func(*evidence) { s.checkChained(t) })
+	})
 	t.Run("extended tables", func(t *testing.T) {
 		s := newSite(t)
 		s.Exec(ownersExtensions)

@@ -3,12 +3,11 @@
 package chaos_test
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"math"
+	"testing"
 
 	"github.com/go-json-experiment/json"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/etag"
@@ -20,8 +19,9 @@ import (
 type revision struct {
 	state
 	order int64
-	actor string
-	echo  string
+	// actor names the operation that made it, which modifiedBy does too, unless that is a crew.
+	actor, modifiedBy string
+	echo              string
 }
 
 // evidence sets what the clients saw beside what the database holds in the end.
@@ -29,49 +29,69 @@ type evidence struct {
 	*history
 	revisions map[int64][]*revision  // by order, from version 1
 	made      map[string][]*revision // by actor
+	crews     map[string][]*operation
 }
 
-// gather reads every revision of these orders.
-func gather(ctx context.Context, h *history, databaseURL string, ids []int64) (*evidence, error) {
-	e := &evidence{history: h, revisions: map[int64][]*revision{}, made: map[string][]*revision{}}
-	db, err := postgres.Open(databaseURL)
-	if err != nil {
-		return nil, err
+// gather reads every revision of every order.
+func gather(t *testing.T, h *history, s *site) *evidence {
+	t.Helper()
+	e := &evidence{history: h, revisions: map[int64][]*revision{}, made: map[string][]*revision{}, crews: map[string][]*operation{}}
+	for _, o := range h.operations {
+		if o.crew != "" {
+			e.crews[o.crew] = append(e.crews[o.crew], o)
+		}
 	}
+	db, err := postgres.Open(s.DatabaseURL)
+	must(t, err)
 	defer db.Close()
-	for _, id := range ids {
+	var id int64
+	var lastModifier string
+	rows, _ := s.Conn().Query(t.Context(), "SELECT DISTINCT ON (id) id, modified_by FROM revisions ORDER BY id, version DESC")
+	_, err = pgx.ForEachRow(rows, []any{&id, &lastModifier}, func() error {
 		key := aggregate.Key{Kind: orders.Kind, ID: id}
-		var unreadable error
-		walked := stored.Walk(ctx, db.Lookups, key, 1, math.MaxInt64, func(_ etag.Tag, value aggregate.Aggregate) {
-			unreadable = errors.Join(unreadable, e.add(id, value))
+		return stored.Walk(t.Context(), db.Lookups, key, 1, math.MaxInt64, func(tag etag.Tag, value aggregate.Aggregate) {
+			if value == nil {
+				e.add(e.deletion(id, tag, lastModifier))
+			} else {
+				e.add(e.read(t, value))
+			}
 		})
-		err = errors.Join(err, walked, unreadable)
-	}
-	return e, err
+	})
+	must(t, err)
+	return e
 }
 
-// add takes an order's next revision, and checks its money and shipments on the way.
-func (e *evidence) add(id int64, value aggregate.Aggregate) error {
-	if value == nil {
-		return fmt.Errorf("order %d was deleted", id)
-	}
+// read returns the revision that holds a version, and checks its money and shipments on the way.
+func (e *evidence) read(t *testing.T, value aggregate.Aggregate) *revision {
+	t.Helper()
 	text := aggregate.NewSnapshot(value).JSON()
 	var d document
 	if err := json.Unmarshal(text, &d); err != nil || d.state() == nil {
-		return fmt.Errorf("a version of order %d cannot be read: %s", id, text)
+		t.Fatalf("this version cannot be read: %s", text)
 	}
-	r := &revision{state: *d.state(), order: id, actor: aggregate.MetaOf(value).ModifiedBy, echo: d.Metadata.Echo}
+	r := &revision{state: *d.state(), order: d.ID, modifiedBy: aggregate.MetaOf(value).ModifiedBy, echo: d.Metadata.Echo}
 	if err := d.checkTotals(text); err != nil || !r.paidLawfully() {
 		e.found("money", "%s (%v)", text, err)
 	}
 	if !r.shippedLawfully() {
 		e.found("shipments", "%s", text)
 	}
-	if r.version != int64(len(e.revisions[id]))+1 {
-		e.found("lost", "order %d has a gap before version %d", id, r.version)
+	return r
+}
+
+func (e *evidence) deletion(id int64, tag etag.Tag, by string) *revision {
+	r := *e.revisions[id][len(e.revisions[id])-1]
+	r.version, r.tag, r.modifiedBy, r.deleted = tag.Version, tag.String(), by, true
+	return &r
+}
+
+// add takes an order's next revision.
+func (e *evidence) add(r *revision) {
+	if r.version != int64(len(e.revisions[r.order]))+1 {
+		e.found("lost", "order %d has a gap before version %d", r.order, r.version)
 	}
-	e.revisions[id], e.made[r.actor] = append(e.revisions[id], r), append(e.made[r.actor], r)
-	return nil
+	r.actor = e.author(r)
+	e.revisions[r.order], e.made[r.actor] = append(e.revisions[r.order], r), append(e.made[r.actor], r)
 }
 
 func (e *evidence) revision(order, version int64) *revision {
@@ -163,6 +183,9 @@ func (e *evidence) checkUnkeyedCreates() {
 func (e *evidence) checkSightings() {
 	for _, o := range e.operations {
 		for _, p := range o.parts {
+			if r := e.result(o, p.order); r != nil && p.edit != nil && p.etag != "" && p.etag != r.tag {
+				e.found("lost", "%v was given the tag %s, and made the revision %+v", o, p.etag, r)
+			}
 			if p.saw == nil {
 				continue
 			}

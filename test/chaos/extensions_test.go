@@ -15,13 +15,13 @@ const ownersExtensions = `
 CREATE SEQUENCE shelves;
 ALTER TABLE orders ADD shelf bigint DEFAULT nextval('shelves');
 ALTER TABLE order_lines ADD shelf bigint DEFAULT nextval('shelves');
-CREATE TABLE shelved (shelf bigint);
+CREATE TABLE shelved (shelf bigint, order_id bigint);
 CREATE TABLE note_log (order_id bigint, note text);
 
 CREATE FUNCTION note_shelf() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN INSERT INTO shelved VALUES (NEW.shelf); RETURN NULL; END $$;
-CREATE TRIGGER note_shelf AFTER INSERT ON orders FOR EACH ROW EXECUTE FUNCTION note_shelf();
-CREATE TRIGGER note_shelf AFTER INSERT ON order_lines FOR EACH ROW EXECUTE FUNCTION note_shelf();
+BEGIN INSERT INTO shelved VALUES (NEW.shelf, (to_jsonb(NEW) ->> TG_ARGV[0])::bigint); RETURN NULL; END $$;
+CREATE TRIGGER note_shelf AFTER INSERT ON orders FOR EACH ROW EXECUTE FUNCTION note_shelf('id');
+CREATE TRIGGER note_shelf AFTER INSERT ON order_lines FOR EACH ROW EXECUTE FUNCTION note_shelf('order_id');
 
 CREATE FUNCTION log_note() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN INSERT INTO note_log VALUES (NEW.id, NEW.note); RETURN NULL; END $$;
@@ -43,7 +43,8 @@ func (e *evidence) checkExtensions(t *testing.T, conn *pgx.Conn) {
 	t.Helper()
 	var moved int
 	must(t, conn.QueryRow(t.Context(), `SELECT count(*) FROM (SELECT shelf FROM orders UNION ALL SELECT shelf FROM order_lines) AS now
-		FULL JOIN shelved ON now.shelf = shelved.shelf WHERE now.shelf IS NULL OR shelved.shelf IS NULL`).Scan(&moved))
+		FULL JOIN (SELECT shelf FROM shelved WHERE order_id IN (SELECT id FROM orders)) AS shelved ON now.shelf = shelved.shelf
+		WHERE now.shelf IS NULL OR shelved.shelf IS NULL`).Scan(&moved))
 	if moved > 0 {
 		e.found("extensions", "%d shelves are not those that their rows began with", moved)
 	}

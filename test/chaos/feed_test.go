@@ -11,7 +11,7 @@ type feedItem struct {
 	By      string `json:"modified_by"`
 }
 
-// consumer follows the feed from its beginning, asking any server for each page.
+// consumer follows the feed from its beginning, at whichever server answers.
 type consumer struct {
 	*client
 	cursor string
@@ -37,7 +37,7 @@ func (e *evidence) checkFeed() {
 	delivered := map[int64]int64{}
 	for _, item := range e.feed {
 		r := e.revision(item.ID, item.Version)
-		if r == nil || r.tag != item.ETag || r.actor != item.By || item.Version != delivered[item.ID]+1 {
+		if r == nil || r.tag != item.ETag || r.modifiedBy != item.By || item.Version != delivered[item.ID]+1 {
 			e.found("feed", "%+v follows version %d, and its revision is %+v", item, delivered[item.ID], r)
 		}
 		delivered[item.ID] = item.Version

@@ -20,24 +20,58 @@ import (
 // Each flaw is a statement put at the start of one function, in a file below internal/.
 var flaws = []struct {
 	name, file, function, statement string
-	check                           func(*evidence)
-	finding                         string
-	faults                          []fault
+	// These bring the flaw out.
+	favourite action
+	faults    []fault
+	// check is nil where the finding is made as the answers arrive, or as the revisions are gathered.
+	check   func(*evidence)
+	finding string
 }{
-	{"writes skip the precondition", "commit/precondition.go", "checkPrecondition", "return nil", (*evidence).checkLinearizable, "linearizable", nil},
-	{"transactions skip their reads", "commit/decide.go", "checkRead", "return nil", (*evidence).checkSerializable, "serializable", nil},
-	{"writes ignore leases", "lease/check.go", "Check", "return nil", (*evidence).checkLeases, "leases", nil},
-	// Revisions are checked for this as they are gathered.
-	{"shipments are not checked", "orders/shipment.go", "checkShipments", "return nil", func(*evidence) {}, "shipments", nil},
-	{"keys are forgotten", "idempotency/receipts.go", "Add", "return nil", (*evidence).checkWrites, "doubled", slices.Repeat([]fault{loseReplies}, 12)},
 	{
-		"shared commits run again after any error", "commit/commit.go", "saveTogether",
-		`if err := c.store.InTx(ctx, postgres.TxOptions{}, func(tx *store.Tx) error { return c.save(ctx, tx, plans, false) }); err != nil {
-			for _, p := range plans { p.failed = err }
-		}; return nil`,
-		(*evidence).checkUnkeyedCreates, "doubled", slices.Repeat([]fault{failCommits}, 12),
+		"writes skip the precondition", "commit/precondition.go", "checkPrecondition", "return nil",
+		(*client).overwrite, nil, (*evidence).checkLinearizable, "linearizable",
+	},
+	{
+		"transactions skip their reads", "commit/decide.go", "checkRead", "return nil",
+		(*client).transact, nil, (*evidence).checkSerializable, "serializable",
+	},
+	{
+		"writes ignore leases", "lease/check.go", "Check", "return nil",
+		(*client).lease, nil, (*evidence).checkLeases, "leases",
+	},
+	{
+		"shipments are not checked", "orders/shipment.go", "checkShipments", "return nil",
+		byStatus((*client).read, (*client).shipAndCut), nil, nil, "shipments",
+	},
+	{
+		"keys are forgotten", "idempotency/receipts.go", "Add", "return nil",
+		(*client).bulk, slices.Repeat([]fault{loseReplies}, 6), (*evidence).checkWrites, "doubled",
+	},
+	{
+		"shared commits run again after any error", "store/shared_locks.go", "SharedOutcome", "if err != nil { return errors.Join(ErrGoAlone, err) }",
+		(*client).createUnkeyed, slices.Repeat([]fault{failCommits}, 6), (*evidence).checkUnkeyedCreates, "doubled",
+	},
+	{
+		"a bulk's entries run backwards", "http/bulk.go", "runInTurn", "slices.Reverse(entries)",
+		(*client).bulk, nil, nil, "sequence",
+	},
+	{
+		"two chained writes are fused", "commit/sequence.go", "add", fuse,
+		(*client).sdk, nil, (*evidence).checkWrites, "lost",
 	},
 }
+
+// fuse folds a write into the one before it in a chain. Both take effect
+// and both are acknowledged, but they make one version and one revision.
+const fuse = `if len(p.changes) == 1 && p.changes[0].New != nil && links[p.changes[0].Key].last != nil {
+	second, first := p.changes[0], links[p.changes[0].Key].last
+	aggregate.MetaOf(second.New).Tag = first.loaded.Tag
+	first.New, first.diff, first.encoded = second.New, aggregate.Diff(first.Old, second.New), nil
+	first.encode()
+	first.result = first.snapshot()
+	second.result, current[first.Key].Snapshot = first.result, first.result
+	p.changes = nil
+}`
 
 // A suite that cannot fail proves nothing.
 func TestChecksCatchAFlawedServer(t *testing.T) {
@@ -47,10 +81,12 @@ func TestChecksCatchAFlawedServer(t *testing.T) {
 			// Whether a short run meets the race that a flaw needs is up to the scheduler.
 			for range 10 {
 				s := newSite(t, apitest.Setenv("FLAW", flaw.name), func(cmd *exec.Cmd) { cmd.Path = program })
-				e := plan{clients: 12, desks: 8, operations: 1000, faults: flaw.faults}.run(t, s)
-				flaw.check(e)
+				e := plan{clients: 12, desks: 16, operations: 1000, faults: flaw.faults, favourite: flaw.favourite}.run(t, s)
+				if flaw.check != nil {
+					flaw.check(e)
+				}
 				if findings := e.findings[flaw.finding]; len(findings) > 0 {
-					t.Logf("%s: %s", flaw.finding, findings[0])
+					t.Logf("%s: %.200s", flaw.finding, findings[0])
 					return
 				}
 			}

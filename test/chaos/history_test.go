@@ -5,6 +5,7 @@ package chaos_test
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -17,6 +18,7 @@ const (
 	stale      // 412 version_conflict
 	collided   // 409 merge_conflict
 	unlawful   // 409 rule_violation
+	gone       // 410 deleted
 	turnedAway // by a lease, a lock or an outage, which says nothing about the order's contents
 )
 
@@ -24,11 +26,15 @@ const (
 type operation struct {
 	kind string
 	// actor is sent as On-Behalf-Of. No two writes share one, so each revision names the write that made it.
-	actor     string
+	actor string
+	// crew is sent in its place by operations that may share a request. via says how they were sent.
+	crew, via string
 	call, end time.Time
 	outcome   outcome
 	replayed  bool
-	parts     []part
+	// inDoubt says that an attempt has gone unanswered.
+	inDoubt bool
+	parts   []part
 }
 
 // part is an operation's share in one order. Only a transaction has several.
@@ -39,10 +45,12 @@ type part struct {
 	edit          *edit // nil for a read
 	// saw is the order as the answer showed it.
 	saw *state
+	// etag is the tag that a bulk gave as the result, with the order or without.
+	etag string
 }
 
 func (o *operation) String() string {
-	names := [...]string{"unknown", "succeeded", "stale", "collided", "unlawful", "turned away"}
+	names := [...]string{"unknown", "succeeded", "stale", "collided", "unlawful", "gone", "turned away"}
 	return fmt.Sprintf("%s by %s (%s)", o.kind, o.actor, names[o.outcome])
 }
 
@@ -63,6 +71,7 @@ type history struct {
 	operations []*operation
 	tenures    []tenure
 	feed       []feedItem
+	sdkBulks   atomic.Int64
 	// findings has what is wrong, by the name of the check.
 	findings map[string][]string
 }

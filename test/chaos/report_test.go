@@ -3,6 +3,7 @@
 package chaos_test
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,7 +24,7 @@ func report(t *testing.T, p plan, e *evidence) {
 	byKind := map[string]tally{}
 	var acknowledged, replayed, unknownApplied, unknownDropped int
 	for _, o := range e.operations {
-		for _, kind := range []string{o.kind, "all"} {
+		for _, kind := range []string{o.kind, cmp.Or(o.via, "(alone)"), "all"} {
 			counts := byKind[kind]
 			counts[o.outcome]++
 			byKind[kind] = counts
@@ -42,11 +43,11 @@ func report(t *testing.T, p plan, e *evidence) {
 	}
 
 	var table strings.Builder
-	const row = "%-18v %9v %9v %9v %9v %9v %9v\n"
-	fmt.Fprintf(&table, row, "", "succeeded", "stale", "collided", "unlawful", "locked", "unknown")
+	const row = "%-18v %9v %9v %9v %9v %9v %9v %9v\n"
+	fmt.Fprintf(&table, row, "", "succeeded", "stale", "collided", "unlawful", "deleted", "locked", "unknown")
 	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
 		n := byKind[kind]
-		fmt.Fprintf(&table, row, kind, n[succeeded], n[stale], n[collided], n[unlawful], n[turnedAway], n[unknown])
+		fmt.Fprintf(&table, row, kind, n[succeeded], n[stale], n[collided], n[unlawful], n[gone], n[turnedAway], n[unknown])
 		if n[succeeded] == 0 {
 			t.Errorf("no %s succeeded", kind)
 		}
@@ -55,6 +56,10 @@ func report(t *testing.T, p plan, e *evidence) {
 	t.Logf("%d faults: %v", len(p.faults), injected)
 	t.Logf("writes: %d acknowledged, %d of them by a replay; of the unknown, %d were applied and %d were not",
 		acknowledged, replayed, unknownApplied, unknownDropped)
+	t.Logf("the SDK sent %d bulks", e.sdkBulks.Load())
+	if e.sdkBulks.Load() == 0 {
+		t.Error("the SDK sent no bulk")
+	}
 	if byKind["all"][succeeded] < len(e.operations)/2 {
 		t.Error("fewer than half of the operations succeeded")
 	}

@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/orderlock/orderlock/internal/testing/apitest"
@@ -21,6 +20,8 @@ import (
 type plan struct {
 	clients, desks, operations int
 	faults                     []fault
+	// favourite, if set, gets half of all turns.
+	favourite action
 }
 
 func seeded(stream int) *rand.Rand { return rand.New(rand.NewPCG(*seed, uint64(stream))) }
@@ -35,11 +36,11 @@ func (p plan) run(t *testing.T, s *site) *evidence {
 	defer cancel()
 	w := &workload{
 		history: &history{findings: map[string][]string{}}, ctx: ctx, site: s, scripts: scripts,
-		transport: &http.Transport{MaxIdleConnsPerHost: p.clients}, desks: make([]atomic.Pointer[order], p.desks),
+		transport: &http.Transport{MaxIdleConnsPerHost: 2 * p.clients}, desks: make([]atomic.Pointer[order], p.desks),
 	}
-	follower := &consumer{client: &client{w, seeded(-1)}}
+	follower := &consumer{client: w.newClient(seeded(-1))}
 	for i := range w.desks {
-		if follower.create(&w.desks[i]); w.desks[i].Load() == nil {
+		if follower.create(i); w.desks[i].Load() == nil {
 			t.Fatalf("cannot create an order: %v", w.findings)
 		}
 	}
@@ -55,7 +56,8 @@ func (p plan) run(t *testing.T, s *site) *evidence {
 	}
 	keep(func() { follower.next("1") })
 	for i := range p.clients {
-		keep((&client{w, seeded(i)}).turn)
+		c := w.newClient(seeded(i))
+		keep(func() { c.turn(p.favourite) })
 	}
 	p.inject(t, w)
 	enough.Store(true)
@@ -70,13 +72,7 @@ func (p plan) run(t *testing.T, s *site) *evidence {
 	if w.transport.CloseIdleConnections(); !watchdog.Stop() {
 		t.Error("the clients could not finish after the last fault")
 	}
-
-	rows, _ := s.Conn().Query(t.Context(), "SELECT DISTINCT id FROM revisions ORDER BY id")
-	ids, err := pgx.CollectRows(rows, pgx.RowTo[int64])
-	must(t, err)
-	e, err := gather(t.Context(), w.history, s.DatabaseURL, ids)
-	must(t, err)
-	return e
+	return gather(t, w.history, s)
 }
 
 // inject spreads the faults over the operations, and returns when both are done.

@@ -44,10 +44,14 @@ func (s *site) start(i int) {
 	s.servers[i].Store(s.Serve(append(own, s.options...)...))
 }
 
-// anyServer stands in for a load balancer. At most one server is down at a time.
-func (s *site) anyServer(r *rand.Rand) string {
+// serverFor stands in for a load balancer that mostly keeps a client at its home. At most one server is down at a time.
+func (s *site) serverFor(home int) string {
 	for {
-		if server := s.servers[r.IntN(len(levels))].Load(); server != nil {
+		i := home
+		if rand.IntN(10) == 0 {
+			i = rand.IntN(len(levels))
+		}
+		if server := s.servers[i].Load(); server != nil {
 			return server.URL
 		}
 	}
@@ -66,4 +70,14 @@ func (s *site) settle(t *testing.T) {
 		return idle
 	})
 	s.start(0)
+}
+
+// checkChained fails a run in which no two versions of an order were committed together.
+func (s *site) checkChained(t *testing.T) {
+	t.Helper()
+	var count int
+	must(t, s.Conn().QueryRow(t.Context(), "SELECT count(*) - count(DISTINCT (id, xmin::text)) FROM revisions").Scan(&count))
+	if t.Logf("%d revisions shared a commit with the version before them", count); count == 0 {
+		t.Error("no writes were chained")
+	}
 }

@@ -5,6 +5,9 @@ package chaos_test
 import (
 	"encoding/json"
 	"fmt"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/orderlock/orderlock/internal/testing/exact"
 )
@@ -25,6 +28,8 @@ type state struct {
 	addedLines, paid  int64
 	// staleEcho says that the owner's trigger has yet to copy this note.
 	staleEcho bool
+	// A deletion keeps the other members of the version before it.
+	deleted bool
 }
 
 var (
@@ -45,7 +50,18 @@ func (s state) order() exact.Order {
 	return o
 }
 
-func (s state) total() int64 { return s.order().Totals().Total.Int64() }
+// Exact arithmetic is slow, so each total is worked out once, and each set of figures checked once.
+var knownTotals, checkedFigures sync.Map
+
+func (s state) total() int64 {
+	priced := state{quantity: s.quantity, addedLines: s.addedLines}
+	total, known := knownTotals.Load(priced)
+	if !known {
+		total = priced.order().Totals().Total.Int64()
+		knownTotals.Store(priced, total)
+	}
+	return total.(int64)
+}
 
 func (s state) paidLawfully() bool { return 0 <= s.paid && s.paid <= s.total() }
 
@@ -63,8 +79,13 @@ type document struct {
 		Label string `json:"label"`
 		Echo  string `json:"echo"`
 	} `json:"metadata"`
-	Lines []struct {
+	Totals         jsontext.Value `json:"totals"`
+	PaymentStatus  string         `json:"payment_status"`
+	ShipmentStatus string         `json:"shipment_status"`
+	Lines          []struct {
 		Quantity float64 `json:"quantity"`
+		Shipped  float64 `json:"shipped_quantity"`
+		Total    int64   `json:"total"`
 	} `json:"lines"`
 	Payments  []exact.Payment `json:"payments"`
 	Shipments []struct {
@@ -102,13 +123,21 @@ func (d *document) checkTotals(text []byte) error {
 	if s == nil {
 		return nil
 	}
+	figures := fmt.Sprint(string(d.Totals), d.PaymentStatus, d.ShipmentStatus, d.Lines, s.shipped, s.paid, len(d.Payments) > 0)
+	if _, checked := checkedFigures.Load(figures); checked {
+		return nil
+	}
 	var stored exact.Order
 	if err := json.Unmarshal(text, &stored); err != nil {
 		return err
 	}
 	sent := s.order()
 	sent.Payments, sent.Shipments = stored.Payments, stored.Shipments
-	return sent.Check(text)
+	err := sent.Check(text)
+	if err == nil {
+		checkedFigures.Store(figures, true)
+	}
+	return err
 }
 
 // edit is what a write does. Its zero value changes nothing.
@@ -118,6 +147,7 @@ type edit struct {
 	// These are added.
 	quantity, shipped float64
 	addedLines, paid  int64
+	deletes           bool
 }
 
 func (e edit) on(s state) state {
@@ -135,6 +165,7 @@ func (e edit) on(s state) state {
 	s.shipped += e.shipped
 	s.addedLines += e.addedLines
 	s.paid += e.paid
+	s.deleted = e.deletes
 	return s
 }
 
