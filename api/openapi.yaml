@@ -2076,11 +2076,12 @@ paths:
         Up to 1,000 independent entries. Each gets what it would have got alone, a problem included,
         and entries on one aggregate run in order. An entry is a GET of one order or customer, a
         create, a PUT, PATCH or DELETE, a write to a line, payment or shipment, a merge or a revert.
-        Any other path is that entry's 404, and a reader's write is that entry's 403.
+        Any other route is that entry's 404, a method that its path does not take is its 405, and a
+        reader's write is its 403. A name given twice or invalid UTF-8 within an entry is its 400.
 
-        An entry waits only about a quarter of a second for a database lock, and is then 423 `busy`.
-        Once the answer holds 16 MiB of bodies, the entries that have not begun are 503 `unavailable`
-        with a `retry_after` of 0. Neither has written anything, so send them again alone.
+        An entry waits only about a quarter of a second for a database lock, and is then 423 `busy`,
+        as are the writes to that aggregate that follow it. They have written nothing, so send them again alone.
+        A long answer is sent as it is made. If it breaks off, any entry may have been applied.
 
         `On-Behalf-Of` and `Prefer` hold for every entry. `If-Match`, `If-None-Match`, `Lease-Token`
         and `Idempotency-Key` belong in the entries, and are 400 on the bulk itself. A bulk of the
@@ -4103,7 +4104,7 @@ components:
         etag: {$ref: '#/components/schemas/ETag'}
         location: {type: string, description: The path of what was created.}
         replayed: {type: boolean, description: True if this is the stored answer to an earlier request with the same key.}
-        retry_after: {type: integer, minimum: 0, description: Seconds to wait before trying again.}
+        retry_after: {type: integer, minimum: 1, description: Seconds to wait before trying again.}
         body: {$ref: '#/components/schemas/BulkResultBody'}
     BulkResultBody:
       description: The whole order or customer, or a problem if `status` is 400 or more.

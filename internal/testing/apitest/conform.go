@@ -82,14 +82,16 @@ func isForBrowsers(r *Response) bool {
 // validate presents every response as a 200 to a GET, because kin-openapi
 // would skip the headers of a 304 or a HEAD.
 func validate(r *Response, declared *openapi3.ResponseRef) error {
+	// OpenAPI has no way to say that the body of a 201 is left out on request.
+	minimal := r.Status == http.StatusCreated && r.Header.Get("Preference-Applied") == "return=minimal" && len(r.Body) == 0
 	options := &openapi3filter.Options{
-		ExcludeResponseBody: r.request.Method == http.MethodHead || !strings.Contains(r.Header.Get("Content-Type"), "json"),
+		ExcludeResponseBody: minimal || r.request.Method == http.MethodHead || !strings.Contains(r.Header.Get("Content-Type"), "json"),
 	}
 	options.WithCustomSchemaErrorFunc(func(err *openapi3.SchemaError) string {
 		return fmt.Sprintf("/%s: %s", strings.Join(err.JSONPointer(), "/"), err.Reason)
 	})
 	content := declared.Value.Content
-	if (len(content) > 0 || len(r.Body) > 0) && content.Get(r.Header.Get("Content-Type")) == nil {
+	if (len(content) > 0 && !minimal || len(r.Body) > 0) && content.Get(r.Header.Get("Content-Type")) == nil {
 		return fmt.Errorf("the OpenAPI document declares no body of type %q here", r.Header.Get("Content-Type"))
 	}
 	operation := &openapi3.Operation{Responses: openapi3.NewResponses(openapi3.WithStatus(http.StatusOK, declared))}
