@@ -26,7 +26,8 @@ type site struct {
 
 func newSite(t *testing.T, options ...apitest.ServeOption) *site {
 	t.Helper()
-	s := &site{cluster: pgcluster.New(t), options: options}
+	// Frequent checkpoints keep recovery short, however long the run.
+	s := &site{cluster: pgcluster.New(t, "checkpoint_timeout = 30s"), options: options}
 	s.followPrimary()
 	s.Env = apitest.On(t, s.cluster.URL())
 	for i := range levels {
