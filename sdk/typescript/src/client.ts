@@ -1,10 +1,9 @@
-import createClient from "openapi-fetch";
+import { createApi } from "./api.js";
+import { Batcher } from "./batcher.js";
 import { Collection, Orders } from "./collection.js";
-import { serialize } from "./json.js";
-import { serializeQuery, timeText } from "./query.js";
-import { send } from "./retry.js";
+import { Endpoint } from "./endpoint.js";
+import { timeText } from "./query.js";
 import { customerRoutes, data, orderRoutes } from "./routes.js";
-import type { paths } from "./schema.js";
 import type { Api, Config, FollowOptions, Options, Schemas } from "./types.js";
 
 /** Is below the idle timeouts of common proxies. */
@@ -17,19 +16,15 @@ export class Orderlock {
   readonly api: Api;
   readonly #waitSeconds: number;
 
-  constructor({ url, token, onBehalfOf, fetch = globalThis.fetch, ...limits }: Config) {
+  constructor({ url, token, onBehalfOf, fetch, batching = !fetch, ...limits }: Config) {
     const { attempts = 5, updateAttempts = 100, timeoutMs = 60_000, maxDelayMs = 5000 } = limits;
-    const policy = { fetch, attempts, timeoutMs, maxDelayMs };
-    this.api = createClient<paths>({
-      baseUrl: url,
-      headers: { Authorization: `Bearer ${token}`, "On-Behalf-Of": onBehalfOf && headerText(onBehalfOf) },
-      bodySerializer: serialize,
-      querySerializer: serializeQuery,
-      fetch: (request) => send(request, policy),
-    });
+    const endpoint = new Endpoint(url, token, onBehalfOf);
+    const wire = { fetch: fetch ?? globalThis.fetch, timeoutMs };
+    const { api, calls } = createApi(endpoint, { ...wire, attempts, maxDelayMs, batcher: batching ? new Batcher(endpoint, wire) : undefined });
     const updates = { updateAttempts, maxDelayMs };
-    this.orders = new Orders({ routes: orderRoutes(this.api), updates });
-    this.customers = new Collection({ routes: customerRoutes(this.api), updates });
+    this.api = api;
+    this.orders = new Orders({ routes: orderRoutes(calls), updates });
+    this.customers = new Collection({ routes: customerRoutes(calls), updates });
     this.#waitSeconds = Math.max(1, Math.min(pollSeconds, Math.floor(timeoutMs / 2000)));
   }
 
@@ -54,9 +49,4 @@ export class Orderlock {
       if (page.items.length > 0) yield page;
     }
   }
-}
-
-/** `fetch` sends each character of a header as one byte, and the server reads UTF-8. */
-function headerText(text: string): string {
-  return String.fromCharCode(...new TextEncoder().encode(text));
 }

@@ -22,6 +22,7 @@ export class OrderlockError extends Error {
 /**
  * A write may or may not have been applied. To settle it, make the same call again with this `key`.
  * `cause` is how the last attempt ended, which says nothing about the earlier ones.
+ * After your own call of `/bulk` the key is empty, because only its entries have keys.
  */
 export class UnknownOutcomeError extends Error {
   override name = "UnknownOutcomeError";
@@ -30,7 +31,7 @@ export class UnknownOutcomeError extends Error {
     readonly key: string,
     cause: unknown,
   ) {
-    super(`The write with key ${key} may have been applied.`, { cause });
+    super(key ? `The write with key ${key} may have been applied.` : "The entries of the bulk may have been applied.", { cause });
   }
 }
 

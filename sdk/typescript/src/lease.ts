@@ -1,12 +1,12 @@
 import { data, init } from "./routes.js";
-import type { Api, Options, Schemas } from "./types.js";
+import type { Calls, Options, Schemas } from "./types.js";
 
 /** A lock that its holder must renew before `held.expires_at`, and release. */
 export class Lease {
-  readonly #api: Api;
+  readonly #api: Calls;
 
   constructor(
-    api: Api,
+    api: Calls,
     public held: Schemas["HeldLease"],
   ) {
     this.#api = api;

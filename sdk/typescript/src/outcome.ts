@@ -27,10 +27,15 @@ export function mayHaveApplied(error: unknown): boolean {
  * Whether a refusal proves that no earlier attempt was applied or ever will be. The server answers
  * with the key's receipt if it has one, but an earlier attempt may still be on its way.
  */
-export function rulesOutEveryAttempt(error: unknown, request: Request): boolean {
+export function rulesOutEveryAttempt(error: unknown, request: Pick<Request, "headers">): boolean {
   if (!(error instanceof OrderlockError)) return false;
   if (error.code !== "invalid") return permanent.includes(error.code);
   // Under If-Match every attempt edits the same version and gets the same result, except that a
   // missing customer can be created meanwhile.
   return request.headers.has("If-Match") && !error.problem?.errors?.some(({ path }) => path.endsWith("/customer_id"));
+}
+
+/** Whether the server, or a gateway before it, says that it cannot serve now. */
+export function isOutage({ status }: OrderlockError): boolean {
+  return [502, 503, 504].includes(status);
 }

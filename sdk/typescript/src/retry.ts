@@ -1,64 +1,54 @@
-import { OrderlockError, refusal, UnknownOutcomeError } from "./errors.js";
-import { mayHaveApplied, rulesOutEveryAttempt } from "./outcome.js";
-import { guard } from "./stream.js";
+import { Attempt } from "./attempt.js";
+import type { Batcher } from "./batcher.js";
+import { OrderlockError, UnknownOutcomeError } from "./errors.js";
+import { isOutage, rulesOutEveryAttempt } from "./outcome.js";
 import { sleep, withTimeout } from "./timers.js";
 import type { Config } from "./types.js";
+import { type Answer, isWrite, type Outgoing, type Wire } from "./wire.js";
 
-type Policy = Required<Pick<Config, "fetch" | "attempts" | "timeoutMs" | "maxDelayMs">>;
+export type Policy = Wire & Required<Pick<Config, "attempts" | "maxDelayMs">> & { batcher: Batcher | undefined };
 
 const firstDelayMs = 100;
 
 /**
  * Sends a request again, byte for byte and under one idempotency key, while its failure is one
- * that may pass. A version conflict is not such a failure.
+ * that may pass. A version conflict is not such a failure. Only the first attempt shares a bulk, so
+ * that a call which breaks one cannot fail the others twice.
  */
-export async function send(request: Request, policy: Policy): Promise<Response> {
-  const { url, method, headers } = request;
-  const { fetch, attempts, timeoutMs, maxDelayMs } = policy;
-  const writes = method !== "GET" && method !== "HEAD";
-  const key = headers.get("Idempotency-Key") || randomKey();
-  if (writes) headers.set("Idempotency-Key", key);
-  const body = writes ? (await request.text()) || null : null;
-  request.signal.throwIfAborted();
-
-  const once = async (signal: AbortSignal): Promise<Response> => {
-    // A redirect can turn a write into a GET, whose 200 would pass for a save.
-    const response = await fetch(url, { method, headers, body, signal, redirect: "manual" });
-    if (writes || !response.ok || !response.body || !new URL(url).pathname.endsWith("/export")) return whole(response, writes);
-    return new Response(guard(response.body, request, timeoutMs), response);
-  };
+export async function send(request: Outgoing, policy: Policy): Promise<Answer> {
+  request.signal?.throwIfAborted();
+  const writes = isWrite(request);
+  // The caller's own bulk takes no key, and its entries may lack theirs, so it is not safe to repeat.
+  const isBulk = request.url.endsWith("/bulk");
+  const key = writes && !isBulk ? request.headers.get("Idempotency-Key") || randomKey() : "";
+  if (key) request.headers.set("Idempotency-Key", key);
+  const attempts = isBulk ? 1 : policy.attempts;
 
   let inDoubt = false; // whether an attempt so far may have been applied, or may still be
-  for (let attempt = 1; ; attempt++) {
+  for (let count = 1; ; count++) {
+    const attempt = new Attempt(request, policy);
+    if (count > 1 || !policy.batcher?.take(attempt)) void attempt.sendAlone();
     try {
-      // The signal follows the caller's only while its request is reachable, so it is read from there each time.
-      return await withTimeout(timeoutMs, request.signal, once);
+      const answer = await withTimeout(policy.timeoutMs, request.signal, attempt.answer);
+      attempt.end();
+      return answer;
     } catch (error) {
-      inDoubt = (inDoubt || mayHaveApplied(error)) && !rulesOutEveryAttempt(error, request);
-      if (attempt < attempts && shouldResend(error, inDoubt)) {
-        await sleep(Math.min(delay(attempt, error), maxDelayMs), request.signal);
-        if (!request.signal.aborted) continue;
+      attempt.end(error);
+      inDoubt = (inDoubt || attempt.inDoubt) && !rulesOutEveryAttempt(error, request);
+      if (count < attempts && shouldResend(error, inDoubt)) {
+        await sleep(Math.min(delay(count, error), policy.maxDelayMs), request.signal);
+        if (!request.signal?.aborted) continue;
       }
-      const cause: unknown = request.signal.aborted ? request.signal.reason : error;
+      const cause: unknown = request.signal?.aborted ? request.signal.reason : error;
       throw inDoubt && writes ? new UnknownOutcomeError(key, cause) : cause;
     }
   }
 }
 
-/** Reads the whole answer, so that one which is cut short counts as lost. */
-async function whole(response: Response, writes: boolean): Promise<Response> {
-  const body = await response.arrayBuffer();
-  const text = (): string => new TextDecoder().decode(body);
-  if (!response.ok && response.status !== 304) throw refusal(response, text());
-  // A proxy can pass on half of a body as if it were whole.
-  if (writes && response.status !== 204) JSON.parse(text());
-  return new Response(body.byteLength > 0 ? body : null, response);
-}
-
 /** Whether the failure may pass. After a lost attempt, the lock behind a "busy" may be that attempt's own. */
 function shouldResend(error: unknown, inDoubt: boolean): boolean {
   if (!(error instanceof OrderlockError)) return true;
-  return [502, 503, 504].includes(error.status) || error.code === "serialization_failure" || (inDoubt && error.code === "busy");
+  return isOutage(error) || error.code === "serialization_failure" || (inDoubt && error.code === "busy");
 }
 
 /** Has jitter, so that callers who failed together do not return together. */

@@ -1,6 +1,6 @@
 import type { Page } from "./pages.js";
 import { orderQuery } from "./query.js";
-import type { Api, Kind, Kinds, Options, ReadOptions, RevisionFilter, Schemas } from "./types.js";
+import type { Calls, Kind, Kinds, Options, ReadOptions, RevisionFilter, Schemas } from "./types.js";
 
 type Value<K extends Kind> = Promise<Kinds[K]["value"]>;
 export type Call = Options & { leaseToken?: string | undefined };
@@ -15,7 +15,7 @@ interface Merge<K extends Kind> {
 /** The generated routes that orders and customers have in common. */
 export interface Routes<K extends Kind> {
   kind: K;
-  api: Api;
+  api: Calls;
   create(body: Kinds[K]["create"], call: Call): Value<K>;
   get(id: number, call: Call): Value<K>;
   patch(id: number, etag: string, body: Kinds[K]["patch"], call: Call): Value<K>;
@@ -28,7 +28,7 @@ export interface Routes<K extends Kind> {
   lease(id: number, body: Schemas["LeaseRequest"], call: Call): Promise<Schemas["HeldLease"] & Record<K, Kinds[K]["value"]>>;
 }
 
-export function orderRoutes(api: Api): Routes<"order"> {
+export function orderRoutes(api: Calls): Routes<"order"> {
   return {
     kind: "order",
     api,
@@ -45,7 +45,7 @@ export function orderRoutes(api: Api): Routes<"order"> {
   };
 }
 
-export function customerRoutes(api: Api): Routes<"customer"> {
+export function customerRoutes(api: Calls): Routes<"customer"> {
   return {
     kind: "customer",
     api,

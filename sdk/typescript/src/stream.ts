@@ -1,5 +1,6 @@
 import { BrokenExportError } from "./errors.js";
-import { withTimeout } from "./timers.js";
+import { onAbort, withTimeout } from "./timers.js";
+import type { Outgoing } from "./wire.js";
 
 const newline = 0x0a;
 
@@ -7,18 +8,19 @@ const newline = 0x0a;
  * Passes on the body of an export, and closes it only after a whole record. An export may take any
  * time, so the timeout bounds each wait for more.
  */
-export function guard(body: ReadableStream<Uint8Array>, request: Request, timeoutMs: number): ReadableStream<Uint8Array> {
+export function guard(body: ReadableStream<Uint8Array>, request: Outgoing, timeoutMs: number): ReadableStream<Uint8Array> {
   const reader = body.getReader();
   const release = (): void => {
+    stopWatching();
     reader.cancel().catch(() => undefined); // a stream that has failed holds nothing
   };
-  request.signal.addEventListener("abort", release);
+  const stopWatching = onAbort(request.signal, release);
   let inRecord = false;
   return new ReadableStream({
     async pull(controller) {
       try {
-        const { done, value } = await withTimeout(timeoutMs, request.signal, () => reader.read());
-        request.signal.throwIfAborted(); // an abort ends the read as if the body were whole
+        const { done, value } = await withTimeout(timeoutMs, request.signal, reader.read());
+        request.signal?.throwIfAborted(); // an abort ends the read as if the body were whole
         if (!done) {
           if (value.length > 0) inRecord = value.at(-1) !== newline;
           controller.enqueue(value);
@@ -26,10 +28,11 @@ export function guard(body: ReadableStream<Uint8Array>, request: Request, timeou
         }
         // A proxy can hide an aborted connection, but not the half record before it.
         if (inRecord) throw new Error("The last record is not whole.");
+        stopWatching();
         controller.close();
       } catch (error) {
         release();
-        throw request.signal.aborted ? request.signal.reason : new BrokenExportError(error);
+        throw request.signal?.aborted ? request.signal.reason : new BrokenExportError(error);
       }
     },
     cancel: release,

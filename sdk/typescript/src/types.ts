@@ -2,6 +2,8 @@ import type { Client } from "openapi-fetch";
 import type { components, paths } from "./schema.js";
 
 export type Api = Client<paths>;
+/** The part of `Api` that the collections call. */
+export type Calls = Pick<Api, "GET" | "POST" | "PATCH" | "DELETE">;
 export type Schemas = components["schemas"];
 export type Order = Schemas["Order"];
 export type Customer = Schemas["Customer"];
@@ -37,7 +39,12 @@ export interface Config {
   onBehalfOf?: string;
   /** The global `fetch` unless given. */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
-  /** How often a request is sent at most: 5 unless given. */
+  /**
+   * Whether calls that are made at the same time share one `POST /bulk`. They do by default, unless
+   * `fetch` is given: yours might take a token or a user from the async context, and a bulk has that of only one call.
+   */
+  batching?: boolean;
+  /** How many attempts a call gets at most: 5 unless given. */
   attempts?: number;
   /** How often `update` runs its function at most: 100 unless given. */
   updateAttempts?: number;

@@ -19,7 +19,7 @@ export async function newDesk() {
     sent.push({ key: headers.get("Idempotency-Key"), ifMatch: headers.get("If-Match"), body: init.body });
     return (faults.shift() ?? fetch)(url, init);
   };
-  const a = new Orderlock({ url: server.url, token: server.tokens.clerkA, fetch: wire, maxDelayMs: 1 });
+  const a = new Orderlock({ url: server.url, token: server.tokens.clerkA, batching: true, fetch: wire, maxDelayMs: 1 });
   const b = new Orderlock({ url: server.url, token: server.tokens.clerkB });
   const line = crypto.randomUUID();
   const order = await a.orders.create({ currency: "USD", lines: [{ id: line, sku: "A-1", quantity: 2, unit_price: 1250 }] });
