@@ -65,8 +65,6 @@ LANGUAGE sql STABLE AS $$
 $$;
 -- +goose StatementEnd
 
-CREATE INDEX orders_reference_prefix ON orders (fold_case(reference) text_pattern_ops) WHERE reference <> '';
-CREATE INDEX orders_email_prefix ON orders (fold_case(email) text_pattern_ops) WHERE email <> '';
 CREATE INDEX customers_name_prefix ON customers (fold_case(name) text_pattern_ops);
 CREATE INDEX customers_email_prefix ON customers (fold_case(email) text_pattern_ops);
 CREATE INDEX orders_metadata ON orders USING gin (metadata jsonb_path_ops) WITH (gin_pending_list_limit = 256) WHERE metadata <> '{}';
@@ -74,9 +72,11 @@ CREATE INDEX orders_metadata ON orders USING gin (metadata jsonb_path_ops) WITH 
 CREATE INDEX order_lines_sku ON order_lines (tidy(sku) COLLATE "C", order_id) INCLUDE (sku) WHERE length(sku) <= 200;
 CREATE INDEX orders_placed ON orders (placed_at, id);
 
--- These two find a range of time by rising or falling id, one block of 4,096 ids at a time.
-CREATE INDEX orders_placed_in_block ON orders ((id >> 12), placed_at) INCLUDE (id);
-CREATE INDEX revisions_modified_in_block ON revisions ((id >> 12), modified_at) INCLUDE (id) WHERE kind = 'order';
+-- These find a range of times, or a prefix, by rising or falling id, one block of 8,192 ids at a time.
+CREATE INDEX orders_placed_in_block ON orders ((id >> 13), placed_at) INCLUDE (id);
+CREATE INDEX revisions_modified_in_block ON revisions ((id >> 13), modified_at) INCLUDE (id) WHERE kind = 'order';
+CREATE INDEX orders_reference_in_block ON orders ((id >> 13), fold_case(reference) text_pattern_ops) WHERE reference <> '';
+CREATE INDEX orders_email_in_block ON orders ((id >> 13), fold_case(email) text_pattern_ops) WHERE email <> '';
 
 -- The index on metadata needs a bitmap scan, which the server otherwise turns off.
 -- +goose StatementBegin

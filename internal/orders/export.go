@@ -38,7 +38,7 @@ func Export(ctx context.Context, s *store.Store, filter Filter, page paging.Page
 		return err
 	}
 	return s.DB.InSnapshot(ctx, func(conn postgres.Conn) error {
-		for search := newSearch(conn, conn, filter, page); ; {
+		for search := newSearch(conn, filter, page); ; {
 			found, err := search.next(ctx, step)
 			if err != nil || len(found) == 0 {
 				return err

@@ -35,7 +35,11 @@ func (f *Filter) passesDerived(o *Order) bool {
 
 // addTo completes the arguments of the query that checks orders.
 func (f *Filter) addTo(arg ordersql.CheckOrdersParams) ordersql.CheckOrdersParams {
-	arg.Statuses, arg.PaymentStatuses, arg.CustomerID = f.Statuses, f.PaymentStatuses, f.CustomerID
+	// Candidates have been sifted by payment status, and passesDerived notices if one has changed since.
+	if len(arg.Candidates) == 0 {
+		arg.PaymentStatuses = f.PaymentStatuses
+	}
+	arg.Statuses, arg.CustomerID = f.Statuses, f.CustomerID
 	arg.Reference, arg.Sku, arg.Metadata, arg.Prefix = f.Reference, f.SKU, string(f.Metadata), f.Prefix
 	arg.PlacedFrom, arg.PlacedBefore, arg.ModifiedFrom = f.PlacedFrom, f.PlacedBefore, f.ModifiedFrom
 	return arg

@@ -15,7 +15,7 @@ import (
 func List(ctx context.Context, s *store.Store, filter Filter, page paging.Page) (paging.List[jsontext.Value], error) {
 	// While a large script's totals are being worked out, its orders must be loaded to be judged.
 	const maxLoaded = 5000
-	listing, search := store.Listing{Page: page}, newSearch(s.DB.Lookups, s.DB.Searches, filter, page)
+	listing, search := store.Listing{Page: page}, newSearch(s.DB.Lookups, filter, page)
 	var last place
 	for loaded := 0; ; {
 		// One more than the page holds shows whether it is the last.

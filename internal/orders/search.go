@@ -17,7 +17,7 @@ import (
 // high ids. So a search works in rounds, each of which checks some orders against all
 // the filters. search_by_id.go and search_by_time.go say which orders those are.
 type search struct {
-	*source
+	queries            *ordersql.Queries
 	filter             Filter
 	byTime, descending bool
 
@@ -26,22 +26,16 @@ type search struct {
 	done bool
 	// size is the most orders that the next round checks.
 	size int
-
-	// indexes serve a search by id.
-	indexes []index
-	// sparse tells a search by time that its last round found few matches.
-	sparse bool
+	// indexes serve a search by id. They are chosen in its first round, and placed is one of them.
+	indexes []*index
+	placed  index
 }
 
-const maxRound = 16 << 10
-
-// source is where the searches of one request read.
-type source struct {
-	// lookups keeps its plans. searches plans each query anew, which a choice of direction in ORDER BY needs.
-	lookups, searches *ordersql.Queries
-	// blocks is filled in by blocksInUse.
-	blocks []int64
-}
+const (
+	maxRound = 16 << 10
+	// Matches are common where one order in so many is one. There a walk finds them as soon as an index would.
+	commonRatio = 32
+)
 
 // place is a place in a list of orders.
 type place struct {
@@ -54,16 +48,16 @@ type match struct {
 	version int64
 }
 
-func newSearch(lookups, searches postgres.Conn, filter Filter, page paging.Page) *search {
+func newSearch(conn postgres.Conn, filter Filter, page paging.Page) *search {
 	return &search{
-		source: &source{lookups: ordersql.New(lookups), searches: ordersql.New(searches)},
-		filter: filter, byTime: page.Ranked, descending: page.Descending, at: place{time.UnixMicro(page.AfterRank), page.After},
+		queries: ordersql.New(conn), filter: filter, byTime: page.Ranked, descending: page.Descending,
+		at: place{time.UnixMicro(page.AfterRank), page.After},
 	}
 }
 
-// subsearch returns another search in the same direction, by id, from the order after this one.
-func (s *search) subsearch(filter Filter, after int64) *search {
-	return &search{source: s.source, filter: filter, descending: s.descending, at: place{id: after}}
+// subsearch returns another search in the same direction, by id.
+func (s *search) subsearch(filter Filter) *search {
+	return &search{queries: s.queries, filter: filter, descending: s.descending}
 }
 
 // next returns so many further matches, or fewer at the end.
@@ -101,7 +95,7 @@ func (s *search) check(ctx context.Context, arg ordersql.CheckOrdersParams, reac
 	var rows []ordersql.CheckOrdersRow
 	if len(arg.Candidates) > 0 || arg.WalkLength > 0 {
 		arg.RowLimit = int64(wanted)
-		if rows, err = s.lookups.CheckOrders(ctx, s.filter.addTo(arg)); err != nil {
+		if rows, err = s.queries.CheckOrders(ctx, s.filter.addTo(arg)); err != nil {
 			return nil, err
 		}
 	}

@@ -3,127 +3,148 @@ package orders
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/orderlock/orderlock/internal/orders/ordersql"
 	"github.com/orderlock/orderlock/internal/paging"
 )
 
-// index gives the first ids in a window whose orders may pass one part of a filter, unless it cannot
-// know them cheaply. It may give them in any sequence, more than the limit, and one id several times.
-type index func(context.Context, paging.Window) (ids []int64, known bool, err error)
+// index gives the ids of the orders that may pass one part of a filter.
+type index struct {
+	ask askFunc
+	// sift is nil, unless the filter looks at another table than orders.
+	sift siftFunc
+	// known is what remains of its last answer, or nil.
+	known *stretch
+}
 
-// Matches are sparse where fewer than one order in so many is one. Elsewhere a walk finds them as soon as an index would.
-const sparseRatio = 32
+// askFunc may give its ids in any sequence, one of them several times, and some that are outside the window.
+type askFunc func(context.Context, paging.Window) ([]int64, extent, error)
 
-// chooseIndexes returns one for each part of the filter that is in use. Those that are quick, or likely to be narrow, come first.
-func (s *search) chooseIndexes() (used []index) {
+// siftFunc keeps those of the ids that may pass, in their sequence.
+type siftFunc func(context.Context, []int64) ([]int64, error)
+
+// extent says which of an index's ids an answer holds.
+type extent int
+
+const (
+	// unknown is the answer of an index that cannot tell cheaply.
+	unknown extent = iota
+	// theFirst include those that the window asks for.
+	theFirst
+	// all include every one in the window, whatever its limit.
+	all
+)
+
+// chooseIndexes gives the search one for each part of its filter that is in use. The times come early: their
+// matches lie together, so they let it skip the furthest. The one for placed_at is always there, for narrow.
+func (s *search) chooseIndexes() {
 	add := func(inUse bool, i index) {
 		if inUse {
-			used = append(used, i)
+			s.indexes = append(s.indexes, &i)
 		}
 	}
-	f, onlyPrefix, onlyMetadata := &s.filter, AllOrders(), AllOrders()
-	onlyPrefix.Prefix, onlyMetadata.Metadata = f.Prefix, f.Metadata
-	hasStart, hasEnd := f.PlacedFrom.After(distantPast), f.PlacedBefore.Before(distantFuture)
-	placed := s.inBlocks(false, f.PlacedFrom, f.PlacedBefore)
+	q, f := s.queries, &s.filter
+	onlyModified, onlyPrefix, onlyMetadata := AllOrders(), AllOrders(), AllOrders()
+	onlyModified.ModifiedFrom, onlyPrefix.Prefix, onlyMetadata.Metadata = f.ModifiedFrom, f.Prefix, f.Metadata
+	s.placed.ask = s.byPlaced
 
-	add(f.Reference != "", s.byReference)
-	add(hasStart && hasEnd, placed)
-	add(f.CustomerID != 0, inWindow(s.searches.ListOrdersByCustomer, f.CustomerID))
-	add(f.SKU != "", inWindow(s.searches.ListOrdersBySKU, f.SKU))
-	add(len(f.Statuses) > 0, inWindow(s.searches.ListOrdersByStatus, f.Statuses))
-	add(len(f.PaymentStatuses) > 0, inWindow(s.searches.ListOrdersByPaymentStatus, f.PaymentStatuses))
-	add(f.Prefix != "", s.gathered(s.lookups.GatherOrdersByPrefix, f.Prefix, onlyPrefix))
-	add(f.Metadata != "", s.gathered(s.lookups.GatherOrdersByMetadata, string(f.Metadata), onlyMetadata))
-	add(f.ModifiedFrom.After(distantPast), s.inBlocks(true, f.ModifiedFrom, distantFuture))
-	add(hasStart != hasEnd, placed)
-	return used
+	add(f.Reference != "", index{ask: s.byReference})
+	s.indexes = append(s.indexes, &s.placed)
+	add(f.ModifiedFrom.After(distantPast), index{ask: s.unlessCommon(onlyModified, commonRatio, s.byModified)})
+	add(f.CustomerID != 0, index{ask: inWindow(q.ListOrdersByCustomer, f.CustomerID)})
+	add(len(f.Statuses) > 0, index{ask: inWindow(q.ListOrdersByStatus, f.Statuses)})
+	add(len(f.PaymentStatuses) > 0, index{
+		ask: inWindow(q.ListOrdersByPaymentStatus, f.PaymentStatuses), sift: sifting(q.SiftOrdersByPaymentStatus, f.PaymentStatuses),
+	})
+	add(f.SKU != "", index{ask: inWindow(q.ListOrdersBySKU, f.SKU), sift: sifting(q.SiftOrdersBySKU, f.SKU)})
+	add(f.Prefix != "", index{ask: s.unlessCommon(onlyPrefix, commonRatio, s.byPrefix())})
+	// This index gives all its ids or none, and visits the table for each. So a walk beats it even on much sparser matches.
+	add(f.Metadata != "", index{ask: s.unlessCommon(onlyMetadata, 8*commonRatio, gathered(q.GatherOrdersByMetadata, string(f.Metadata)))})
 }
 
-func (s *search) byReference(ctx context.Context, w paging.Window) ([]int64, bool, error) {
-	ids, err := s.lookups.ListOrdersByReference(ctx, s.filter.Reference)
-	return within(w, ids), true, err
+func (s *search) byReference(ctx context.Context, _ paging.Window) ([]int64, extent, error) {
+	ids, err := s.queries.ListOrdersByReference(ctx, s.filter.Reference)
+	return ids, all, err
 }
 
-func within(w paging.Window, ids []int64) []int64 {
-	return slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return id <= w.Above || id > w.Through })
+func (s *search) byPlaced(ctx context.Context, w paging.Window) ([]int64, extent, error) {
+	if s.filter.PlacedFrom.Equal(distantPast) && s.filter.PlacedBefore.Equal(distantFuture) {
+		return nil, unknown, nil
+	}
+	return s.inBlocks(ctx, w, ordersql.ListOrdersByBlockParams{Part: "placed", Earliest: s.filter.PlacedFrom, Before: s.filter.PlacedBefore})
+}
+
+func (s *search) byModified(ctx context.Context, w paging.Window) ([]int64, extent, error) {
+	return s.inBlocks(ctx, w, ordersql.ListOrdersByBlockParams{Part: "modified", Earliest: s.filter.ModifiedFrom})
+}
+
+// byPrefix joins the orders that have the prefix themselves with those whose customers have it.
+func (s *search) byPrefix() askFunc {
+	gather, ofCustomers := gathered(s.queries.GatherOrdersByCustomerPrefix, s.filter.Prefix), unknown
+	var theirs []int64
+	return func(ctx context.Context, w paging.Window) (_ []int64, _ extent, err error) {
+		if ofCustomers == unknown {
+			if theirs, ofCustomers, err = gather(ctx, w); err != nil || ofCustomers == unknown {
+				return nil, unknown, err
+			}
+		}
+		own, got, err := s.inBlocks(ctx, w, ordersql.ListOrdersByBlockParams{Part: "prefix", Prefix: s.filter.Prefix})
+		return append(own, theirs...), got, err
+	}
+}
+
+// inBlocks asks one of the indexes that begin with a block of ids.
+func (s *search) inBlocks(ctx context.Context, w paging.Window, arg ordersql.ListOrdersByBlockParams) ([]int64, extent, error) {
+	arg.Above, arg.Through, arg.Direction, arg.RowLimit = w.Above, w.Through, 1, w.Limit
+	if w.Descending {
+		arg.Direction = -1
+	}
+	ids, err := s.queries.ListOrdersByBlock(ctx, arg)
+	if slices.Contains(ids, 0) { // Scripts have chosen ids that are scattered over too many blocks.
+		return nil, unknown, err
+	}
+	return ids, theFirst, err
 }
 
 // inWindow is for an index that holds each value's orders by id.
-func inWindow[T any](query func(ctx context.Context, wanted T, above, through int64, descending bool, limit int64) ([]int64, error), wanted T) index {
-	return func(ctx context.Context, w paging.Window) ([]int64, bool, error) {
+func inWindow[T any](query func(ctx context.Context, wanted T, above, through int64, descending bool, limit int64) ([]int64, error), wanted T) askFunc {
+	return func(ctx context.Context, w paging.Window) ([]int64, extent, error) {
 		ids, err := query(ctx, wanted, w.Above, w.Through, w.Descending, w.Limit)
-		return ids, true, err
+		return ids, theFirst, err
 	}
 }
 
-// gathered is for an index that is not by id, and so is of use only once it has given all its ids. It is
-// not asked where its own filter's matches are common, and never for many more ids than the rounds have checked.
-func (s *search) gathered(query func(ctx context.Context, wanted string, limit int64) ([]int64, error), wanted string, alone Filter) index {
-	const minLimit, maxLimit = 2 << 10, 256 << 10
-	var all []int64
+func sifting[T any](query func(ctx context.Context, ids []int64, wanted T) ([]int64, error), wanted T) siftFunc {
+	return func(ctx context.Context, ids []int64) ([]int64, error) { return query(ctx, ids, wanted) }
+}
+
+// gathered is for an index that is not by id, and so is of use only if it gives all its ids.
+// It is never asked for many more than the rounds have checked.
+func gathered(query func(ctx context.Context, wanted string, limit int64) ([]int64, error), wanted string) askFunc {
+	const minLimit, maxLimit = 4 << 10, 256 << 10
 	var checked, limit int64
-	return func(ctx context.Context, w paging.Window) ([]int64, bool, error) {
-		if checked += w.Limit; all == nil && limit < min(checked, maxLimit) {
-			if common, err := s.isCommon(ctx, alone); err != nil || common {
-				return nil, false, err
-			}
-			limit = min(max(2*checked, minLimit), maxLimit)
-			ids, err := query(ctx, wanted, limit)
-			if err != nil || int64(len(ids)) == limit {
-				return nil, false, err
-			}
-			all = append([]int64{}, ids...)
-			slices.SortFunc(all, s.compareIDs) // which makes each round's sorting cheap
+	return func(ctx context.Context, w paging.Window) ([]int64, extent, error) {
+		if checked += w.Limit; limit >= min(checked, maxLimit) {
+			return nil, unknown, nil
 		}
-		return within(w, all), all != nil, nil
+		limit = min(max(2*checked, minLimit), maxLimit)
+		ids, err := query(ctx, wanted, limit)
+		if int64(len(ids)) == limit {
+			return nil, unknown, err
+		}
+		return ids, all, err
 	}
 }
 
-// isCommon tries a filter on the next few orders.
-func (s *search) isCommon(ctx context.Context, filter Filter) (bool, error) {
-	const enough = 4
-	sample := s.subsearch(filter, s.at.id)
-	sample.size = enough * sparseRatio
-	matches, err := sample.walk(ctx, enough)
-	return len(matches) == enough, err
-}
-
-// inBlocks is for the two indexes that hold each block of ids by time.
-func (s *search) inBlocks(modified bool, earliest, before time.Time) index {
-	return func(ctx context.Context, w paging.Window) ([]int64, bool, error) {
-		blocks, known, err := s.blocksInUse(ctx)
-		if err != nil || !known {
-			return nil, false, err
+// unlessCommon spares a slow index where the next few orders show that one in ratio passes its filter.
+func (s *search) unlessCommon(filter Filter, ratio int, ask askFunc) askFunc {
+	return func(ctx context.Context, w paging.Window) ([]int64, extent, error) {
+		sample := s.subsearch(filter)
+		sample.at, sample.size = s.at, max(s.size/4, 4*commonRatio)
+		enough := max(sample.size/ratio, 1)
+		if matches, err := sample.walk(ctx, enough); err != nil || len(matches) == enough {
+			return nil, unknown, err
 		}
-		blocks = slices.DeleteFunc(slices.Clone(blocks), func(block int64) bool { return block < w.Above>>blockBits || block > w.Through>>blockBits })
-		slices.SortFunc(blocks, s.compareIDs)
-		ids, err := s.lookups.ListOrdersByTime(ctx, ordersql.ListOrdersByTimeParams{
-			Blocks: blocks, Modified: modified, Earliest: earliest, Before: before,
-			Above: w.Above, Through: w.Through, Descending: w.Descending, RowLimit: w.Limit,
-		})
-		return ids, true, err
+		return ask(ctx, w)
 	}
-}
-
-// An order's block is its id without these last bits, as in the indexes.
-const blockBits = 12
-
-// blocksInUse returns every block that holds orders, and some that do not.
-// It gives up if scripts have chosen ids that are scattered over very many.
-func (s *source) blocksInUse(ctx context.Context) (blocks []int64, known bool, err error) {
-	const blocksInRange, maxRanges = 16, 1024
-	if s.blocks == nil {
-		lowest, err := s.lookups.ListIDRanges(ctx, maxRanges, blocksInRange<<blockBits-1)
-		if err != nil {
-			return nil, false, err
-		}
-		for _, id := range lowest {
-			for i := range int64(blocksInRange) {
-				s.blocks = append(s.blocks, id>>blockBits&^(blocksInRange-1)+i)
-			}
-		}
-	}
-	return s.blocks, len(s.blocks) < maxRanges*blocksInRange, nil
 }

@@ -12,7 +12,7 @@ func TestASearchSeesAScriptAsSoonAsItCommits(t *testing.T) {
 	order := o.order()
 	for _, step := range []struct{ sql, finds, misses string }{
 		{"INSERT INTO payments (order_id, kind, amount) VALUES (1, 'charge', 400)", "payment_status=partial", "payment_status=unpaid"},
-		{"UPDATE order_lines SET unit_price = 200", "payment_status=paid", "payment_status=partial"},
+		{"UPDATE order_lines SET unit_price = 200", "payment_status=paid&status=draft", "payment_status=partial&status=draft"},
 		{"UPDATE orders SET discount = 1", "payment_status=overpaid", "payment_status=paid"},
 		{"INSERT INTO payments (order_id, kind, amount) VALUES (1, 'refund', 400)", "payment_status=refunded", "payment_status=overpaid"},
 		{"DELETE FROM payments", "payment_status=unpaid", "payment_status=refunded"},

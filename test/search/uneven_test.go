@@ -12,7 +12,7 @@ import (
 func TestSearchFindsMatchesThatAreUnevenlySpread(t *testing.T) {
 	t.Parallel()
 	for name, spread := range map[string]struct{ id, hour string }{
-		"times rise with ids, but for a few": {"n * 50", "CASE WHEN n % 401 = 0 THEN 3000 - n ELSE n / 3 END"},
+		"times rise with ids, but for a few": {"n * 110", "CASE WHEN n % 401 = 0 THEN 3000 - n ELSE n / 3 END"},
 		"times fall, and ids are far apart":  {"n::bigint << 30", "-n / 2"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -24,11 +24,16 @@ func TestSearchFindsMatchesThatAreUnevenlySpread(t *testing.T) {
 					jsonb_build_object('k', CASE WHEN n %% 97 = 0 THEN 'rare' WHEN n > 300 THEN 'late' ELSE 'early' END),
 					CASE WHEN n %% 40 = 0 THEN 1 + n %% 300 END
 				FROM generate_series(1, 2500) n`, spread.id, spread.hour))
+			o.Exec(`INSERT INTO order_lines (order_id, sku, quantity, unit_price) SELECT id, 'MUG', 1, 1 FROM orders WHERE reference ~ '[147]$';
+				INSERT INTO payments (order_id, kind, amount) SELECT id, 'charge', 5 FROM orders WHERE reference ~ '[1-4]$'`)
 
 			for conditions, where := range map[string]string{
-				"status=draft": "status = 'draft'",
-				"q=old":        "reference LIKE 'OLD%'",
-				"q=shop":       "customer_id IS NOT NULL",
+				"status=draft":         "status = 'draft'",
+				"q=old":                "reference LIKE 'OLD%'",
+				"sku=MUG&status=draft": "reference ~ '[147]$' AND status = 'draft'",
+				"payment_status=overpaid&sku=MUG&placed_before=2024-01-20":   "reference ~ '[14]$' AND placed_at < '2024-01-20Z'",
+				"payment_status=overpaid&metadata_key=k&metadata_value=rare": "reference ~ '[1-4]$' AND metadata->>'k' = 'rare'",
+				"q=shop": "customer_id IS NOT NULL",
 				"q=new&metadata_key=k&metadata_value=rare":        "reference LIKE 'NEW%' AND metadata->>'k' = 'rare'",
 				"status=draft&metadata_key=k&metadata_value=late": "status = 'draft' AND metadata->>'k' = 'late'",
 				"q=new-1&placed_before=2024-01-20":                "reference LIKE 'NEW-1%' AND placed_at < '2024-01-20Z'",

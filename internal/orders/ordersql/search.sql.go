@@ -15,7 +15,8 @@ const checkOrders = `-- name: CheckOrders :many
 WITH by_id AS NOT MATERIALIZED (
     SELECT id, version, tag, reference, customer_id, status, currency, note, metadata, shipping_address, billing_address, discount, shipping, tax_rate_ppm, created_by, created_at, modified_by, modified_via, modified_at, leased_until, placed_at, email, prices_include_tax, shipping_tax_rate_ppm, tax_rounding, rounding FROM orders WHERE NOT $2::boolean AND orders.id > $3::bigint AND orders.id <= $4::bigint
 ), by_time AS NOT MATERIALIZED (
-    SELECT id, version, tag, reference, customer_id, status, currency, note, metadata, shipping_address, billing_address, discount, shipping, tax_rate_ppm, created_by, created_at, modified_by, modified_via, modified_at, leased_until, placed_at, email, prices_include_tax, shipping_tax_rate_ppm, tax_rounding, rounding FROM orders WHERE $2::boolean
+    -- No list has the ids below 1. Adding 0 keeps the planner off the primary key.
+    SELECT id, version, tag, reference, customer_id, status, currency, note, metadata, shipping_address, billing_address, discount, shipping, tax_rate_ppm, created_by, created_at, modified_by, modified_via, modified_at, leased_until, placed_at, email, prices_include_tax, shipping_tax_rate_ppm, tax_rounding, rounding FROM orders WHERE $2::boolean AND orders.id + 0 > 0
       AND (orders.placed_at, orders.id) > ($5::timestamptz, $3::bigint)
       AND (orders.placed_at, orders.id) <= ($6::timestamptz, $4::bigint)
 ), considered AS (
@@ -27,7 +28,7 @@ WITH by_id AS NOT MATERIALIZED (
     UNION ALL (SELECT id, version, tag, reference, customer_id, status, currency, note, metadata, shipping_address, billing_address, discount, shipping, tax_rate_ppm, created_by, created_at, modified_by, modified_via, modified_at, leased_until, placed_at, email, prices_include_tax, shipping_tax_rate_ppm, tax_rounding, rounding FROM by_time WHERE $8::boolean ORDER BY by_time.placed_at DESC, by_time.id DESC LIMIT $9::bigint)
 ), named_customers AS (
     -- As a rule few customers have the prefix. Only if they are many is each order's customer looked up.
-    SELECT customers_with_prefix AS id FROM customers_with_prefix($10::text) LIMIT 256
+    SELECT customers_with_prefix AS id FROM customers_with_prefix($10::text) LIMIT 1024
 ), checked AS (
     SELECT o.id, o.version, o.placed_at,
         (coalesce(cardinality($11::text[]), 0) = 0 OR o.status = ANY ($11::text[]))
@@ -39,14 +40,14 @@ WITH by_id AS NOT MATERIALIZED (
             OR o.reference <> '' AND starts_with(fold_case(o.reference), (SELECT fold_case($10::text)))
             OR o.email <> '' AND starts_with(fold_case(o.email), (SELECT fold_case($10::text)))
             OR o.customer_id IN (SELECT n.id FROM named_customers n)
-            OR (SELECT count(*) = 256 FROM named_customers) AND (
+            OR (SELECT count(*) = 1024 FROM named_customers) AND (
                 SELECT starts_with(fold_case(c.name), (SELECT fold_case($10::text))) OR starts_with(fold_case(c.email), (SELECT fold_case($10::text)))
                 FROM customers c WHERE c.id = o.customer_id)) IS TRUE
-        AND (coalesce(cardinality($18::text[]), 0) = 0
-            OR (SELECT t.payment_status FROM order_totals t WHERE t.order_id = o.id) = ANY ($18::text[])
+        AND ($18::text = '' OR (
+            SELECT true FROM order_lines l WHERE l.order_id = o.id AND length(l.sku) <= 200 AND tidy(l.sku) COLLATE "C" = $18::text LIMIT 1))
+        AND (coalesce(cardinality($19::text[]), 0) = 0
+            OR (SELECT t.payment_status FROM order_totals t WHERE t.order_id = o.id) = ANY ($19::text[])
             OR EXISTS (SELECT FROM stale_totals) AND (SELECT true FROM stale_totals s WHERE s.order_id = o.id LIMIT 1)) IS TRUE
-        AND ($19::text = '' OR (
-            SELECT true FROM order_lines l WHERE l.order_id = o.id AND length(l.sku) <= 200 AND tidy(l.sku) COLLATE "C" = $19::text LIMIT 1))
         AS passes
     FROM considered o
     OFFSET 0
@@ -76,8 +77,8 @@ type CheckOrdersParams struct {
 	ModifiedFrom    time.Time
 	Metadata        string
 	Reference       string
-	PaymentStatuses []string
 	Sku             string
+	PaymentStatuses []string
 }
 
 type CheckOrdersRow struct {
@@ -88,11 +89,10 @@ type CheckOrdersRow struct {
 	EndsWalk bool
 }
 
-// Searching orders; internal/orders/search.go says how these fit together. Each query
-// is written so that only one index can serve it, and so needs no statistics.
+// Searching orders; internal/orders/search.go says how these fit together. Each query is written
+// for one index, and one plan serves all its arguments, since planning would take longer than running it.
 // Checks orders against every filter, until row_limit have passed. An empty filter passes all. The orders are
 // the candidates, or else the first walk_length of a list. The last of those comes back even if it does not pass.
-// One plan serves all arguments, since planning would take longer than running it.
 func (q *Queries) CheckOrders(ctx context.Context, arg CheckOrdersParams) ([]CheckOrdersRow, error) {
 	rows, err := q.db.Query(ctx, checkOrders,
 		arg.RowLimit,
@@ -112,8 +112,8 @@ func (q *Queries) CheckOrders(ctx context.Context, arg CheckOrdersParams) ([]Che
 		arg.ModifiedFrom,
 		arg.Metadata,
 		arg.Reference,
-		arg.PaymentStatuses,
 		arg.Sku,
+		arg.PaymentStatuses,
 	)
 	if err != nil {
 		return nil, err
@@ -132,6 +132,32 @@ func (q *Queries) CheckOrders(ctx context.Context, arg CheckOrdersParams) ([]Che
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const gatherOrdersByCustomerPrefix = `-- name: GatherOrdersByCustomerPrefix :many
+SELECT theirs.id FROM (SELECT customers_with_prefix AS id FROM customers_with_prefix($1::text)) AS named,
+    LATERAL (SELECT o.id FROM orders o WHERE o.customer_id = named.id OFFSET 0) AS theirs
+LIMIT $2::bigint
+`
+
+func (q *Queries) GatherOrdersByCustomerPrefix(ctx context.Context, wanted string, rowLimit int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, gatherOrdersByCustomerPrefix, wanted, rowLimit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -165,20 +191,66 @@ func (q *Queries) GatherOrdersByMetadata(ctx context.Context, wanted string, row
 	return items, nil
 }
 
-const gatherOrdersByPrefix = `-- name: GatherOrdersByPrefix :many
-SELECT found.id FROM (
-    SELECT o.id FROM orders o WHERE o.reference <> '' AND has_prefix(o.reference, $1::text)
+const listOrdersByBlock = `-- name: ListOrdersByBlock :many
+WITH RECURSIVE groups(number, step) AS (
+    SELECT CASE WHEN $2::bigint < 0 THEN $3::bigint ELSE $4::bigint END >> 17, 1
     UNION ALL
-    SELECT o.id FROM orders o WHERE o.email <> '' AND has_prefix(o.email, $1::text)
-    UNION ALL
-    SELECT theirs.id FROM (SELECT customers_with_prefix AS id FROM customers_with_prefix($1::text)) AS named,
-        LATERAL (SELECT o.id FROM orders o WHERE o.customer_id = named.id OFFSET 0) AS theirs
+    SELECT CASE WHEN $2::bigint < 0 THEN (SELECT max(o.id) FROM orders o WHERE o.id < (g.number << 17))
+        ELSE (SELECT min(o.id) FROM orders o WHERE o.id > ((g.number << 17) | 131071)) END >> 17, g.step + 1
+    FROM groups g WHERE g.number IS NOT NULL AND g.step < 1024
+), blocks AS (
+    SELECT (g.number << 4) + CASE WHEN $2::bigint < 0 THEN 15 - n ELSE n END AS number
+    FROM (SELECT number, generate_series(0, 15) AS n FROM groups) AS g WHERE g.number IS NOT NULL
+)
+SELECT abs(found.rank)::bigint AS id FROM blocks, LATERAL (
+    SELECT DISTINCT ON (inside.rank) inside.rank FROM (
+        SELECT o.id * $2::bigint AS rank FROM orders o
+        WHERE $5::text = 'placed' AND o.id >> 13 = blocks.number AND o.placed_at >= $6::timestamptz AND o.placed_at < $7::timestamptz
+        UNION ALL
+        SELECT r.id * $2::bigint FROM revisions r
+        WHERE $5::text = 'modified' AND r.kind = 'order' AND r.id >> 13 = blocks.number AND r.modified_at >= $6::timestamptz
+        UNION ALL
+        SELECT o.id * $2::bigint FROM orders o
+        WHERE $5::text = 'prefix' AND o.id >> 13 = blocks.number AND o.reference <> '' AND has_prefix(o.reference, $8::text)
+        UNION ALL
+        SELECT o.id * $2::bigint FROM orders o
+        WHERE $5::text = 'prefix' AND o.id >> 13 = blocks.number AND o.email <> '' AND has_prefix(o.email, $8::text)
+    ) AS inside
+    WHERE inside.rank > (SELECT CASE WHEN $2::bigint < 0 THEN -1 - $3::bigint ELSE $4::bigint END)
+    ORDER BY inside.rank
 ) AS found
-LIMIT $2::bigint
+WHERE blocks.number BETWEEN $4::bigint >> 13 AND $3::bigint >> 13
+UNION ALL
+SELECT 0 FROM groups g WHERE g.step = 1024
+LIMIT $1::bigint
 `
 
-func (q *Queries) GatherOrdersByPrefix(ctx context.Context, wanted string, rowLimit int64) ([]int64, error) {
-	rows, err := q.db.Query(ctx, gatherOrdersByPrefix, wanted, rowLimit)
+type ListOrdersByBlockParams struct {
+	RowLimit  int64
+	Direction int64
+	Through   int64
+	Above     int64
+	Part      string
+	Earliest  time.Time
+	Before    time.Time
+	Prefix    string
+}
+
+// It asks one block of 8,192 ids after another for the orders that were placed or modified in the range, or have the prefix.
+// It steps through the groups of 16 blocks that hold orders. After 1,024 of them it gives up, and ends with a 0.
+// The direction is 1 or -1. Sorting one column, the id times the direction, is the quickest.
+// An order comes once, however many revisions it has. A plain DISTINCT would hash them first, which is slower.
+func (q *Queries) ListOrdersByBlock(ctx context.Context, arg ListOrdersByBlockParams) ([]int64, error) {
+	rows, err := q.db.Query(ctx, listOrdersByBlock,
+		arg.RowLimit,
+		arg.Direction,
+		arg.Through,
+		arg.Above,
+		arg.Part,
+		arg.Earliest,
+		arg.Before,
+		arg.Prefix,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -197,41 +269,13 @@ func (q *Queries) GatherOrdersByPrefix(ctx context.Context, wanted string, rowLi
 	return items, nil
 }
 
-const listIDRanges = `-- name: ListIDRanges :many
-WITH RECURSIVE ranges(lowest) AS (
-    SELECT min(id) FROM orders
-    UNION ALL
-    SELECT (SELECT min(o.id) FROM orders o WHERE o.id > (r.lowest | $2::bigint)) FROM ranges r WHERE r.lowest IS NOT NULL
-)
-SELECT lowest::bigint FROM ranges WHERE lowest IS NOT NULL LIMIT $1::bigint
-`
-
-// Cuts all ids into ranges that differ only in the bits of the mask, and gives the lowest id in use in each.
-func (q *Queries) ListIDRanges(ctx context.Context, rowLimit int64, mask int64) ([]int64, error) {
-	rows, err := q.db.Query(ctx, listIDRanges, rowLimit, mask)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var lowest int64
-		if err := rows.Scan(&lowest); err != nil {
-			return nil, err
-		}
-		items = append(items, lowest)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const listOrdersByCustomer = `-- name: ListOrdersByCustomer :many
-SELECT id FROM orders
-WHERE customer_id IS NOT NULL AND (customer_id, id) > ($1::bigint, $2::bigint) AND (customer_id, id) <= ($1::bigint, $3::bigint)
-ORDER BY CASE WHEN $4::boolean THEN customer_id END DESC, CASE WHEN $4::boolean THEN id END DESC, customer_id, id
-LIMIT $5::bigint
+WITH keys AS NOT MATERIALIZED (
+    SELECT customer_id, id FROM orders
+    WHERE customer_id IS NOT NULL AND (customer_id, id) > ($1::bigint, $2::bigint) AND (customer_id, id) <= ($1::bigint, $3::bigint)
+)
+(SELECT keys.id FROM keys WHERE NOT $4::boolean ORDER BY keys.customer_id, keys.id LIMIT $5::bigint)
+UNION ALL (SELECT keys.id FROM keys WHERE $4::boolean ORDER BY keys.customer_id DESC, keys.id DESC LIMIT $5::bigint)
 `
 
 func (q *Queries) ListOrdersByCustomer(ctx context.Context, wanted int64, above int64, through int64, descending bool, rowLimit int64) ([]int64, error) {
@@ -262,17 +306,16 @@ func (q *Queries) ListOrdersByCustomer(ctx context.Context, wanted int64, above 
 
 const listOrdersByPaymentStatus = `-- name: ListOrdersByPaymentStatus :many
 SELECT found.order_id FROM (SELECT unnest($1::text[]) AS status) AS wanted, LATERAL (
-    SELECT t.order_id FROM order_totals t
+    (SELECT t.order_id FROM order_totals t
     WHERE (t.payment_status, t.order_id) > (wanted.status, $2::bigint) AND (t.payment_status, t.order_id) <= (wanted.status, $3::bigint)
-    ORDER BY CASE WHEN $4::boolean THEN t.payment_status END DESC, CASE WHEN $4::boolean THEN t.order_id END DESC,
-        t.payment_status, t.order_id
-    LIMIT $5::bigint
+        AND NOT $4::boolean ORDER BY t.payment_status, t.order_id LIMIT $5::bigint)
+    UNION ALL
+    (SELECT t.order_id FROM order_totals t
+    WHERE (t.payment_status, t.order_id) > (wanted.status, $2::bigint) AND (t.payment_status, t.order_id) <= (wanted.status, $3::bigint)
+        AND $4::boolean ORDER BY t.payment_status DESC, t.order_id DESC LIMIT $5::bigint)
 ) AS found
-UNION ALL (
-    SELECT s.order_id FROM stale_totals s WHERE s.order_id > $2::bigint AND s.order_id <= $3::bigint GROUP BY s.order_id
-    ORDER BY CASE WHEN $4::boolean THEN s.order_id END DESC, s.order_id
-    LIMIT $5::bigint
-)
+UNION ALL (SELECT s.order_id FROM stale_totals s WHERE s.order_id > $2::bigint AND NOT $4::boolean ORDER BY s.order_id LIMIT $5::bigint)
+UNION ALL (SELECT s.order_id FROM stale_totals s WHERE s.order_id <= $3::bigint AND $4::boolean ORDER BY s.order_id DESC LIMIT $5::bigint)
 `
 
 // An order whose totals are stale may have any status.
@@ -328,11 +371,13 @@ func (q *Queries) ListOrdersByReference(ctx context.Context, wanted string) ([]i
 }
 
 const listOrdersBySKU = `-- name: ListOrdersBySKU :many
-WITH lines AS (SELECT tidy(sku) COLLATE "C" AS sku, order_id FROM order_lines WHERE length(sku) <= 200)
-SELECT order_id FROM lines
-WHERE (sku, order_id) > ($1::text, $2::bigint) AND (sku, order_id) <= ($1::text, $3::bigint)
-ORDER BY CASE WHEN $4::boolean THEN sku END DESC, CASE WHEN $4::boolean THEN order_id END DESC, sku, order_id
-LIMIT $5::bigint
+WITH lines AS (
+    SELECT tidy(sku) COLLATE "C" AS sku, order_id AS id FROM order_lines WHERE length(sku) <= 200
+), keys AS NOT MATERIALIZED (
+    SELECT sku, id FROM lines WHERE (sku, id) > ($1::text, $2::bigint) AND (sku, id) <= ($1::text, $3::bigint)
+)
+(SELECT keys.id FROM keys WHERE NOT $4::boolean ORDER BY keys.sku, keys.id LIMIT $5::bigint)
+UNION ALL (SELECT keys.id FROM keys WHERE $4::boolean ORDER BY keys.sku DESC, keys.id DESC LIMIT $5::bigint)
 `
 
 // An order comes once for each such line.
@@ -350,11 +395,11 @@ func (q *Queries) ListOrdersBySKU(ctx context.Context, wanted string, above int6
 	defer rows.Close()
 	var items []int64
 	for rows.Next() {
-		var order_id int64
-		if err := rows.Scan(&order_id); err != nil {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
 			return nil, err
 		}
-		items = append(items, order_id)
+		items = append(items, id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -365,10 +410,13 @@ func (q *Queries) ListOrdersBySKU(ctx context.Context, wanted string, above int6
 const listOrdersByStatus = `-- name: ListOrdersByStatus :many
 
 SELECT found.id FROM (SELECT unnest($1::text[]) AS status) AS wanted, LATERAL (
-    SELECT o.id FROM orders o
+    (SELECT o.id FROM orders o
     WHERE (o.status, o.id) > (wanted.status, $2::bigint) AND (o.status, o.id) <= (wanted.status, $3::bigint)
-    ORDER BY CASE WHEN $4::boolean THEN o.status END DESC, CASE WHEN $4::boolean THEN o.id END DESC, o.status, o.id
-    LIMIT $5::bigint
+        AND NOT $4::boolean ORDER BY o.status, o.id LIMIT $5::bigint)
+    UNION ALL
+    (SELECT o.id FROM orders o
+    WHERE (o.status, o.id) > (wanted.status, $2::bigint) AND (o.status, o.id) <= (wanted.status, $3::bigint)
+        AND $4::boolean ORDER BY o.status DESC, o.id DESC LIMIT $5::bigint)
 ) AS found
 `
 
@@ -400,56 +448,52 @@ func (q *Queries) ListOrdersByStatus(ctx context.Context, wanted []string, above
 	return items, nil
 }
 
-const listOrdersByTime = `-- name: ListOrdersByTime :many
-SELECT found.id::bigint FROM (SELECT unnest($1::bigint[]) AS number) AS block, LATERAL (
-    SELECT inside.id FROM (
-        SELECT o.id FROM orders o
-        WHERE NOT $2::boolean AND o.id >> 12 = block.number AND o.placed_at >= $3::timestamptz AND o.placed_at < $4::timestamptz
-        UNION ALL
-        SELECT r.id FROM revisions r
-        WHERE $2::boolean AND r.kind = 'order' AND r.id >> 12 = block.number AND r.modified_at >= $3::timestamptz
-        OFFSET 0
-    ) AS inside
-    WHERE inside.id > $5::bigint AND inside.id <= $6::bigint
-    ORDER BY CASE WHEN $7::boolean THEN -inside.id ELSE inside.id END
-) AS found
-LIMIT $8::bigint
+const siftOrdersByPaymentStatus = `-- name: SiftOrdersByPaymentStatus :many
+SELECT id::bigint FROM (SELECT unnest($1::bigint[]) AS id) AS candidate
+WHERE (SELECT true FROM order_totals t WHERE t.order_id = candidate.id AND t.payment_status = ANY ($2::text[]) LIMIT 1)
+    OR EXISTS (SELECT FROM stale_totals) AND (SELECT true FROM stale_totals s WHERE s.order_id = candidate.id LIMIT 1)
 `
 
-type ListOrdersByTimeParams struct {
-	Blocks     []int64
-	Modified   bool
-	Earliest   time.Time
-	Before     time.Time
-	Above      int64
-	Through    int64
-	Descending bool
-	RowLimit   int64
-}
-
-// It asks the blocks of ids in the sequence given for the orders that were placed, or else modified, in the range.
-func (q *Queries) ListOrdersByTime(ctx context.Context, arg ListOrdersByTimeParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, listOrdersByTime,
-		arg.Blocks,
-		arg.Modified,
-		arg.Earliest,
-		arg.Before,
-		arg.Above,
-		arg.Through,
-		arg.Descending,
-		arg.RowLimit,
-	)
+func (q *Queries) SiftOrdersByPaymentStatus(ctx context.Context, iDs []int64, wanted []string) ([]int64, error) {
+	rows, err := q.db.Query(ctx, siftOrdersByPaymentStatus, iDs, wanted)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
 	var items []int64
 	for rows.Next() {
-		var found_id int64
-		if err := rows.Scan(&found_id); err != nil {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
 			return nil, err
 		}
-		items = append(items, found_id)
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const siftOrdersBySKU = `-- name: SiftOrdersBySKU :many
+
+SELECT id::bigint FROM (SELECT unnest($1::bigint[]) AS id) AS candidate
+WHERE (SELECT true FROM order_lines l WHERE l.order_id = candidate.id AND length(l.sku) <= 200 AND tidy(l.sku) COLLATE "C" = $2::text LIMIT 1)
+`
+
+// Those that are called Sift keep the ids that one filter may match, without fetching their orders.
+func (q *Queries) SiftOrdersBySKU(ctx context.Context, iDs []int64, wanted string) ([]int64, error) {
+	rows, err := q.db.Query(ctx, siftOrdersBySKU, iDs, wanted)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
