@@ -95,9 +95,9 @@ func TestMinimalAnswerToACreateIsNotTakenForALostOne(t *testing.T) {
 func TestTheCallersOwnBulkHasNoKeyAndIsNotRepeated(t *testing.T) {
 	d := newDesk(t)
 	bulk := api.Bulk{Requests: []api.BulkEntry{{Method: http.MethodGet, Path: "/orders/1"}}}
-	equal(t, must(orderlock.Decode[api.BulkOutcome](d.a.API.SendBulk(t.Context(), nil, bulk))).Results[0].Status, http.StatusOK)
+	equal(t, must(orderlock.Decode[api.BulkOutcome](d.a.API.SendBulk(t.Context(), nil, bulk))).Results[0].Status, http.StatusOK) //nolint:bodyclose // Decode closes it.
 
 	*d.wire = wire{faults: []fault{dropped}}
-	equal(t, wantUnknown(t, errorOf(orderlock.Decode[api.BulkOutcome](d.a.API.SendBulk(t.Context(), nil, bulk)))), "")
+	equal(t, wantUnknown(t, errorOf(orderlock.Decode[api.BulkOutcome](d.a.API.SendBulk(t.Context(), nil, bulk)))), "") //nolint:bodyclose // Decode closes it.
 	equal(t, len(d.wire.sent), 1)
 }
