@@ -40,6 +40,9 @@ func peers(l *lab) error {
 	if err != nil {
 		return err
 	}
+	if err := l.settle(server.database); err != nil {
+		return err
+	}
 	// The document stores hold the very JSON that Orderlock answers with.
 	c := &client{ctx: l.ctx}
 	if _, err := server.get(c, 0); err != nil {

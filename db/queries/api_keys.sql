@@ -2,7 +2,7 @@
 INSERT INTO api_keys (name, role, delegate, token_hash) VALUES (@name, @role, @delegate, @token_hash) RETURNING id;
 
 -- name: FindKeys :many
-SELECT id, name, role, delegate, token_hash,
+SELECT id, name, role, delegate, token_hash, of_schema_4,
     (SELECT min(same.id) FROM api_keys same WHERE same.name = api_keys.name)::bigint AS first_id
 FROM api_keys
 WHERE token_hash = ANY (@hashes::bytea[]) AND revoked_at IS NULL;

@@ -2,135 +2,138 @@ package aggregate
 
 import (
 	"cmp"
-	"maps"
-	"math"
+	"iter"
 	"slices"
+	"strconv"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/orderlock/orderlock/internal/jsonbody"
 )
 
-// Limits on metadata.
-const (
-	maxMetadataKeys = 100
-	// In characters.
-	maxMetadataKey   = 100
-	maxMetadataValue = 1000
-)
-
-// Metadata maps the user's own keys to text. It is kept as canonical JSON, or ""
+// Metadata maps the user's own keys to text. It is kept as JSON by rising key, or ""
 // if it is empty, so that it can be compared with == and shared without a copy.
 type Metadata string
 
 // NewMetadata returns the metadata with these entries.
 func NewMetadata(entries map[string]string) Metadata {
-	text, _ := json.Marshal(entries) // a map of valid strings always encodes
-	m, _ := canonicalMetadata(text)
-	return m
+	changes := make([]entry, 0, len(entries))
+	for key, value := range entries {
+		changes = append(changes, newEntry(key, value))
+	}
+	return Metadata("").with(changes)
 }
 
-func canonicalMetadata(text jsontext.Value) (Metadata, error) {
+// storedMetadata reads an object of strings that the database holds.
+func storedMetadata(text jsontext.Value) (Metadata, error) {
 	if len(text) <= len("{}") {
 		return "", nil
 	}
-	text = text.Clone()
-	err := text.Canonicalize()
-	return Metadata(text), err
+	entries := make([]entry, 0, 8)
+	err := jsonbody.Read(jsonbody.Body(text), func(r *jsonbody.Reader) {
+		r.Object(func(key string) {
+			var value string
+			r.String(&value)
+			entries = append(entries, newEntry(key, value))
+		})
+	})
+	return Metadata("").with(entries), err
 }
 
 // Entries returns the keys and their values, in a map of the caller's own.
 func (m Metadata) Entries() map[string]string {
 	entries := map[string]string{}
-	if m != "" {
-		_ = json.Unmarshal([]byte(m), &entries) // it was made from such a map
+	for e := range m.all {
+		entries[e.key] = e.text()
 	}
 	return entries
 }
 
-// StringMap is a jsonb column that holds Metadata. Each key has a path of its own.
-func StringMap() Type[Metadata] {
-	return Type[Metadata]{
-		Read: readMetadata, Check: checkMetadata, compareParts: compareMetadata,
-		Append: func(buf []byte, m Metadata) []byte { return append(buf, cmp.Or(m, "{}")...) },
-		Scan:   func(column []byte) (Metadata, error) { return canonicalMetadata(JSONBText(column)) },
-		Decode: func(dec *jsontext.Decoder, dst *Metadata) error {
-			text, err := dec.ReadValue()
-			if err == nil {
-				*dst, err = canonicalMetadata(text)
+// entry is a key, and its value as JSON. In a change, an empty value removes the key.
+type entry struct{ key, value string }
+
+func newEntry(key, text string) entry {
+	return entry{key, string(AppendText(make([]byte, 0, 32), text))}
+}
+
+func (e entry) text() string { return unquote(e.value) }
+
+// The escapes that AppendText writes are also those of Go.
+func unquote(quoted string) string {
+	text, _ := strconv.Unquote(quoted)
+	return text
+}
+
+// all yields the entries, by rising key.
+func (m Metadata) all(yield func(entry) bool) {
+	for rest := string(m); len(rest) > len("}"); {
+		var e entry
+		if e, rest = cutEntry(rest); !yield(e) {
+			return
+		}
+	}
+}
+
+// cutEntry takes the entry that follows a brace or a comma. It returns the zero entry at the end.
+func cutEntry(text string) (_ entry, rest string) {
+	if len(text) <= len("}") {
+		return entry{}, ""
+	}
+	key, _ := strconv.QuotedPrefix(text[1:])
+	value, _ := strconv.QuotedPrefix(text[len(key)+2:])
+	return entry{unquote(key), value}, text[len(key)+len(value)+2:]
+}
+
+// differences yields what each key has in m and in other, where that is not the same.
+func (m Metadata) differences(other Metadata) iter.Seq2[entry, entry] {
+	return func(yield func(was, now entry) bool) {
+		a, restOfA := cutEntry(string(m))
+		b, restOfB := cutEntry(string(other))
+		for a.value != "" || b.value != "" {
+			was, now := a, b
+			switch {
+			case b.value == "" || a.value != "" && a.key < b.key:
+				now = entry{key: a.key}
+			case a.value == "" || b.key < a.key:
+				was = entry{key: b.key}
 			}
-			return err
-		},
+			if was != now && !yield(was, now) {
+				return
+			}
+			if was.value != "" {
+				a, restOfA = cutEntry(restOfA)
+			}
+			if now.value != "" {
+				b, restOfB = cutEntry(restOfB)
+			}
+		}
 	}
 }
 
-func readMetadata(in *Input, dst *Metadata) {
-	entries := dst.Entries()
-	in.Object(func(key string) {
-		var value string
-		if in.Null() {
-			delete(entries, key)
-		} else if in.Text(&value, math.MaxInt) {
-			entries[key] = value
-		}
-	})
-	*dst = NewMetadata(entries)
-}
-
-func checkMetadata(in *Input, m, old *Metadata) {
-	if *m == "" {
-		return
-	}
-	var before map[string]string
-	if old != nil {
-		before = old.Entries()
-	}
-	entries := m.Entries()
-	if len(entries) > max(len(before), maxMetadataKeys) {
-		in.Fault("would pass the limit of %d keys", maxMetadataKeys)
-		return
-	}
-	for _, key := range slices.Sorted(maps.Keys(entries)) {
-		if was, existed := before[key]; existed && was == entries[key] {
-			continue
-		}
-		in.enter(key)
-		if key == "" {
-			in.Fault("must have a key that is not empty")
-		} else if fault := jsonbody.TextFault(key, maxMetadataKey); fault != "" {
-			in.Fault("is under a key that %s", fault)
-		} else if fault := jsonbody.TextFault(entries[key], maxMetadataValue); fault != "" {
-			in.Fault("%s", fault)
-		}
-		in.leave()
-	}
-}
-
-func compareMetadata(c *comparison, d *Declaration, from, to Metadata, dst *Metadata) {
-	was, now := from.Entries(), to.Entries()
-	valueOf := func(entries map[string]string, key string) jsontext.Value {
-		if value, ok := entries[key]; ok {
-			return AppendText(nil, value)
-		}
-		return nil
-	}
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(now))
-	slices.Sort(keys)
-	var result map[string]string
-	for _, key := range slices.Compact(keys) {
-		before, after := valueOf(was, key), valueOf(now, key)
-		if string(before) == string(after) || !c.offerMember(d, string(jsontext.Pointer("").AppendToken(key)), before, after) {
-			continue
-		}
-		if result == nil {
-			result = dst.Entries()
-		}
-		if delete(result, key); after != nil {
-			result[key] = now[key]
+// with returns m after changes, whose keys are distinct.
+func (m Metadata) with(changes []entry) Metadata {
+	slices.SortFunc(changes, func(a, b entry) int { return cmp.Compare(a.key, b.key) })
+	buf := make([]byte, 0, len(m)+32*len(changes))
+	add := func(e entry) {
+		if e.value != "" {
+			buf = append(append(AppendText(append(buf, ','), e.key), ':'), e.value...)
 		}
 	}
-	if result != nil {
-		*dst = NewMetadata(result)
+	for e := range m.all {
+		replaced := false
+		for ; len(changes) > 0 && changes[0].key <= e.key; changes = changes[1:] {
+			add(changes[0])
+			replaced = changes[0].key == e.key
+		}
+		if !replaced {
+			add(e)
+		}
 	}
+	for _, e := range changes {
+		add(e)
+	}
+	if len(buf) == 0 {
+		return ""
+	}
+	return Metadata(closeObject(buf, 0))
 }

@@ -72,7 +72,7 @@ func (a *Authenticator) find(ctx context.Context, lookups []*lookup) error {
 	found := make(map[[sha256.Size]byte]*Key, len(rows))
 	for _, row := range rows {
 		sum := [sha256.Size]byte(row.TokenHash)
-		found[sum] = &Key{ID: row.ID, FirstID: row.FirstID, Name: row.Name, Role: Role(row.Role), Delegate: row.Delegate}
+		found[sum] = &Key{ID: row.ID, FirstID: row.FirstID, Name: row.Name, Role: Role(row.Role), Delegate: row.Delegate, OfSchema4: row.OfSchema4}
 		a.known.Store(sum, trusted{found[sum], until})
 	}
 	for _, l := range lookups {

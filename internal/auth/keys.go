@@ -37,6 +37,8 @@ type Key struct {
 	Role    Role
 	// Delegate lets the key act on behalf of its own users.
 	Delegate bool
+	// OfSchema4 says that the key was made before the migration from that schema.
+	OfSchema4 bool
 }
 
 const (

@@ -25,29 +25,46 @@ const maxBatchesOfKey = 8
 // Do is like Group's. A call that finds its key free runs on the caller's goroutine.
 func (g *ByKey[K, T]) Do(key K, items ...T) error {
 	g.mu.Lock()
-	waiting, running := g.waiting[key]
-	switch {
-	case len(waiting) > maxBatchesOfKey:
+	if g.claim(key) {
+		g.mu.Unlock()
+		defer g.Release(key)
+		return g.Run(key, items)
+	}
+	waiting := g.waiting[key]
+	if len(waiting) > maxBatchesOfKey {
 		g.mu.Unlock()
 		return ErrShed
-	case running:
-		b := waiting.join(items, g.MaxBatch)
-		g.waiting[key] = waiting
-		g.mu.Unlock()
-		<-b.done
-		return b.err
-	case g.waiting == nil:
+	}
+	b := waiting.join(items, g.MaxBatch)
+	g.waiting[key] = waiting
+	g.mu.Unlock()
+	<-b.done
+	return b.err
+}
+
+// TryClaim reports whether the key was free. If so, its calls wait until Release.
+func (g *ByKey[K, T]) TryClaim(key K) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.claim(key)
+}
+
+func (g *ByKey[K, T]) claim(key K) bool {
+	if _, running := g.waiting[key]; running {
+		return false
+	}
+	if g.waiting == nil {
 		g.waiting = map[K]queue[T]{}
 	}
 	g.waiting[key] = nil
-	g.mu.Unlock()
+	return true
+}
 
-	defer func() {
-		if b := g.take(key); b != nil {
-			go g.work(key, b)
-		}
-	}()
-	return g.Run(key, items)
+// Release lets the calls that wait for a claimed key run.
+func (g *ByKey[K, T]) Release(key K) {
+	if b := g.take(key); b != nil {
+		go g.work(key, b)
+	}
 }
 
 func (g *ByKey[K, T]) work(key K, first *batch[T]) {

@@ -39,24 +39,51 @@ func (g *Group[T]) Do(items ...T) error {
 	g.mu.Lock()
 	b := g.waiting.join(items, g.MaxBatch)
 	becameCrowd := len(b.items) >= crowd && len(b.items)-len(items) < crowd
-	if g.running == 0 || g.running < g.Workers && becameCrowd {
+	first := g.running == 0
+	if first {
+		g.running++
+	} else if g.running < g.Workers && becameCrowd {
 		g.running++
 		go g.work()
 	}
 	g.mu.Unlock()
 
+	if first {
+		g.lead()
+	}
 	<-b.done
 	return b.err
 }
 
+// lead serves one batch on the caller's goroutine, which spares a lone call two
+// changes of goroutine. It leaves any further ones to a worker.
+func (g *Group[T]) lead() {
+	b := g.take()
+	if b == nil {
+		return
+	}
+	g.serve(b)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if len(g.waiting) == 0 {
+		g.running--
+	} else {
+		go g.work()
+	}
+}
+
 func (g *Group[T]) work() {
 	for b := g.take(); b != nil; b = g.take() {
-		b.serve(g.Timeout/2, func(items []T) error {
-			ctx, cancel := context.WithTimeout(context.Background(), g.Timeout)
-			defer cancel()
-			return g.Run(ctx, items)
-		})
+		g.serve(b)
 	}
+}
+
+func (g *Group[T]) serve(b *batch[T]) {
+	b.serve(g.Timeout/2, func(items []T) error {
+		ctx, cancel := context.WithTimeout(context.Background(), g.Timeout)
+		defer cancel()
+		return g.Run(ctx, items)
+	})
 }
 
 func (g *Group[T]) take() *batch[T] {

@@ -11,7 +11,7 @@ import (
 )
 
 const findKeys = `-- name: FindKeys :many
-SELECT id, name, role, delegate, token_hash,
+SELECT id, name, role, delegate, token_hash, of_schema_4,
     (SELECT min(same.id) FROM api_keys same WHERE same.name = api_keys.name)::bigint AS first_id
 FROM api_keys
 WHERE token_hash = ANY ($1::bytea[]) AND revoked_at IS NULL
@@ -23,6 +23,7 @@ type FindKeysRow struct {
 	Role      string
 	Delegate  bool
 	TokenHash []byte
+	OfSchema4 bool
 	FirstID   int64
 }
 
@@ -41,6 +42,7 @@ func (q *Queries) FindKeys(ctx context.Context, hashes [][]byte) ([]FindKeysRow,
 			&i.Role,
 			&i.Delegate,
 			&i.TokenHash,
+			&i.OfSchema4,
 			&i.FirstID,
 		); err != nil {
 			return nil, err

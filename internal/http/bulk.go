@@ -96,27 +96,41 @@ func (x *request) serveRound(round []*bulkEntry, minimal bool, list *resultList)
 
 // runEntries runs the entries of each aggregate in order, and those of different aggregates side by side.
 func (x *request) runEntries(entries []*bulkEntry) {
-	var running sync.WaitGroup
+	var reads, loneWrites []*bulkEntry
 	ofAggregate := make(map[aggregate.Key][]*bulkEntry, len(entries))
 	for _, e := range entries {
 		switch {
 		case e.err != nil:
 		case e.key.ID == 0:
-			running.Go(func() { x.runInTurn([]*bulkEntry{e}) })
+			loneWrites = append(loneWrites, e)
 		default:
 			ofAggregate[e.key] = append(ofAggregate[e.key], e)
 		}
 	}
-	var reads []*bulkEntry
+	var running sync.WaitGroup
+	defer running.Wait()
 	for _, own := range ofAggregate {
-		if slices.ContainsFunc(own, (*bulkEntry).writes) {
-			running.Go(func() { x.runInTurn(own) })
-		} else {
+		switch {
+		case !slices.ContainsFunc(own, (*bulkEntry).writes):
 			reads = append(reads, own...)
+		case len(own) == 1:
+			loneWrites = append(loneWrites, own[0])
+		default:
+			running.Go(func() { x.runInTurn(own) })
+		}
+	}
+	for i, outcome := range x.api.Engine.Commits.TryTogether(unitsOf(loneWrites)) {
+		if outcome != nil {
+			x.finishWrite(loneWrites[i], *outcome)
+		} else {
+			running.Go(func() { x.runInTurn(loneWrites[i : i+1]) })
 		}
 	}
 	x.runReads(reads)
-	running.Wait()
+}
+
+func unitsOf(entries []*bulkEntry) []*commit.Unit {
+	return lists.Map(entries, func(e *bulkEntry) *commit.Unit { return e.unit })
 }
 
 func (e *bulkEntry) writes() bool { return e.unit != nil }
@@ -154,13 +168,16 @@ func (x *request) runWrites(entries []*bulkEntry, busy bool) bool {
 		}
 		return true
 	}
-	outcomes := x.api.Engine.Commits.CommitEach(x.ctx(), lists.Map(entries, func(e *bulkEntry) *commit.Unit { return e.unit })...)
-	for i, e := range entries {
-		if e.err = problem.Complete(x.ctx(), outcomes[i].Err); e.err == nil {
-			e.version = outcomes[i].Results[0]
-		}
+	for i, outcome := range x.api.Engine.Commits.CommitEach(x.ctx(), unitsOf(entries)...) {
+		x.finishWrite(entries[i], outcome)
 	}
 	return problem.Is(entries[len(entries)-1].err, problem.Busy)
+}
+
+func (x *request) finishWrite(e *bulkEntry, outcome commit.Outcome) {
+	if e.err = problem.Complete(x.ctx(), outcome.Err); e.err == nil {
+		e.version = outcome.Results[0]
+	}
 }
 
 func (x *request) runReads(entries []*bulkEntry) {

@@ -101,7 +101,9 @@ func (x *request) idempotencyKey(name string, values []string, r idempotency.Req
 	if r.Key == `""` {
 		return nil, badHeader(name, "must not be empty")
 	}
-	r.APIKey, r.FirstAPIKey, r.Actor = x.key.ID, x.key.FirstID, x.caller.Actor
+	if r.FirstAPIKey, r.Actor = x.key.FirstID, x.caller.Actor; x.key.OfSchema4 {
+		r.OldAPIKey = x.key.ID
+	}
 	return idempotency.NewKey(r), nil
 }
 

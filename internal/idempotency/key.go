@@ -29,11 +29,13 @@ type Key struct {
 
 // Request is a request with an Idempotency-Key.
 type Request struct {
-	// APIKey is the id of the caller's API key, and FirstAPIKey that of the first with its name.
-	APIKey, FirstAPIKey int64
-	Actor, Key          string
-	Method, Target      string
-	Body                []byte
+	// FirstAPIKey is the id of the first API key with the name of the caller's.
+	FirstAPIKey int64
+	// OldAPIKey is the id of the caller's API key if that may have receipts of schema 4, and otherwise 0.
+	OldAPIKey      int64
+	Actor, Key     string
+	Method, Target string
+	Body           []byte
 	// Wait, if set, is how long a repeat waits for an earlier attempt that this server is still working on.
 	Wait time.Duration
 }
@@ -45,10 +47,11 @@ func NewKey(r Request) *Key {
 	// A body that is not JSON stays as it is, and is refused later.
 	canonical := jsontext.Value(r.Body).Clone()
 	_ = canonical.Canonicalize(jsontext.CanonicalizeRawInts(false))
-	return &Key{
-		scope: r.scope(r.FirstAPIKey, unquoted(r.Key)), fingerprint: r.fingerprint(canonical),
-		literalScope: r.scope(r.APIKey, r.Key), request: r,
+	key := &Key{scope: r.scope(r.FirstAPIKey, unquoted(r.Key)), fingerprint: r.fingerprint(canonical), request: r}
+	if key.literalScope = key.scope; r.OldAPIKey != 0 {
+		key.literalScope = r.scope(r.OldAPIKey, r.Key)
 	}
+	return key
 }
 
 // unquoted reads a key that is written as the IETF draft has it, as a quoted string.

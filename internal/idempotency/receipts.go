@@ -70,13 +70,17 @@ func (r *Receipts) TryBegin(key *Key) bool {
 	if key == nil {
 		return true
 	}
-	if key.literalScope != key.scope { // a receipt under that one would be in nobody's way
+	if key.NeedsLookup() {
 		if stored, err := r.find(key); stored != nil || err != nil {
 			return false
 		}
 	}
 	return r.attempts.TryLock(key.scope)
 }
+
+// NeedsLookup reports whether the key may have a receipt of schema 4, which would
+// not be in the way of a new one. key may be nil.
+func (key *Key) NeedsLookup() bool { return key != nil && key.literalScope != key.scope }
 
 // End ends what TryBegin has begun.
 func (r *Receipts) End(key *Key) {
