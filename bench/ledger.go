@@ -128,6 +128,13 @@ func (l *lab) audit(books ...*ledger) error {
 	return nil
 }
 
+func (l *ledger) readAll(in *lab) error {
+	return forEach(in.ctx, len(l.tags), crowd, func(c *client, i int) error {
+		_, err := l.get(c, i)
+		return err
+	})
+}
+
 func (l *ledger) auditRecord(c *client, i int) error {
 	if l.counters[i] == 0 && l.lineEdits[i] == 0 {
 		return nil

@@ -40,7 +40,8 @@ func peers(l *lab) error {
 	if err != nil {
 		return err
 	}
-	if err := l.settle(server.database); err != nil {
+	// Reading every order leaves them in the server's memory, as the other stores have theirs.
+	if err := cmp.Or(l.settle(server.database), ours.readAll(l)); err != nil {
 		return err
 	}
 	// The document stores hold the very JSON that Orderlock answers with.
