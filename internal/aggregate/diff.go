@@ -44,6 +44,16 @@ func Diff(from, to Aggregate) []Change {
 	return changes
 }
 
+// ChangedField returns the declaration of the first field with one of these traits that differs between two versions, or nil.
+func ChangedField(from, to Aggregate, traits Traits) *Declaration {
+	for _, m := range from.Kind().members.stored {
+		if d := m.Declared(); d.Has(traits) && !m.same(from, to) {
+			return d
+		}
+	}
+	return nil
+}
+
 // Paths returns the path of each change.
 func Paths(changes []Change) []string {
 	paths := make([]string, len(changes))

@@ -78,7 +78,7 @@ func (c *Committer) CommitEach(ctx context.Context, units ...*Unit) []Outcome {
 		var settled []Outcome
 		switch {
 		case len(outcomes) > 0 && problem.Is(outcomes[len(outcomes)-1].Err, problem.Busy):
-			settled = []Outcome{{Err: problem.LockHeld()}}
+			settled = []Outcome{c.Refuse(ctx, rest[0], problem.LockHeld())}
 		case sharing:
 			settled, sharing = c.share(ctx, rest)
 		}
@@ -88,6 +88,11 @@ func (c *Committer) CommitEach(ctx context.Context, units ...*Unit) []Outcome {
 		outcomes = append(outcomes, settled...)
 	}
 	return outcomes
+}
+
+// Refuse answers a unit with the refusal, unless its Idempotency-Key shows that it has succeeded before.
+func (c *Committer) Refuse(ctx context.Context, u *Unit, refusal error) Outcome {
+	return c.once(ctx, u, func() (Results, error) { return nil, refusal })
 }
 
 // once runs a unit, unless its Idempotency-Key shows that it has succeeded before.

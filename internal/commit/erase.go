@@ -20,7 +20,7 @@ const MaxErasureTime = 10 * time.Minute
 // whose subject it is, from every version. It always makes a new version, since that is
 // what tells every server that its cached one is out of date. It must be alone in its unit.
 func Erasure(key aggregate.Key) Write {
-	return Write{Key: key, erases: true, Edit: func(draft aggregate.Aggregate, _ aggregate.Author) error {
+	return Write{Key: key, erases: true, Edit: func(draft aggregate.Aggregate, _ aggregate.Origin) error {
 		aggregate.EraseDraft(draft)
 		return nil
 	}}

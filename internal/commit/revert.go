@@ -16,7 +16,7 @@ import (
 func Revert(key aggregate.Key, version int64, resolutions map[string]merge.Side, dryRun bool) Write {
 	return Write{
 		Key: key, Merge: &Merge{Base: etag.Tag{Version: version}, Resolutions: resolutions, DryRun: dryRun, reverts: true},
-		Edit: func(aggregate.Aggregate, aggregate.Author) error { return nil }, // the history supplies it
+		Edit: func(aggregate.Aggregate, aggregate.Origin) error { return nil }, // the history supplies it
 	}
 }
 

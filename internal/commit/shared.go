@@ -61,7 +61,7 @@ func (c *Committer) share(ctx context.Context, units []*Unit) (settled []Outcome
 		case !call.final || call.verdict != decided:
 			return settled, call.final
 		case call.refusal != nil: // a repeat may be refused for the very reason that it has succeeded
-			settled = append(settled, c.once(ctx, call.unit, func() (Results, error) { return nil, call.refusal }))
+			settled = append(settled, c.Refuse(ctx, call.unit, call.refusal))
 		default:
 			c.countMerge(call.unit, nil)
 			settled = append(settled, Outcome{Results: call.plan.results()})

@@ -1,6 +1,7 @@
 package http
 
 import (
+"github.com/go-chi/chi/v5"
 	"cmp"
 	"fmt"
 	"net/http"
@@ -67,11 +68,11 @@ func (a *API) bulk(x *request) error {
 
 // serveRound runs the entries and adds their results to the list. It returns the size of their aggregates.
 func (x *request) serveRound(round []*bulkEntry, minimal bool, list *resultList) (bytes int) {
-	admission := x.api.admission
+	admission, route := x.api.admission, chi.NewRouteContext()
 	refusal := cmp.Or(x.api.Engine.CheckSchema(), x.await(admission.entries, int64(len(round))))
 	for _, e := range round {
 		if e.err = cmp.Or(e.err, refusal); e.err == nil {
-			e.err = x.prepare(e, minimal)
+			e.err = x.prepare(e, route, minimal)
 		}
 	}
 	x.runEntries(round)
@@ -164,7 +165,7 @@ func (x *request) runInTurn(entries []*bulkEntry) {
 func (x *request) runWrites(entries []*bulkEntry, busy bool) bool {
 	if busy {
 		for _, e := range entries {
-			e.err = problem.LockHeld()
+			x.finishWrite(e, x.api.Engine.Commits.Refuse(x.ctx(), e.unit, problem.LockHeld()))
 		}
 		return true
 	}

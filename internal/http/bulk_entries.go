@@ -1,6 +1,7 @@
 package http
 
 import (
+"github.com/go-chi/chi/v5"
 	"cmp"
 	"net/http"
 	"net/url"
@@ -94,15 +95,18 @@ func asHeader(member *string) []string {
 }
 
 // prepare routes an entry and checks it, as its route would before it touches the database.
-func (x *request) prepare(e *bulkEntry, minimal bool) error {
+func (x *request) prepare(e *bulkEntry, route *chi.Context, minimal bool) error {
 	target, err := url.ParseRequestURI(e.target)
 	if err != nil || target.Scheme != "" {
 		return problem.New(problem.NotFound, "There is no route at the path %.200q.", e.target)
 	}
 	isRead := e.method == http.MethodGet
-	op, param := x.api.entries.find(e.method, target.EscapedPath())
+	var op *operation
+	var param func(string) string
 	if isRead {
-		op, param = x.api.entries.findRoot(target.EscapedPath())
+		op, param = x.api.entries.findRoot(route, target.EscapedPath())
+	} else {
+		op, param = x.api.entries.find(route, e.method, target.EscapedPath())
 	}
 	if op == nil {
 		return x.api.errNoEntry(e.method, target.EscapedPath())

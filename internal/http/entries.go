@@ -85,18 +85,19 @@ func (er entryRouter) add(op *operation) {
 	}
 }
 
-func (er entryRouter) find(method, path string) (*operation, func(string) string) {
-	route := chi.NewRouteContext()
+// find returns the operation, or nil, and the parameters in the path. Those last until route is used again.
+func (er entryRouter) find(route *chi.Context, method, path string) (*operation, func(string) string) {
+	route.Reset()
 	return er.byPattern[[2]string{method, er.mux.Find(route, method, path)}], route.URLParam
 }
 
 // findRoot matches the path of an aggregate, which is what can be replaced whole.
-func (er entryRouter) findRoot(path string) (*operation, func(string) string) {
-	return er.find(http.MethodPut, path)
+func (er entryRouter) findRoot(route *chi.Context, path string) (*operation, func(string) string) {
+	return er.find(route, http.MethodPut, path)
 }
 
 func (er entryRouter) write(e entry) (w commit.Write, status int, err error) {
-	op, param := er.find(e.method, e.path)
+	op, param := er.find(chi.NewRouteContext(), e.method, e.path)
 	switch {
 	case op == nil || op.merge != nil:
 		return w, 0, problem.New(problem.NotFound, "%s %q is not a write that an entry can make.", e.method, e.path)
@@ -112,7 +113,7 @@ func (er entryRouter) write(e entry) (w commit.Write, status int, err error) {
 }
 
 func (er entryRouter) read(e entry) (commit.Read, error) {
-	op, param := er.findRoot(e.path)
+	op, param := er.findRoot(chi.NewRouteContext(), e.path)
 	if op == nil {
 		return commit.Read{}, problem.New(problem.NotFound, "%q is not the path of something that has a version.", e.path)
 	}

@@ -75,8 +75,8 @@ func readResolutions(r *jsonbody.Reader, resolutions map[string]merge.Side) {
 
 // within makes an edit's failures point into the member that holds its body.
 func within(member string, edit aggregate.Edit) aggregate.Edit {
-	return func(draft aggregate.Aggregate, by aggregate.Author) error {
-		err := edit(draft, by)
+	return func(draft aggregate.Aggregate, from aggregate.Origin) error {
+		err := edit(draft, from)
 		p := problem.From(err)
 		if p == nil || len(p.Errors) == 0 {
 			return err

@@ -10,7 +10,7 @@ import (
 
 // AdjustLine adds the body's delta to a line's quantity, whatever that is.
 func AdjustLine(id uuid.UUID, body jsonbody.Body) aggregate.Edit {
-	return lines.Edit(id, func(l *Line, _ aggregate.Aggregate, _ aggregate.Author) error {
+	return lines.Edit(id, func(l *Line, _ aggregate.Aggregate, _ aggregate.Origin) error {
 		var delta Quantity
 		if err := jsonbody.Read(body, func(r *jsonbody.Reader) {
 			r.Object(func(name string) {

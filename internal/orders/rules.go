@@ -45,18 +45,16 @@ func (o *Order) CheckStep(before aggregate.Aggregate) error {
 	if len(o.Shipments) != len(old.Shipments) && old.Status != Confirmed && old.Status != Shipped {
 		return old.errShipmentStatus()
 	}
-	closed := old.Status != Draft && old.Status != Confirmed
-	if !closed && len(old.Payments) == 0 {
-		return nil
-	}
-	for _, change := range aggregate.Diff(old, o) {
-		switch {
-		case closed && !change.Has(neverFreezes):
-			return old.violation("frozen", problem.Members{"member": change.Path, "order_status": old.Status},
-				"%s cannot change once the order is %s.", change.Path, old.Status)
-		case change.Has(freezesAtPayment):
-			return old.violation("frozen_by_payment", problem.Members{"member": change.Path}, "%s cannot change once the order has a payment.", change.Path)
+	if old.Status != Draft && old.Status != Confirmed {
+		for _, change := range aggregate.Diff(old, o) {
+			if !change.Has(neverFreezes) {
+				return old.violation("frozen", problem.Members{"member": change.Path, "order_status": old.Status},
+					"%s cannot change once the order is %s.", change.Path, old.Status)
+			}
 		}
+	}
+	if frozen := aggregate.ChangedField(old, o, freezesAtPayment); frozen != nil && len(old.Payments) > 0 {
+		return old.violation("frozen_by_payment", problem.Members{"member": "/" + frozen.Name}, "/%s cannot change once the order has a payment.", frozen.Name)
 	}
 	if old.Status == Cancelled && o.Totals.Credited != old.Totals.Credited {
 		return old.violation("credit_on_cancelled", nil, "A cancelled order owes nothing, so it cannot be credited.")

@@ -2,7 +2,9 @@ package orderlock
 
 import (
 	"context"
+	"os"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,7 +13,7 @@ import (
 const (
 	// maxFlights requests are out at once, so that the client, the server and
 	// the database all have work. More would only make each bulk smaller.
-	maxFlights = 2
+	maxFlights = 3
 	// slowFlight is the age at which a request stops counting among them. So one
 	// that waits for a lock or hangs keeps later calls back for no longer than this.
 	slowFlight = 10 * time.Millisecond
@@ -201,3 +203,4 @@ func (b *batcher) launch(n int, now time.Time) {
 	f.cancel = shared.cancel
 	go b.sender.sendBulk(shared, f.calls)
 }
+
