@@ -99,10 +99,10 @@ func (l *Rows[T, R]) delta(from, to any) ListDelta {
 	d := ListDelta{Name: l.Name}
 	old, fresh := rowIndex[R]{}, rowIndex[R]{rows: *l.at(to)}
 	if from != nil {
-		if l.same(from, to) {
+		if l.shared(from, to) {
 			return d
 		}
-		old.rows = *l.at(from)
+		old, fresh, _ = trimmed(*l.at(from), fresh.rows)
 	}
 	for pair := range l.differing(&old, &fresh) {
 		if pair.to == nil {
@@ -122,7 +122,7 @@ func (l *Rows[T, R]) delta(from, to any) ListDelta {
 		d.Edited = append(d.Edited, row)
 	}
 	if reordered(&old, fresh.rows) {
-		d.Sequence = rowIDs(fresh.rows)
+		d.Sequence = rowIDs(*l.at(to))
 	}
 	return d
 }

@@ -106,6 +106,20 @@ type rowPair[R Child] struct {
 	place int
 }
 
+// trimmed returns two versions of a list without the rows that both begin and end with, and
+// how many it left out at the start. One of those at the end stays, since an addition before it is a reordering.
+func trimmed[R Child](from, to []R) (old, fresh rowIndex[R], start int) {
+	shorter, end := min(len(from), len(to)), 0
+	for start < shorter && from[start] == to[start] {
+		start++
+	}
+	for start+end < shorter && from[len(from)-1-end] == to[len(to)-1-end] {
+		end++
+	}
+	end = max(end-1, 0)
+	return rowIndex[R]{rows: from[start : len(from)-end]}, rowIndex[R]{rows: to[start : len(to)-end]}, start
+}
+
 // differing yields the rows that were removed, and then those that were edited or added.
 func (l *Rows[T, R]) differing(from, to *rowIndex[R]) iter.Seq[rowPair[R]] {
 	return func(yield func(rowPair[R]) bool) {
@@ -129,10 +143,11 @@ func (l *Rows[T, R]) differing(from, to *rowIndex[R]) iter.Seq[rowPair[R]] {
 
 // compare offers the rows that differ, and then their sequence.
 func (l *Rows[T, R]) compare(c *comparison, from, to, dst any) {
-	if l.same(from, to) {
+	if l.shared(from, to) {
 		return
 	}
-	old, fresh := rowIndex[R]{rows: *l.at(from)}, rowIndex[R]{rows: *l.at(to)}
+	later := *l.at(to)
+	old, fresh, start := trimmed(*l.at(from), later)
 	current := rowIndex[R]{rows: *l.at(dst)}
 	var put []R
 	var removed []uuid.UUID
@@ -142,7 +157,7 @@ func (l *Rows[T, R]) compare(c *comparison, from, to, dst any) {
 		case pair.from != nil && pair.to != nil && !l.Has(WholeRows):
 			// Carrying a field onto a row that is gone brings the row back.
 			target := *pair.from
-			if i := current.find(pair.id, pair.place); i >= 0 {
+			if i := current.find(pair.id, start+pair.place); i >= 0 {
 				target = current.rows[i]
 			}
 			change.Edited = func() jsontext.Value { return appendRow(nil, pair.to, l.members.all) }
@@ -161,8 +176,8 @@ func (l *Rows[T, R]) compare(c *comparison, from, to, dst any) {
 	if len(put)+len(removed) > 0 {
 		*l.at(dst) = withRows(current.rows, put, removed)
 	}
-	if reordered(&old, fresh.rows) && c.offer(l.sequenceChange(old.rows, fresh.rows)) {
-		*l.at(dst) = sortedLike(*l.at(dst), &fresh)
+	if reordered(&old, fresh.rows) && c.offer(l.sequenceChange(*l.at(from), later)) {
+		*l.at(dst) = sortedLike(*l.at(dst), &rowIndex[R]{rows: later})
 	}
 }
 

@@ -6,8 +6,8 @@ import (
 	"github.com/orderlock/orderlock/internal/etag"
 )
 
-// earlierVersion is a list of the versions before a snapshot, from the newest on. Most
-// conflicts and merges are with one of them, and then need not read the history.
+// earlierVersion is a list of the versions before a snapshot, from the newest on. A merge
+// begins one, and it lasts while the aggregate is hot. Further merges then need not read the history.
 type earlierVersion struct {
 	value  Aggregate
 	before *earlierVersion
@@ -23,7 +23,7 @@ const (
 	maxEarlierBytes    = 2 << 20
 )
 
-// earlierVersionsFor returns the list for the version after s: s alone, unless the aggregate is hot.
+// earlierVersionsFor returns the list for the version after s, which is empty unless the aggregate is hot.
 func (s *Snapshot) earlierVersionsFor(next Aggregate) *earlierVersion {
 	// An earlier subject's erasure makes no version here, so nothing would expel their data from memory.
 	if SubjectOf(next) != SubjectOf(s.Value) {
@@ -32,9 +32,9 @@ func (s *Snapshot) earlierVersionsFor(next Aggregate) *earlierVersion {
 	before := s.earlier
 	limit := min(maxEarlierVersions, maxEarlierBytes/s.EstimatedSize())
 	switch {
-	case before == nil || next.meta().ModifiedAt.Sub(s.Value.meta().ModifiedAt) > hotInterval:
-		return &earlierVersion{value: s.Value, count: 1}
-	case before.count >= limit:
+	case next.meta().ModifiedAt.Sub(s.Value.meta().ModifiedAt) > hotInterval:
+		return nil
+	case before != nil && before.count >= limit:
 		return before.first(limit / 2).after(s.Value)
 	default:
 		return before.after(s.Value)

@@ -36,7 +36,7 @@ func (v versions) last() *aggregate.Snapshot { return v[len(v)-1] }
 func (v versions) then(pause time.Duration, subject int64) versions {
 	next := *v.last().Value.(*memo)
 	next.Tag, next.ModifiedAt, next.subject = next.Tag.Next(), next.ModifiedAt.Add(pause), subject
-	return append(v, v.last().Next(&next, nil))
+	return append(v, v.last().Next(&next, nil, true))
 }
 
 // atHand counts the earlier versions that the last one has. They must be the newest, with no gap.
@@ -52,14 +52,14 @@ func (v versions) atHand(t *testing.T) (count int) {
 	return count
 }
 
-func TestOnlyAHotAggregateKeepsMoreThanOneEarlierVersion(t *testing.T) {
+func TestOnlyAHotAggregateKeepsEarlierVersions(t *testing.T) {
 	v := newMemo(10)
 	for i, step := range []struct {
 		pause   time.Duration
 		subject int64
 		want    int
 	}{
-		{time.Hour, 0, 1}, {time.Hour, 0, 1}, {0, 0, 2}, {aggregate.HotInterval, 0, 3}, {aggregate.HotInterval + 1, 0, 1}, {0, 0, 2},
+		{time.Hour, 0, 0}, {0, 0, 1}, {0, 0, 2}, {aggregate.HotInterval, 0, 3}, {aggregate.HotInterval + 1, 0, 0}, {0, 0, 1},
 		// The versions that are about another subject must not stay in memory.
 		{0, 7, 0}, {0, 7, 1}, {0, 7, 2},
 	} {
@@ -104,5 +104,19 @@ func TestEarlierVersionsAreBounded(t *testing.T) {
 				t.Errorf("%d versions of %d bytes weigh only %d", c.limit, size, weight)
 			}
 		})
+	}
+}
+
+func TestOnlyAMergeBeginsToKeepEarlierVersions(t *testing.T) {
+	v := newMemo(10)
+	for i, step := range []struct {
+		merged bool
+		want   int
+	}{{false, 0}, {false, 0}, {true, 1}, {false, 2}} {
+		next := *v.last().Value.(*memo)
+		next.Tag = next.Tag.Next()
+		if v = append(v, v.last().Next(&next, nil, step.merged)); v.atHand(t) != step.want {
+			t.Errorf("after step %d there are %d earlier versions, want %d", i, v.atHand(t), step.want)
+		}
 	}
 }

@@ -31,7 +31,7 @@ type Group[T any] struct {
 
 // A batch runs beside another only once it has this many calls. Smaller ones
 // would spend more on statements than running side by side saves.
-const crowd = 24
+const crowd = 32
 
 // Do adds the items to the next batch, and returns that batch's error. It cannot be
 // cancelled: the batch may be writing, and the caller needs the outcome.

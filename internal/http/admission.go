@@ -95,10 +95,14 @@ func (x *request) take(of *semaphore.Weighted, share int64) error {
 
 // await is take, after a bounded wait.
 func (x *request) await(of *semaphore.Weighted, share int64) error {
+	return x.awaitFor(maxQueueTime, of, share)
+}
+
+func (x *request) awaitFor(wait time.Duration, of *semaphore.Weighted, share int64) error {
 	if x.take(of, share) == nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(x.ctx(), maxQueueTime)
+	ctx, cancel := context.WithTimeout(x.ctx(), wait)
 	defer cancel()
 	if of.Acquire(ctx, share) != nil {
 		return problem.Overloaded()

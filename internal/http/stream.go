@@ -12,6 +12,8 @@ import (
 // A stream holds a snapshot and a connection, so its reader must keep up.
 const (
 	maxStreams = 2
+	// Short streams take turns. Behind long ones, a further one is soon refused.
+	streamQueueTime = time.Second
 	// The reader may fall this far behind minStreamRate, which is in bytes a second.
 	maxStall      = 30 * time.Second
 	minStreamRate = 100_000
@@ -27,7 +29,7 @@ func (x *request) sendStream(mediaType, fileName, torn string, produce func(cont
 		out.begin()
 		return nil
 	}
-	if err := x.take(x.api.admission.streams, 1); err != nil {
+	if err := x.awaitFor(streamQueueTime, x.api.admission.streams, 1); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(x.ctx(), maxStreamTime)

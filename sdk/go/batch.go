@@ -2,9 +2,7 @@ package orderlock
 
 import (
 	"context"
-	"os"
 	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -203,4 +201,3 @@ func (b *batcher) launch(n int, now time.Time) {
 	f.cancel = shared.cancel
 	go b.sender.sendBulk(shared, f.calls)
 }
-
