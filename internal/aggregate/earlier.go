@@ -23,16 +23,18 @@ const (
 	maxEarlierBytes    = 2 << 20
 )
 
-// earlierVersionsFor returns the list for the version after s, which is empty unless the aggregate is hot.
-func (s *Snapshot) earlierVersionsFor(next Aggregate) *earlierVersion {
+// earlierVersionsFor returns the list for the version after s.
+func (s *Snapshot) earlierVersionsFor(next Aggregate, merging bool) *earlierVersion {
 	// An earlier subject's erasure makes no version here, so nothing would expel their data from memory.
 	if SubjectOf(next) != SubjectOf(s.Value) {
 		return nil
 	}
 	before := s.earlier
-	limit := min(maxEarlierVersions, maxEarlierBytes/s.EstimatedSize())
-	switch {
-	case next.meta().ModifiedAt.Sub(s.Value.meta().ModifiedAt) > hotInterval:
+	if next.meta().ModifiedAt.Sub(s.Value.meta().ModifiedAt) > hotInterval {
+		before = nil
+	}
+	switch limit := min(maxEarlierVersions, maxEarlierBytes/s.EstimatedSize()); {
+	case before == nil && !merging:
 		return nil
 	case before != nil && before.count >= limit:
 		return before.first(limit / 2).after(s.Value)

@@ -52,14 +52,14 @@ func (v versions) atHand(t *testing.T) (count int) {
 	return count
 }
 
-func TestOnlyAHotAggregateKeepsEarlierVersions(t *testing.T) {
+func TestOnlyAHotAggregateKeepsMoreThanOneEarlierVersion(t *testing.T) {
 	v := newMemo(10)
 	for i, step := range []struct {
 		pause   time.Duration
 		subject int64
 		want    int
 	}{
-		{time.Hour, 0, 0}, {0, 0, 1}, {0, 0, 2}, {aggregate.HotInterval, 0, 3}, {aggregate.HotInterval + 1, 0, 0}, {0, 0, 1},
+		{time.Hour, 0, 1}, {time.Hour, 0, 1}, {0, 0, 2}, {aggregate.HotInterval, 0, 3}, {aggregate.HotInterval + 1, 0, 1}, {0, 0, 2},
 		// The versions that are about another subject must not stay in memory.
 		{0, 7, 0}, {0, 7, 1}, {0, 7, 2},
 	} {

@@ -56,8 +56,8 @@ func TagOnly(key Key, tag etag.Tag, deleted bool) *Snapshot {
 	return &Snapshot{Key: key, Tag: tag, ETag: tag.String(), Deleted: deleted}
 }
 
-// Next returns the snapshot of the version that these changes make of s. merged says that a merge made them.
-func (s *Snapshot) Next(a Aggregate, changes []Change, merged bool) *Snapshot {
+// Next returns the snapshot of the version that these changes make of s. merging says that merges are being made on it.
+func (s *Snapshot) Next(a Aggregate, changes []Change, merging bool) *Snapshot {
 	next := NewSnapshot(a)
 	next.estimate = s.EstimatedSize()
 	for _, c := range changes {
@@ -71,9 +71,7 @@ func (s *Snapshot) Next(a Aggregate, changes []Change, merged bool) *Snapshot {
 	if !slices.ContainsFunc(s.Key.Kind.Lists, func(l List) bool { return !l.shared(a, s.Value) }) {
 		next.lists = s.lists
 	}
-	if merged || s.earlier != nil {
-		next.earlier = s.earlierVersionsFor(a)
-	}
+	next.earlier = s.earlierVersionsFor(a, merging)
 	return next
 }
 

@@ -61,7 +61,7 @@ func (ch *change) snapshot() *aggregate.Snapshot {
 	case ch.Old == nil, ch.erases():
 		return aggregate.NewSnapshot(ch.New)
 	default:
-		return ch.loaded.Next(ch.New, ch.diff, ch.plan.unit.merge() != nil)
+		return ch.loaded.Next(ch.New, ch.diff, ch.plan.sequence.merging)
 	}
 }
 

@@ -17,12 +17,14 @@ type sequence struct {
 	net []*change
 	// chained says that some unit was decided on a version that was not yet stored.
 	chained bool
+	// merging says that some unit is a merge, which may want the versions before.
+	merging bool
 	// failed says why save left the sequence out.
 	failed error
 }
 
 func sequenceOf(p *plan) *sequence {
-	p.sequence = &sequence{plans: []*plan{p}, net: p.changes}
+	p.sequence = &sequence{plans: []*plan{p}, net: p.changes, merging: p.unit.merge() != nil}
 	return p.sequence
 }
 
@@ -64,7 +66,7 @@ func (c *Committer) decideInTurn(calls []*call, current store.States) (_ *sequen
 	s, bytes := &sequence{}, 0
 	links := map[aggregate.Key]link{}
 	for _, call := range calls {
-		call.verdict = undecided
+		call.verdict, s.merging = undecided, s.merging || call.unit.merge() != nil
 	}
 	for i, call := range calls {
 		if call.after != nil && call.after.verdict != decided {

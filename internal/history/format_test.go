@@ -59,7 +59,7 @@ func editAtRandom(r *rand.Rand, o *orders.Order) error {
 		o.CustomerID, o.ShippingAddress = aggregate.Optional[int64]{}, aggregate.Optional[contact.Address]{}
 	case draw < 45:
 		body := fmt.Sprintf(`{"metadata":{"key%d":%s}}`, r.IntN(3), []string{"null", `"a"`, `"b"`}[r.IntN(3)])
-		return aggregate.Patch([]byte(body))(o, aggregate.Author{})
+		return aggregate.Patch([]byte(body))(o, aggregate.Origin{Old: aggregate.Clone(o)})
 	case draw < 50:
 		payment := orders.Payment{Row: aggregate.Row{ID: randomID(r)}, Kind: orders.Charge, Amount: 1, PaidAt: sampleTime, CreatedAt: sampleTime}
 		o.Payments = append(slices.Clip(o.Payments), payment)

@@ -204,6 +204,7 @@ func TestAReceiptOfSchema4StillReplays(t *testing.T) {
 	s := apitest.Start(t)
 	s.Token("clerk-a", "writer")
 	a := s.Bearer(s.Run("keys", "create", "--name", "clerk-a", "--role", "writer"))
+	s.Exec("UPDATE api_keys SET of_schema_4 = true")
 	const body = `{"note": "n", "currency": "USD"}`
 	first := a.Post("/orders", body, apitest.Key("other")).Want(201)
 	s.Exec(`UPDATE idempotency_keys SET scope = sha256(convert_to($1, 'UTF8')), fingerprint = sha256(convert_to($2, 'UTF8'))`,
