@@ -27,8 +27,8 @@ END
 $$;
 -- +goose StatementEnd
 
--- Says whether the tables have a check, a unique index or a foreign key whose rule the server does
--- not know. Each version must then be written to them, where otherwise the last of several will do.
+-- Says whether the tables have a check, an index or a foreign key that could refuse a row by a rule that the server
+-- does not know. Each version must then be written to them, where otherwise the last of several will do.
 -- +goose StatementBegin
 CREATE FUNCTION has_owners_constraints() RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
@@ -40,7 +40,16 @@ BEGIN
         SELECT FROM pg_constraint WHERE confrelid = ANY (versioned_tables()) AND confrelid NOT IN (SELECT root FROM versioned_roots())
     ) OR EXISTS (
         SELECT FROM pg_index JOIN pg_class c ON c.oid = indexrelid
-        WHERE indrelid = ANY (versioned_tables()) AND indisunique AND NOT indisprimary AND c.relname NOT IN ('orders_reference', 'payments_reference'));
+        WHERE indrelid = ANY (versioned_tables()) AND (indisunique AND NOT indisprimary OR indexprs IS NOT NULL) AND c.relname <> ALL ('{
+            orders_reference, orders_tidy_reference, orders_placed_in_block, orders_reference_in_block, orders_email_in_block,
+            order_lines_sku, payments_reference, customers_name_prefix, customers_email_prefix}')
+    ) OR EXISTS (
+        SELECT FROM pg_constraint JOIN pg_type t ON t.oid = contypid
+        WHERE contype = 'c' AND conname <> t.typname || '_check' AND t.oid IN (SELECT atttypid FROM pg_attribute WHERE attrelid = ANY (versioned_tables()))
+    ) OR EXISTS (
+        SELECT FROM pg_class WHERE oid = to_regclass('order_totals') AND relchecks > 0
+    ) OR EXISTS (
+        SELECT FROM pg_trigger WHERE tgrelid = to_regclass('order_totals') AND NOT tgisinternal);
 END
 $$;
 -- +goose StatementEnd
@@ -63,7 +72,7 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (SELECT sum(hashtext(xmin::text)) FROM pg_trigger WHERE tgrelid = ANY (versioned_tables()))
         + (SELECT sum(hashtext(xmin::text)) FROM pg_class WHERE oid = ANY (versioned_tables()))
-        + (SELECT sum(hashtext(xmin::text)) FROM pg_index WHERE indrelid = ANY (versioned_tables()) AND (indisunique OR indisexclusion));
+        + (SELECT sum(hashtext(xmin::text)) FROM pg_index WHERE indrelid = ANY (versioned_tables()) AND (indisunique OR indisexclusion OR indexprs IS NOT NULL));
 END
 $$;
 -- +goose StatementEnd

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/idempotency"
 	"github.com/orderlock/orderlock/internal/postgres"
 	"github.com/orderlock/orderlock/internal/problem"
 	"github.com/orderlock/orderlock/internal/store"
@@ -47,6 +48,10 @@ func (c *Committer) wayOf(u *Unit) way {
 // It returns the outcomes of those that are settled, and whether sharing is worth another try.
 func (c *Committer) share(ctx context.Context, units []*Unit) (settled []Outcome, again bool) {
 	calls, err := c.tryShared(units)
+	if idempotency.IsRepeat(err) && !calls[0].final { // the repeat may be anyone's
+		c.receipts.NoteRepeat()
+		calls, err = c.tryShared(units)
+	}
 	if len(calls) > 0 && calls[0].final && calls[0].verdict == needsHistory {
 		if c.readHistory(ctx, units[0]) != nil {
 			units[0].merge().read = false // going alone, it will find out what is wrong

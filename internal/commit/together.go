@@ -3,6 +3,7 @@ package commit
 import (
 	"errors"
 
+	"github.com/orderlock/orderlock/internal/idempotency"
 	"github.com/orderlock/orderlock/internal/store"
 )
 
@@ -12,7 +13,7 @@ import (
 func (c *Committer) TryTogether(units []*Unit) []*Outcome {
 	calls := make([]*call, len(units))
 	for i, u := range units {
-		if c.wayOf(u) != optimistic || u.IdempotencyKey.NeedsLookup() || !c.receipts.TryBegin(u.IdempotencyKey) {
+		if c.wayOf(u) != optimistic || c.receipts.NeedsLookup(u.IdempotencyKey) || !c.receipts.TryBegin(u.IdempotencyKey) {
 			continue
 		}
 		defer c.receipts.End(u.IdempotencyKey)
@@ -43,6 +44,9 @@ func (c *Committer) TryTogether(units []*Unit) []*Outcome {
 		return outcomes
 	}
 	err := c.saves.Do(sequences...)
+	if idempotency.IsRepeat(err) {
+		c.receipts.NoteRepeat()
+	}
 	for i, call := range calls {
 		switch {
 		case call == nil || errors.Is(err, store.ErrGoAlone):

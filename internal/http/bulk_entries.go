@@ -1,12 +1,14 @@
 package http
 
 import (
-"github.com/go-chi/chi/v5"
 	"cmp"
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/go-chi/chi/v5"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/commit"
@@ -86,12 +88,12 @@ func (er entryRouter) readMember(r *jsonbody.Reader, name string, e *bulkEntry) 
 	}
 }
 
-// asHeader returns the lines of the header that a member stands for.
+// asHeader returns the lines of the header that a member stands for, trimmed as HTTP trims them.
 func asHeader(member *string) []string {
 	if member == nil {
 		return nil
 	}
-	return []string{*member}
+	return []string{strings.Trim(*member, " \t")}
 }
 
 // prepare routes an entry and checks it, as its route would before it touches the database.

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"strings"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/orderlock/orderlock/internal/etag"
 	"github.com/orderlock/orderlock/internal/idempotency"
 	"github.com/orderlock/orderlock/internal/jsonbody"
@@ -73,6 +75,8 @@ func headerText(name string, values []string) (string, error) {
 		return "", nil
 	case len(values) > 1 || values[0] == "":
 		return "", badHeader(name, "must be sent once, and not be empty")
+	case !httpguts.ValidHeaderFieldValue(values[0]): // as an entry of a bulk could be
+		return "", badHeader(name, "must have no control characters")
 	}
 	if fault := jsonbody.TextFault(values[0], maxHeaderText); fault != "" {
 		return "", badHeader(name, fault)

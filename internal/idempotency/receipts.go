@@ -3,6 +3,7 @@ package idempotency
 import (
 	"cmp"
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -21,6 +22,8 @@ type Receipts struct {
 	db       *postgres.DB
 	lookups  coalesce.Group[*receiptLookup]
 	attempts keylock.Map[digest]
+	// lastRepeat is when one was last met, in Unix nanoseconds.
+	lastRepeat atomic.Int64
 }
 
 // NewReceipts returns the receipts in db.
@@ -60,6 +63,7 @@ func Once[Receipt, Result any](ctx context.Context, r *Receipts, key *Key,
 		return result, err
 	}
 	key.Replayed = true
+	r.NoteRepeat()
 	return replay(receipt)
 }
 
@@ -70,7 +74,7 @@ func (r *Receipts) TryBegin(key *Key) bool {
 	if key == nil {
 		return true
 	}
-	if key.NeedsLookup() {
+	if r.NeedsLookup(key) {
 		if stored, err := r.find(key); stored != nil || err != nil {
 			return false
 		}
@@ -78,9 +82,17 @@ func (r *Receipts) TryBegin(key *Key) bool {
 	return r.attempts.TryLock(key.scope)
 }
 
-// NeedsLookup reports whether the key may have a receipt of schema 4, which would
-// not be in the way of a new one. key may be nil.
-func (key *Key) NeedsLookup() bool { return key != nil && key.literalScope != key.scope }
+// NeedsLookup reports whether TryBegin has to look for the key's receipt after all. One of schema 4 would
+// not be in the way of a new one. And while repeats are coming, each would fail a whole shared transaction.
+func (r *Receipts) NeedsLookup(key *Key) bool {
+	return key != nil && (key.literalScope != key.scope || time.Since(time.Unix(0, r.lastRepeat.Load())) < time.Second)
+}
+
+// IsRepeat reports whether a transaction has failed on a receipt that was there already.
+func IsRepeat(err error) bool { return postgres.Violates(err, "idempotency_keys_pkey") }
+
+// NoteRepeat makes requests look for their receipts first, for a while.
+func (r *Receipts) NoteRepeat() { r.lastRepeat.Store(time.Now().UnixNano()) }
 
 // End ends what TryBegin has begun.
 func (r *Receipts) End(key *Key) {

@@ -11,6 +11,7 @@ import (
 	"github.com/orderlock/orderlock/db"
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/dbsqlc"
+	"github.com/orderlock/orderlock/internal/idempotency"
 	"github.com/orderlock/orderlock/internal/lists"
 	"github.com/orderlock/orderlock/internal/postgres"
 	"github.com/orderlock/orderlock/internal/problem"
@@ -103,7 +104,9 @@ func (s *Store) InTx(ctx context.Context, options postgres.TxOptions, work func(
 		return errSchemaTooNew()
 	}
 	// A trigger or a rule that this server did not expect can also end the work before the check.
-	if postgres.Raised(err) || isRefusedByDatabase(err) || postgres.SQLState(err) == postgres.NotSupported {
+	_, rejected := postgres.Rejection(err)
+	unexpected := rejected && !extended(known) && !s.lostRaceForConstraint(err) && !idempotency.IsRepeat(err)
+	if unexpected || postgres.Raised(err) || isRefusedByDatabase(err) || postgres.SQLState(err) == postgres.NotSupported {
 		found, failed := s.inspectSchema(ctx)
 		if failed != nil {
 			return failed

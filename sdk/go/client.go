@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/goccy/go-json"
@@ -94,7 +95,15 @@ type Option = api.RequestEditorFn
 
 // Key gives a write your own Idempotency-Key in place of a random one, so that
 // it is applied once even if your program restarts and sends it again.
-func Key(key string) Option { return header("Idempotency-Key", key) }
+func Key(key string) Option {
+	// An event's id that is missing must not pass for no key at all.
+	if strings.TrimSpace(key) == "" || strings.ContainsAny(key, "\r\n") {
+		return func(context.Context, *http.Request) error {
+			return fmt.Errorf("orderlock: the key %q is empty or has a line break", key)
+		}
+	}
+	return header("Idempotency-Key", key)
+}
 
 // AllowRefundDue lets a write to an order leave a negative balance, as an
 // overpayment or a cut of a paid order does. If the write meets a conflict, the

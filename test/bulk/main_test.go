@@ -103,6 +103,10 @@ var forbidders = map[string]func(s *shop) (undo func()){
 		s.Exec("ALTER TABLE orders ADD CONSTRAINT house_rule CHECK (note <> 'bad')")
 		return func() { s.Exec("ALTER TABLE orders DROP CONSTRAINT house_rule") }
 	},
+	"an index on an expression": func(s *shop) func() {
+		s.Exec("CREATE INDEX house_rule ON orders ((1 / (note <> 'bad')::int))")
+		return func() { s.Exec("DROP INDEX house_rule") }
+	},
 	"a trigger that raises": func(s *shop) func() {
 		return s.trigger("BEFORE INSERT OR UPDATE ON orders FOR EACH ROW WHEN (NEW.note = 'bad')", "RAISE 'no'")
 	},

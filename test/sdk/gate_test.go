@@ -15,7 +15,7 @@ import (
 )
 
 // flights is how many requests the SDK keeps out before calls begin to gather.
-const flights = 2
+const flights = 3
 
 // gate stands between a client and the real server, and while it is shut holds
 // each request until the test decides its fate. It runs in a synctest bubble,

@@ -43,6 +43,17 @@ func TestSaveWhoseAnswerIsLostDoesNotConflictWithItself(t *testing.T) {
 	equal(t, d.wire.sent, []sent{want, want})
 }
 
+func TestAKeyThatCannotBeSentIsRefused(t *testing.T) {
+	d := newDesk(t)
+	for _, key := range []string{"", " ", "event\n"} {
+		_, err := d.order.Save(t.Context(), note("x"), orderlock.Key(key))
+		if _, unknown := errors.AsType[*orderlock.UnknownOutcomeError](err); err == nil || unknown {
+			t.Errorf("the key %q gives %v, want a plain error", key, err)
+		}
+	}
+	equal(t, len(d.wire.sent), 0)
+}
+
 func TestCommitThatTheServerLostIsAppliedOnce(t *testing.T) {
 	d := newDesk(t)
 	database := d.Proxy()

@@ -63,6 +63,8 @@ export function customerRoutes(api: Calls): Routes<"customer"> {
 }
 
 export function init({ key, leaseToken, signal }: Call) {
+  // An event's id that is missing must not pass for no key at all.
+  if (key?.trim() === "") throw new TypeError("orderlock: the key is empty");
   return { headers: { "Idempotency-Key": key, "Lease-Token": leaseToken }, signal };
 }
 

@@ -16,6 +16,12 @@ test("a lone call goes as itself, and calls that are made together as one bulk",
   for (const [i, order] of orders.entries()) assert.deepEqual(saved[i]?.value, (await admin.orders.get(order.id)).value);
 });
 
+test("an empty key is refused, and nothing is sent", async () => {
+  const { orders, sent } = await newCrowd();
+  await assert.rejects(orders[0].delete({ key: "" }), TypeError);
+  assert.deepEqual(sent, []);
+});
+
 test("batching can be turned off", async () => {
   const { orders, sent } = await newCrowd({ batching: false });
   await Promise.all(orders.map((order) => order.delete()));
