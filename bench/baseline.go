@@ -124,6 +124,9 @@ func (l *lab) startBuilds(count int) ([]build, error) {
 		{baselineBuild, *baselineProgram, original},
 		{currentBuild, *program, migrated},
 	} {
+		if err := l.warm(setup.database); err != nil {
+			return nil, err
+		}
 		server, err := l.serve(setup.program, setup.database)
 		if err != nil {
 			return nil, err

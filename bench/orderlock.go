@@ -104,6 +104,11 @@ func (l *lab) settle(database string) error {
 	return cmp.Or(l.sql(database, "VACUUM ANALYZE"), l.sql(database, "CHECKPOINT"))
 }
 
+// warm reads a database into the operating system's cache, which it may have left while it lay idle.
+func (l *lab) warm(database string) error {
+	return l.sql(database, "CREATE EXTENSION pg_prewarm; SELECT pg_prewarm(oid, 'read') FROM pg_class WHERE relkind IN ('r', 'i', 't')")
+}
+
 // sql runs statements, and scans the first row of the last into dst.
 func (l *lab) sql(database, statements string, dst ...any) error {
 	conn, err := pgx.Connect(l.ctx, database)

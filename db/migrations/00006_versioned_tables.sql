@@ -3,8 +3,8 @@
 -- a modifier and a revision, and it respects leases. It need not know any of this.
 --
 -- The server does the same in its own statements, for many aggregates at a time,
--- so the triggers leave those alone. It says what it does in settings that are
--- local to its transaction, and that count only for a role that may write history:
+-- so the triggers leave those alone. It says what it does in settings of its
+-- session or its transaction, which count only for a role that may write history:
 --   orderlock.writer      is 'api'
 --   orderlock.held        lists the aggregates whose leases it has checked: ',order:42,'
 --   orderlock.reads_back  is 'on' if it records what the tables hold after its writes
