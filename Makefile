@@ -21,7 +21,7 @@ RELEASE  = orderlock-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 CACHE     ?= $(if $(filter 0,$(shell id -u)),/var/cache,$(HOME)/.cache)/orderlock
 PG18_HOME ?= $(CACHE)/postgresql-18
 
-.PHONY: build run test test-race test-web test-deploy test-pg18 chaos bench lint generate check-generated install dist
+.PHONY: build run test test-server test-sdk test-race test-web test-deploy test-pg18 chaos bench lint generate check-generated install dist
 
 # Under the race detector, the supervisor is too slow to report that PostgreSQL is ready.
 build:
@@ -31,8 +31,14 @@ build:
 run: build
 	bin/orderlock serve
 
+# Much of a test is waiting for a server, so more of them run at once than there are cores.
 test:
-	go test ./...
+	$(MAKE) -j2 test-server test-sdk
+
+test-server:
+	go test -p 4 ./...
+
+test-sdk:
 	go -C test/sdk test ./...
 
 # The tests build the server with the race detector too, and fail if it reports. Needs a C compiler.

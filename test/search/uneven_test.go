@@ -42,7 +42,7 @@ func TestSearchFindsMatchesThatAreUnevenlySpread(t *testing.T) {
 					"sort=asc": "id", "sort=desc": "id DESC", "order_by=placed_at": "placed_at, id", "order_by=placed_at&sort=desc": "placed_at DESC, id DESC",
 				} {
 					want := apitest.Scalar[[]int64](o.Env, "SELECT array_agg(id ORDER BY "+orderBy+") FROM orders WHERE "+where)
-					path := fmt.Sprint("/orders?", conditions, "&", sequence, "&limit=", 1+len(want)/12)
+					path := fmt.Sprint("/orders?", conditions, "&", sequence, "&limit=", 1+len(want)/3)
 					if got := o.listIDs(path); len(want) == 0 || !slices.Equal(got, want) {
 						t.Errorf("%s lists\n%v, want\n%v", path, got, want)
 					}

@@ -67,11 +67,12 @@ func (h *Held) Rollback() {
 }
 
 // WaitBlocked returns once at least n of this database's backends wait for a lock.
+// The brief wait of a shared transaction, which gives up its place in the queue, does not count.
 func (e *Env) WaitBlocked(n int) {
 	e.t.Helper()
 	Eventually(e.t, fmt.Sprintf("%d backends to wait for a lock", n), func() bool {
-		return n <= Scalar[int](e, `SELECT count(*) FROM pg_stat_activity
-			WHERE datname = current_database() AND wait_event_type = 'Lock'`)
+		return n <= Scalar[int](e, `SELECT count(*) FROM pg_stat_activity JOIN pg_locks USING (pid)
+			WHERE datname = current_database() AND NOT granted AND waitstart < clock_timestamp() - interval '10 ms'`)
 	})
 }
 
