@@ -52,7 +52,7 @@ var flaws = []struct {
 		(*client).createUnkeyed, slices.Repeat([]fault{failCommits}, 6), (*evidence).checkUnkeyedCreates, "doubled",
 	},
 	{
-		"a bulk's entries run backwards", "http/bulk.go", "runInTurn", "slices.Reverse(entries)",
+		"a bulk's entries run backwards", "http/bulk_run.go", "runInTurn", "slices.Reverse(entries)",
 		(*client).bulk, nil, nil, "sequence",
 	},
 	{

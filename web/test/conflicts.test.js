@@ -105,7 +105,7 @@ test("a change between loading and following is noticed", async (t) => {
   await signIn(page, server.tokens.clerkA);
   await see(page, "clerk-b saved version 2 (Note)");
   await press(page, "Load it");
-  await page.getByText("Load it").waitFor({ state: "detached" });
+  await see(page, "Version 2 · clerk-b");
   assert.equal(await field(page, "Note").inputValue(), "in the gap");
 });
 
