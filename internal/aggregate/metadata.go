@@ -66,11 +66,8 @@ func unquote(quoted string) string {
 
 // all yields the entries, by rising key.
 func (m Metadata) all(yield func(entry) bool) {
-	for rest := string(m); len(rest) > len("}"); {
-		var e entry
-		if e, rest = cutEntry(rest); !yield(e) {
-			return
-		}
+	for e, rest := cutEntry(string(m)); e.value != "" && yield(e); {
+		e, rest = cutEntry(rest)
 	}
 }
 

@@ -59,8 +59,8 @@ type receipt struct {
 	Results []store.Ref `json:"results"`
 }
 
-// Commit applies a unit. It is the only way in which the server changes an
-// aggregate, and so the implicit lock: no handler can forget a check.
+// Commit applies a unit. With its forms for many, CommitEach and TryTogether, it is the only way in
+// which the server changes an aggregate, and so the implicit lock: no handler can forget a check.
 //
 // Every attempt loads, decides and saves. A small unit first tries that in a transaction
 // that it shares with others. If that does not settle it, it goes alone, under row locks.

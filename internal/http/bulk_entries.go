@@ -100,7 +100,7 @@ func asHeader(member *string) []string {
 func (x *request) prepare(e *bulkEntry, route *chi.Context, minimal bool) error {
 	target, err := url.ParseRequestURI(e.target)
 	if err != nil || target.Scheme != "" {
-		return problem.New(problem.NotFound, "There is no route at the path %.200q.", e.target)
+		return errNoRoute(e.target, nil)
 	}
 	isRead := e.method == http.MethodGet
 	var op *operation

@@ -29,19 +29,20 @@ func (r *Reader) Text(dst *string, limit int) bool {
 	return true
 }
 
-// OptionalString reads any string, for a caller that checks it later. It returns nil for null.
-func (r *Reader) OptionalString() *string {
-	if r.Null() || !r.expect('"', "a string") {
-		return nil
-	}
-	return new(r.next().String())
-}
-
 // String reads any string, for a caller that checks it later.
 func (r *Reader) String(dst *string) {
 	if r.expect('"', "a string") {
 		*dst = r.next().String()
 	}
+}
+
+// OptionalString is String for a member that may be null, for which it returns nil.
+func (r *Reader) OptionalString() (text *string) {
+	if !r.Null() {
+		text = new(string)
+		r.String(text)
+	}
+	return text
 }
 
 // RequiredText reads a string that holds more than white space.

@@ -67,7 +67,7 @@ func (d *DB) InTx(ctx context.Context, options TxOptions, work func(*Tx) error) 
 	return d.end(ctx, conn, p, err)
 }
 
-// InSnapshot runs work that only reads, on the database as it is at the first query. Its queries are planned as Searches are.
+// InSnapshot runs work that only reads, on the database as it is at the first query. Each query is planned for its arguments.
 func (d *DB) InSnapshot(ctx context.Context, work func(Conn) error) error {
 	return d.InTx(ctx, TxOptions{Isolation: RepeatableRead, LockTimeout: queryTimeout}, func(tx *Tx) error {
 		return cmp.Or(tx.Later.ConfigureSnapshot(ctx), work(tx.Conn))
