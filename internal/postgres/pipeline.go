@@ -15,6 +15,10 @@ type pipeline struct {
 	db     *DB
 	send   func(context.Context, *pgx.Batch) pgx.BatchResults
 	queued pgx.Batch
+	// opening counts the queued statements that begin a transaction and limit its waits, until they are sent.
+	opening int
+	// prepared holds the statements that pgx has prepared on a transaction's connection.
+	prepared map[string]bool
 	// done, if set, is called when the query's rows have been read, and has the last word on its error.
 	done func(error) error
 }
@@ -59,9 +63,12 @@ func commandTag(rows pgx.Rows, err error) (pgconn.CommandTag, error) {
 }
 
 func (p *pipeline) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	p.queued.Queue(sql, args...)
+	if err := p.openBeforePreparing(ctx); err != nil {
+		return nil, err
+	}
 	batch := p.queued
 	p.queued = pgx.Batch{}
-	batch.Queue(sql, args...)
 	results := p.send(ctx, &batch)
 
 	var rows pgx.Rows
@@ -76,6 +83,25 @@ func (p *pipeline) Query(ctx context.Context, sql string, args ...any) (pgx.Rows
 		return nil, p.finish(results, err)
 	}
 	return &lastRows{Rows: rows, pipeline: p, results: results}, nil
+}
+
+// openBeforePreparing sends a transaction's opening by itself if a new statement follows it. pgx prepares such
+// statements before it runs any of the batch, and preparing would wait for a table's lock with no lock_timeout.
+func (p *pipeline) openBeforePreparing(ctx context.Context) error {
+	if p.opening == 0 {
+		return nil
+	}
+	opening, rest := p.queued.QueuedQueries[:p.opening], p.queued.QueuedQueries[p.opening:]
+	p.opening = 0
+	known := len(p.prepared)
+	for _, query := range rest {
+		p.prepared[query.SQL] = true
+	}
+	if len(p.prepared) == known {
+		return nil
+	}
+	p.queued = pgx.Batch{QueuedQueries: rest}
+	return p.db.observe(p.send(ctx, &pgx.Batch{QueuedQueries: opening}).Close())
 }
 
 func (p *pipeline) finish(results pgx.BatchResults, err error) error {

@@ -62,9 +62,26 @@ func (d *DB) InTx(ctx context.Context, options TxOptions, work func(*Tx) error) 
 	p, err := d.begin(ctx, conn, options.Isolation)
 	if err == nil {
 		tx := &Tx{newConn(p), newConn(queue{p}), p}
-		err = cmp.Or(tx.Later.ConfigureTransaction(ctx, lockTimeoutSetting(options.LockTimeout)), work(tx))
+		err = tx.Later.ConfigureTransaction(ctx, lockTimeoutSetting(options.LockTimeout))
+		p.opening, p.prepared = p.queued.Len(), preparedOn(conn)
+		if err = cmp.Or(err, work(tx)); err == nil {
+			err = p.openBeforePreparing(ctx)
+		}
 	}
-	return d.end(ctx, conn, p, err)
+	if err = d.end(ctx, conn, p, err); SQLState(err) != "" {
+		clear(p.prepared) // pgx forgets the statements of a batch that has failed
+	}
+	return err
+}
+
+// preparedOn returns the set that is kept with a connection for pipeline.prepared.
+func preparedOn(conn *pgxpool.Conn) map[string]bool {
+	const name = "prepared"
+	data := conn.Conn().PgConn().CustomData()
+	if data[name] == nil {
+		data[name] = map[string]bool{}
+	}
+	return data[name].(map[string]bool)
 }
 
 // InSnapshot runs work that only reads, on the database as it is at the first query. Each query is planned for its arguments.
