@@ -61,7 +61,8 @@ func (m *Manager) list(ctx context.Context, filter Filter, w paging.Window) ([]*
 func (m *Manager) Events(ctx context.Context, key aggregate.Key, page paging.Page) (paging.List[Event], error) {
 	err := m.store.History.CheckExisted(ctx, key)
 	if err == nil {
-		_, err = m.recordExpiries(ctx, key.ID)
+		// The job may be recording this very expiry, and then the list waits for it.
+		_, err = m.recordExpiries(ctx, key.ID, 500*time.Millisecond)
 	}
 	if err != nil {
 		return paging.List[Event]{}, err
@@ -80,17 +81,17 @@ func (m *Manager) Events(ctx context.Context, key aggregate.Key, page paging.Pag
 // RecordExpiries moves expired leases to the audit trail, and reports whether there may
 // be more. They stopped counting when they expired, whenever this runs.
 func (m *Manager) RecordExpiries(ctx context.Context) (more bool, err error) {
-	return m.recordExpiries(ctx, 0)
+	return m.recordExpiries(ctx, 0, 0)
 }
 
-// recordExpiries looks at the aggregates with this id, or at all if it is 0.
-func (m *Manager) recordExpiries(ctx context.Context, id int64) (more bool, err error) {
+// recordExpiries looks at the aggregates with this id, or at all if it is 0. It waits this long for the lock of each.
+func (m *Manager) recordExpiries(ctx context.Context, id int64, wait time.Duration) (more bool, err error) {
 	const limit = 100
 	rows, err := m.store.DB.Searches.ListExpiredLeases(ctx, id, limit)
 	more = len(rows) == limit
 	for i := 0; i < len(rows) && err == nil; i++ {
 		key := aggregate.Key{Kind: m.store.Kinds.Named(rows[i].Kind), ID: rows[i].ResourceID}
-		_, err = m.change(ctx, auth.Caller{}, key, 0, func(*store.State) (action, error) { return action{}, nil })
+		_, err = m.change(ctx, auth.Caller{}, key, wait, func(*store.State) (action, error) { return action{}, nil })
 		if problem.Is(err, problem.Busy) || problem.Is(err, problem.RuleViolation) {
 			more, err = false, nil // left for the next round
 		}
