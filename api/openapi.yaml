@@ -117,7 +117,6 @@ paths:
             schema: {$ref: '#/components/schemas/OrderCreate'}
             example:
               currency: USD
-              reference: PO-1001
               lines: [{sku: A-1, name: Mug, quantity: 2, unit_price: 1250}]
       responses:
         '201':
@@ -144,6 +143,47 @@ paths:
         '415': {$ref: '#/components/responses/UnsupportedMediaType'}
         '422': {$ref: '#/components/responses/Invalid'}
         '423': {$ref: '#/components/responses/Locked'}
+        '500': {$ref: '#/components/responses/Internal'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /orders/preview:
+    post:
+      operationId: previewOrder
+      tags: [Orders]
+      summary: Work out a new order's totals
+      description: |
+        Takes the body of a create, and writes nothing. It is refused as that create would be, except
+        for what only the database knows, such as a `reference` in use or a missing customer. To
+        preview an edit of a stored order, merge it with `dry_run`.
+      parameters:
+        - $ref: '#/components/parameters/AllowRefundDue'
+        - $ref: '#/components/parameters/OnBehalfOf'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/OrderCreate'}
+            example:
+              currency: EUR
+              tax_rate_ppm: 190000
+              lines: [{sku: A-1, name: Mug, quantity: 2, unit_price: 1250}]
+      responses:
+        '200':
+          description: The totals that the order would have.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/OrderPreview'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '408': {$ref: '#/components/responses/RequestTimeout'}
+        '409': {$ref: '#/components/responses/Refused'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '415': {$ref: '#/components/responses/UnsupportedMediaType'}
+        '422': {$ref: '#/components/responses/Invalid'}
         '500': {$ref: '#/components/responses/Internal'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
@@ -3581,6 +3621,17 @@ components:
           type: integer
           format: int64
           description: Total - credited - paid. A cancelled order owes nothing.
+    OrderPreview:
+      description: The amounts that a new order would have.
+      type: object
+      additionalProperties: false
+      required: [totals, line_totals]
+      properties:
+        totals: {$ref: '#/components/schemas/Totals'}
+        line_totals:
+          type: array
+          items: {type: integer, format: int64}
+          description: The `total` of each line, in the sequence of the request.
     Tax:
       description: The lines and shipping at one rate, after their share of the order's discount.
       type: object

@@ -26,11 +26,31 @@ func New(config Config) *API {
 	for _, method := range []string{"GET", "HEAD"} { // or HEAD would take export for an id
 		a.route(method, "/orders/export", unconditional(a.exportOrders), orderFilters("sort", "format")...)
 	}
+	a.route("POST", "/orders/preview", unconditional(previewOrder), orders.Kind.New().Waivers()...)
 	a.route("GET", "/customers", unconditional(a.listCustomers), pageParameters("email", "q", "include")...)
 	a.route("POST", "/customers/{id}/order-batches", on(customers.Kind, a.orderBatch), "wait_seconds")
 	a.route("POST", "/customers/{id}/statements", on(customers.Kind, a.requestStatement))
 	a.route("GET", "/statements/{id}", unconditional(a.getStatement))
 	return a
+}
+
+func previewOrder(x *request) error {
+	waived, err := waivedIn(x.query)
+	if err != nil {
+		return err
+	}
+	body, err := x.body(maxBody)
+	if err != nil {
+		return err
+	}
+	if body == nil {
+		return jsonbody.Missing()
+	}
+	preview, err := orders.Preview(body, aggregate.Author{Actor: x.caller.Actor, At: time.Now()}, waived)
+	if err != nil {
+		return err
+	}
+	return x.send(http.StatusOK, preview)
 }
 
 const maxBatchWrites = 10_000

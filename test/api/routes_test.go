@@ -75,6 +75,7 @@ var withoutPrecondition = map[string]struct {
 
 	// These change no existing aggregate.
 	"POST /orders":                    {`{"currency":"USD"}`, 201},
+	"POST /orders/preview":            {`{"currency":"USD"}`, 200},
 	"POST /customers":                 {`{"name":"x"}`, 201},
 	"POST /customers/{id}/statements": {"", 202},
 	"POST /orders/{id}/leases":        {`{"mode":"shared"}`, 201},

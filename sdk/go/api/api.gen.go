@@ -1766,6 +1766,15 @@ type OrderPatch struct {
 	Version *int64 `json:"version,omitempty"`
 }
 
+// OrderPreview The amounts that a new order would have.
+type OrderPreview struct {
+	// LineTotals The `total` of each line, in the sequence of the request.
+	LineTotals []int64 `json:"line_totals"`
+
+	// Totals An order's derived amounts. They may be negative. A PUT or merge ignores them.
+	Totals Totals `json:"totals"`
+}
+
 // OrderReplace The whole of an order. The body of a GET fits.
 type OrderReplace struct {
 	// BillingAddress A postal address, or null for none.
@@ -3194,6 +3203,17 @@ type ExportOrdersParamsOrderBy string
 // ExportOrdersParamsSort defines parameters for ExportOrders.
 type ExportOrdersParamsSort string
 
+// PreviewOrderParams defines parameters for PreviewOrder.
+type PreviewOrderParams struct {
+	// AllowRefundDue Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+	// cancellation does. The order is then `overpaid` until a refund settles it.
+	AllowRefundDue *AllowRefundDue `form:"allow_refund_due,omitempty" json:"allow_refund_due,omitempty"`
+
+	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+}
+
 // DeleteOrderParams defines parameters for DeleteOrder.
 type DeleteOrderParams struct {
 	// AllowRefundDue Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
@@ -3783,6 +3803,9 @@ type RenewLeaseJSONRequestBody = LeaseRenewal
 
 // CreateOrderJSONRequestBody defines body for CreateOrder for application/json ContentType.
 type CreateOrderJSONRequestBody = OrderCreate
+
+// PreviewOrderJSONRequestBody defines body for PreviewOrder for application/json ContentType.
+type PreviewOrderJSONRequestBody = OrderCreate
 
 // PatchOrderJSONRequestBody defines body for PatchOrder for application/json ContentType.
 type PatchOrderJSONRequestBody = OrderPatch
@@ -4934,6 +4957,28 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /orders/export (the `ExportOrders` operationId).
 	ExportOrders(ctx context.Context, params *ExportOrdersParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PreviewOrderWithBody Work out a new order's totals
+	//
+	// Takes the body of a create, and writes nothing. It is refused as that create would be, except
+	// for what only the database knows, such as a `reference` in use or a missing customer. To
+	// preview an edit of a stored order, merge it with `dry_run`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /orders/preview (the `PreviewOrder` operationId).
+	PreviewOrderWithBody(ctx context.Context, params *PreviewOrderParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PreviewOrder Work out a new order's totals
+	//
+	// Takes the body of a create, and writes nothing. It is refused as that create would be, except
+	// for what only the database knows, such as a `reference` in use or a missing customer. To
+	// preview an edit of a stored order, merge it with `dry_run`.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /orders/preview (the `PreviewOrder` operationId).
+	PreviewOrder(ctx context.Context, params *PreviewOrderParams, body PreviewOrderJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// DeleteOrder Delete an order
 	//
@@ -6130,6 +6175,48 @@ func (c *Client) CreateOrder(ctx context.Context, params *CreateOrderParams, bod
 // Corresponds with GET /orders/export (the `ExportOrders` operationId).
 func (c *Client) ExportOrders(ctx context.Context, params *ExportOrdersParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewExportOrdersRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PreviewOrderWithBody Work out a new order's totals
+//
+// Takes the body of a create, and writes nothing. It is refused as that create would be, except
+// for what only the database knows, such as a `reference` in use or a missing customer. To
+// preview an edit of a stored order, merge it with `dry_run`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /orders/preview (the `PreviewOrder` operationId).
+func (c *Client) PreviewOrderWithBody(ctx context.Context, params *PreviewOrderParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPreviewOrderRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PreviewOrder Work out a new order's totals
+//
+// Takes the body of a create, and writes nothing. It is refused as that create would be, except
+// for what only the database knows, such as a `reference` in use or a missing customer. To
+// preview an edit of a stored order, merge it with `dry_run`.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /orders/preview (the `PreviewOrder` operationId).
+func (c *Client) PreviewOrder(ctx context.Context, params *PreviewOrderParams, body PreviewOrderJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPreviewOrderRequest(c.Server, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -9810,6 +9897,88 @@ func NewExportOrdersRequest(server string, params *ExportOrdersParams) (*http.Re
 	if err != nil {
 		return nil, err
 	}
+
+	if params != nil {
+
+		if params.OnBehalfOf != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("On-Behalf-Of", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewPreviewOrderRequest calls the generic PreviewOrder builder with application/json body
+func NewPreviewOrderRequest(server string, params *PreviewOrderParams, body PreviewOrderJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewPreviewOrderRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewPreviewOrderRequestWithBody constructs an http.Request for the PreviewOrder method, with any body, and a specified content type
+func NewPreviewOrderRequestWithBody(server string, params *PreviewOrderParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/orders/preview"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.AllowRefundDue != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "allow_refund_due", *params.AllowRefundDue, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	if params != nil {
 

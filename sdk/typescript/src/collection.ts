@@ -37,6 +37,21 @@ export class Collection<K extends Kind> {
     return items((cursor) => this.scope.routes.revisions(id, { ...filter, cursor }, options));
   }
 
+  /** Reads an aggregate as it was at one version, also after its deletion. */
+  revision(id: number, version: number, options: ReadOptions = {}): Promise<Kinds[K]["value"]> {
+    return this.scope.routes.revision(id, version, options);
+  }
+
+  /** Yields the live leases on an aggregate, without their tokens. */
+  leases(id: number, options: ReadOptions = {}): AsyncGenerator<Schemas["Lease"], void> {
+    return items((cursor) => this.scope.routes.leases(id, cursor, options));
+  }
+
+  /** Yields each time that a lease on an aggregate began, was renewed or ended. */
+  leaseEvents(id: number, filter: { sort?: "asc" | "desc" } = {}, options: ReadOptions = {}): AsyncGenerator<Schemas["LeaseEvent"], void> {
+    return items((cursor) => this.scope.routes.leaseEvents(id, { ...filter, cursor }, options));
+  }
+
   /** Is `erase` for a deleted aggregate, which has no tag. One that still exists is refused with `precondition_required`. */
   async eraseDeleted(id: number, options: Options = {}): Promise<void> {
     await this.scope.routes.erase(id, undefined, this.call(options));

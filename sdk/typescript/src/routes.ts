@@ -23,6 +23,9 @@ export interface Routes<K extends Kind> {
   merge(id: number, etag: string | undefined, body: Merge<K>, call: Call): Value<K>;
   list(query: Kinds[K]["filter"] & { cursor?: string; include?: "full" }, options: ReadOptions): Promise<Page<Kinds[K]["summary"]>>;
   revisions(id: number, query: RevisionFilter & { cursor?: string }, options: ReadOptions): Promise<Page<Schemas["Revision"]>>;
+  revision(id: number, version: number, options: ReadOptions): Value<K>;
+  leases(id: number, cursor: string | undefined, options: ReadOptions): Promise<Page<Schemas["Lease"]>>;
+  leaseEvents(id: number, query: { sort?: "asc" | "desc"; cursor?: string }, options: ReadOptions): Promise<Page<Schemas["LeaseEvent"]>>;
   revert(id: number, version: number, etag: string, body: Schemas["Revert"], call: Call): Value<K>;
   erase(id: number, etag: string | undefined, call: Call): Promise<Kinds[K]["value"] | undefined>;
   lease(id: number, body: Schemas["LeaseRequest"], call: Call): Promise<Schemas["HeldLease"] & Record<K, Kinds[K]["value"]>>;
@@ -39,6 +42,9 @@ export function orderRoutes(api: Calls): Routes<"order"> {
     merge: (id, etag, body, call) => data(api.POST("/orders/{id}/merge", { ...orderWrite({ id }, etag, call), body })),
     list: (query, { signal }) => data(api.GET("/orders", { params: { query: orderQuery(query) }, signal })),
     revisions: (id, query, { signal }) => data(api.GET("/orders/{id}/revisions", { params: { path: { id }, query }, signal })),
+    revision: (id, version, { signal }) => data(api.GET("/orders/{id}/revisions/{version}", { params: { path: { id, version } }, signal })),
+    leases: (id, cursor, { signal }) => data(api.GET("/orders/{id}/leases", { params: { path: { id }, query: { cursor } }, signal })),
+    leaseEvents: (id, query, { signal }) => data(api.GET("/orders/{id}/lease-events", { params: { path: { id }, query }, signal })),
     revert: (id, version, etag, body, call) => data(api.POST("/orders/{id}/revisions/{version}/revert", { ...orderWrite({ id, version }, etag, call), body })),
     erase: async (id, etag, call) => (await api.POST("/orders/{id}/erasure", at({ id }, etag, call))).data,
     lease: (id, body, call) => data(api.POST("/orders/{id}/leases", { ...init(call), params: { path: { id } }, body })),
@@ -56,6 +62,9 @@ export function customerRoutes(api: Calls): Routes<"customer"> {
     merge: (id, etag, body, call) => data(api.POST("/customers/{id}/merge", { ...at({ id }, etag, call), body })),
     list: (query, { signal }) => data(api.GET("/customers", { params: { query }, signal })),
     revisions: (id, query, { signal }) => data(api.GET("/customers/{id}/revisions", { params: { path: { id }, query }, signal })),
+    revision: (id, version, { signal }) => data(api.GET("/customers/{id}/revisions/{version}", { params: { path: { id, version } }, signal })),
+    leases: (id, cursor, { signal }) => data(api.GET("/customers/{id}/leases", { params: { path: { id }, query: { cursor } }, signal })),
+    leaseEvents: (id, query, { signal }) => data(api.GET("/customers/{id}/lease-events", { params: { path: { id }, query }, signal })),
     revert: (id, version, etag, body, call) => data(api.POST("/customers/{id}/revisions/{version}/revert", { ...at({ id, version }, etag, call), body })),
     erase: async (id, etag, call) => (await api.POST("/customers/{id}/erasure", at({ id }, etag, call))).data,
     lease: (id, body, call) => data(api.POST("/customers/{id}/leases", { ...init(call), params: { path: { id } }, body })),

@@ -33,6 +33,28 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/orders/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Work out a new order's totals
+         * @description Takes the body of a create, and writes nothing. It is refused as that create would be, except
+         *     for what only the database knows, such as a `reference` in use or a missing customer. To
+         *     preview an edit of a stored order, merge it with `dry_run`.
+         */
+        post: operations["previewOrder"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/orders/export": {
         parameters: {
             query?: never;
@@ -1791,6 +1813,12 @@ export interface components {
              */
             balance: number;
         };
+        /** @description The amounts that a new order would have. */
+        OrderPreview: {
+            totals: components["schemas"]["Totals"];
+            /** @description The `total` of each line, in the sequence of the request. */
+            line_totals: number[];
+        };
         /** @description The lines and shipping at one rate, after their share of the order's discount. */
         Tax: {
             /** Format: int64 */
@@ -3247,7 +3275,6 @@ export interface operations {
                 /**
                  * @example {
                  *       "currency": "USD",
-                 *       "reference": "PO-1001",
                  *       "lines": [
                  *         {
                  *           "sku": "A-1",
@@ -3287,6 +3314,68 @@ export interface operations {
             415: components["responses"]["UnsupportedMediaType"];
             422: components["responses"]["Invalid"];
             423: components["responses"]["Locked"];
+            500: components["responses"]["Internal"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
+    previewOrder: {
+        parameters: {
+            query?: {
+                /**
+                 * @description Lets the write leave a negative balance, as an overpayment, a cut of a paid order or its
+                 *     cancellation does. The order is then `overpaid` until a refund settles it.
+                 */
+                allow_refund_due?: components["parameters"]["AllowRefundDue"];
+            };
+            header?: {
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+                 */
+                "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                /**
+                 * @example {
+                 *       "currency": "EUR",
+                 *       "tax_rate_ppm": 190000,
+                 *       "lines": [
+                 *         {
+                 *           "sku": "A-1",
+                 *           "name": "Mug",
+                 *           "quantity": 2,
+                 *           "unit_price": 1250
+                 *         }
+                 *       ]
+                 *     }
+                 */
+                "application/json": components["schemas"]["OrderCreate"];
+            };
+        };
+        responses: {
+            /** @description The totals that the order would have. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OrderPreview"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["Forbidden"];
+            408: components["responses"]["RequestTimeout"];
+            409: components["responses"]["Refused"];
+            413: components["responses"]["TooLarge"];
+            415: components["responses"]["UnsupportedMediaType"];
+            422: components["responses"]["Invalid"];
             500: components["responses"]["Internal"];
             503: components["responses"]["Unavailable"];
         };

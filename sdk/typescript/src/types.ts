@@ -67,6 +67,17 @@ export interface Options {
 
 export type ReadOptions = Pick<Options, "signal">;
 
+/** A person's choice for each conflict of a merge. */
+export interface Choices {
+  /** The tag of the version on which they chose. If it is no longer current, the merge throws a `ConflictError`. */
+  on: string;
+  resolutions: Schemas["Resolutions"];
+}
+
+export interface MergeOptions extends Options {
+  choices?: Choices;
+}
+
 export interface RevertOptions extends Options {
   /** The side to keep at each conflicting path: `yours` undoes, and `theirs` keeps the later edit. */
   resolutions?: Schemas["Resolutions"];

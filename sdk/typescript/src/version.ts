@@ -1,7 +1,7 @@
 import { OrderlockError, UnknownOutcomeError } from "./errors.js";
 import { serialize } from "./json.js";
 import { type Call, data, orderWrite, type Routes } from "./routes.js";
-import type { Config, Kind, Kinds, Options, Problem, RevertOptions, Schemas } from "./types.js";
+import type { Choices, Config, Kind, Kinds, MergeOptions, Options, Problem, RevertOptions, Schemas } from "./types.js";
 
 /** Where requests go, under which lease, and how long an update keeps trying. */
 export interface Scope<K extends Kind> {
@@ -11,11 +11,7 @@ export interface Scope<K extends Kind> {
 }
 
 /** Sends a refused edit or revert again, after its conflict with `current`. */
-type Redo<K extends Kind> = (current: Version<K>, options: Options, choice?: Choice) => Promise<Loaded<K>>;
-interface Choice {
-  on: string;
-  resolutions: Schemas["Resolutions"];
-}
+type Redo<K extends Kind> = (current: Version<K>, options: Options, choice?: Choices) => Promise<Loaded<K>>;
 
 /**
  * One version of an aggregate. It never moves on: each write returns the next one, so a tag
@@ -39,14 +35,14 @@ export class Version<K extends Kind> {
   }
 
   /** Carries a patch of this version over to the current one. If they collide, it throws a `ConflictError`. */
-  async merge(patch: Kinds[K]["patch"], options: Options = {}): Promise<Loaded<K>> {
-    return this.#merger(patch, options)(this, options);
+  async merge(patch: Kinds[K]["patch"], { choices, ...options }: MergeOptions = {}): Promise<Loaded<K>> {
+    return this.#merger(patch, options)(this, options, choices);
   }
 
   /** Returns what `merge` would make of a patch, with the server's totals, and writes nothing. It is refused as that merge would be. */
-  async preview(patch: Kinds[K]["patch"], options: Options = {}): Promise<Kinds[K]["value"]> {
-    const body = { base_etag: this.etag, patch, dry_run: true };
-    return this.#preview(this.#scope.routes.merge(this.id, undefined, body, this.#call(options)));
+  async preview(patch: Kinds[K]["patch"], { choices, ...options }: MergeOptions = {}): Promise<Kinds[K]["value"]> {
+    const body = { base_etag: this.etag, patch, resolutions: choices?.resolutions, dry_run: true };
+    return this.#preview(this.#scope.routes.merge(this.id, choices?.on, body, this.#call(options)));
   }
 
   /**

@@ -99,3 +99,25 @@ test("a delegate names its user in any script", async () => {
   const shop = new Orderlock({ url: server.url, token, onBehalfOf: "clerk-é店" });
   assert.equal((await shop.orders.create({ currency: "USD" })).value.created_by, "clerk-é店");
 });
+
+test("choices that a form has kept are previewed and merged, on the version that they were made on", async () => {
+  const { a, b, order, current } = await newDesk();
+  const theirs = await (await current()).save({ note: "theirs" });
+  const base = a.orders.at(order.id, order.etag);
+  const resolutions = { "/note": "yours" } as const;
+  assert.equal((await base.preview({ note: "mine" }, { choices: { on: theirs.etag, resolutions } })).note, "mine");
+  const third = await b.orders.at(order.id, theirs.etag).save({ note: "third" });
+  await assert.rejects(base.merge({ note: "mine" }, { choices: { on: theirs.etag, resolutions } }), { code: "version_conflict" });
+  assert.equal((await base.merge({ note: "mine" }, { choices: { on: third.etag, resolutions } })).value.note, "mine");
+  assert.equal((await a.orders.revision(order.id, 2)).note, "theirs");
+});
+
+test("leases and their events are listed", async () => {
+  const { a, b, order } = await newDesk();
+  const [lease] = await a.orders.lease(order.id);
+  const seen: string[] = [];
+  for await (const { holder } of b.orders.leases(order.id)) seen.push(holder);
+  await lease.release();
+  for await (const { action } of b.orders.leaseEvents(order.id, { sort: "desc" })) seen.push(action);
+  assert.deepEqual(seen, ["clerk-a", "released", "acquired"]);
+});
