@@ -46,7 +46,7 @@ RACE_TESTS ?= ./cmd/... ./internal/coalesce ./internal/commit ./internal/keylock
 test-race:
 	go test -race $(RACE_TESTS)
 
-# Needs Node and Chromium as well.
+# Needs Node, Chromium, Firefox ESR and psql as well.
 test-web: build $(TS)/$(INSTALLED) web/$(INSTALLED)
 	cd $(TS) && npm run lint:spec && npm run check && npm test
 	cd web && npm run check && npm test
@@ -79,15 +79,17 @@ lint:
 	  (cd $$module && go vet -tags $(TAGS) ./... && "$$linter" run --build-tags $(TAGS) --allow-serial-runners) || exit; \
 	done
 
-generate: $(TS)/$(INSTALLED)
+generate: $(TS)/$(INSTALLED) web/$(INSTALLED)
 	$(SQLC) generate
 	$(OAPI) -o $(GO_CLIENT) api/openapi.yaml
 	cd $(TS) && npm run generate
+	cd web && npm run build
 
-check-generated: $(TS)/$(INSTALLED)
+check-generated: $(TS)/$(INSTALLED) web/$(INSTALLED)
 	$(SQLC) diff
 	$(OAPI) api/openapi.yaml | diff -u $(GO_CLIENT) -
 	cd $(TS) && npm run generate -- --check
+	cd web && npm run build -- --check
 
 %/$(INSTALLED): %/package-lock.json
 	cd $* && npm ci --no-audit --no-fund

@@ -1,4 +1,4 @@
-// Package web holds the browser console, which is served as it is written.
+// Package web holds the browser console, as it is bundled from the TypeScript in src.
 package web
 
 import "embed"

@@ -43,7 +43,7 @@ export async function startServer(flags = []) {
   try {
     await once(child, "spawn");
     const url = `http://${await address(child)}`;
-    const { CLERK_A, CLERK_B, ADMIN } = /** @type {Record<string, string>} */ (parseEnv(await run("keys", "env")));
+    const { CLERK_A, CLERK_B, ADMIN } = /** @type {Record<"CLERK_A" | "CLERK_B" | "ADMIN", string>} */ (parseEnv(await run("keys", "env")));
     return { url, tokens: { clerkA: CLERK_A, clerkB: CLERK_B, admin: ADMIN }, run, stop };
   } catch (error) {
     await stop();
@@ -62,9 +62,9 @@ function address(child) {
     for (const input of [child.stdout, child.stderr]) {
       createInterface({ input }).on("line", (line) => {
         last = line;
-        if (line.includes('"msg":"listening"')) resolve(JSON.parse(line).addr);
+        if (line.includes('"msg":"listening"')) resolve(/"addr":"([^"]+)"/.exec(line)?.[1] ?? "");
       });
     }
-    child.on("close", () => reject(new Error(`orderlock ended before it listened: ${last}`)));
+    child.on("close", () => { reject(new Error(`orderlock ended before it listened: ${last}`)); });
   });
 }

@@ -1,87 +1,689 @@
-// The frame around every page, and the routes, which live in the address's fragment.
-/** @import { View } from "./types.js" */
-/** @import { Client } from "./lib/client.js" */
-import { attemptNotices, resumeAttempts, stopAttempts, unsettledAttempt } from "./lib/attempts.js";
-import { button, fill, h, muted } from "./lib/dom.js";
-import { explain, problemOf } from "./lib/problems.js";
-import { resume, signOut } from "./lib/session.js";
-import { demoStartView, demoView } from "./views/demo.js";
-import { listView } from "./views/list.js";
-import { newOrderView, orderView } from "./views/order.js";
-import { signInView } from "./views/sign-in.js";
-
-const header = h("header", { class: "masthead" });
-const main = h("main", { tabindex: "-1" });
-/** @type {Client[]} */
-let clients = [];
-/** @type {View | undefined} */
-let view;
-let closing = new AbortController();
-
-/** @param {AbortSignal} signal @param {string} [failure] @returns {[title: string, View]} */
-function route(signal, failure) {
-  const [path, query] = location.hash.split("?");
-  const [, section, id = ""] = path.split("/");
-  const [client] = clients;
-  const numbered = /^\d+$/.test(id);
-  if (!client) return ["Sign in", signInView(enter, { failure })];
-  if (section === "two-editors" && client.writes) {
-    if (!clients[1]?.writes) return ["Two editors", signInView(enter, { first: client, failure: clients[1] && "The second key must be able to write." })];
-    return ["Two editors", numbered ? demoView(clients, id, signal) : demoStartView(client, signal)];
-  }
-  if (id === "new" && client.writes) return ["New order", newOrderView(client, signal)];
-  return numbered ? [`Order ${id}`, orderView(client, id, signal)] : ["Orders", listView(client, new URLSearchParams(query))];
-}
-
-/** @param {string} [failure] Why the stored key did not work. */
-function draw(failure) {
-  closing.abort();
-  closing = new AbortController();
-  const [title, next] = route(closing.signal, failure);
-  view = next;
-  document.title = `${title} · Orderlock`;
-  drawHeader(title === "Two editors");
-  fill(main, view.element);
-  main.focus({ preventScroll: true });
-  scrollTo(0, 0);
-}
-
-/** @param {boolean} inDemo */
-function drawHeader(inDemo) {
-  const [client] = clients;
-  fill(header,
-    h("span", { class: "brand" }, h("img", { src: "/assets/icon.svg", alt: "" }), "Orderlock"),
-    h("nav", { "aria-label": "Main" },
-      client && h("a", { href: "#/orders", "aria-current": !inDemo && "page" }, "Orders"),
-      client?.writes && h("a", { href: "#/two-editors", "aria-current": inDemo && "page" }, "Two editors"),
-      h("a", { href: "/docs" }, "API")),
-    client && h("div", { class: "actions" }, muted(`${client.caller.actor} · ${client.caller.role}`), button("Sign out", leave, { class: "quiet" })));
-}
-
-/** @param {Client[]} signedIn */
-function enter(signedIn) {
-  clients = signedIn;
-  draw();
-}
-
-function leave() {
-  const what = unsettledAttempt();
-  if (!(what ? confirm(`Sign out, without learning whether ${what} went through?`) : mayLeave())) return;
-  stopAttempts();
-  signOut();
-  enter([]);
-}
-
-function mayLeave() {
-  if (!view?.unsaved?.()) return true;
-  const what = unsettledAttempt();
-  return confirm(what ? `Leave? You will be told whether ${what} went through. Any typing that is not stored will be lost.` : "Leave, and lose your unsaved edits?");
-}
-
-addEventListener("hashchange", ({ oldURL }) => (mayLeave() ? draw() : history.pushState(null, "", oldURL)));
-addEventListener("beforeunload", (event) => (view?.unsaved?.() || unsettledAttempt()) && event.preventDefault());
-
-fill(document.body, header, main, attemptNotices);
-resumeAttempts();
-fill(main, muted("Loading…"));
-resume().then(enter, (error) => draw(explain(problemOf(error))));
+// Generated from web/src by `make generate`. See licenses.txt for the libraries in it.
+var Ka=Object.defineProperty;var Na=(t,e)=>{for(var r in e)Ka(t,r,{get:e[r],enumerable:!0})};var S,gi,to,Ue,Zn,jr,yi,Lr,bi,ro,eo,qa,Bt=Symbol.for("pv"),Mr={},Fr=[],Ba=/^m(i|n|o|s|text|space)$/,vi=Array.isArray,no=Fr.slice,rt=Object.assign;function tt(t){t&&t.parentNode&&t.remove()}function wi(t,e,r){
+var n,o,i,s={},a=arguments.length;for(i in e)i=="key"?n=e[i]:i=="ref"&&typeof t!="function"?o=e[i]:s[i]=e[i];return a>2&&(s.children=a>3?no.call(arguments,2):r),qt(t,s,n,o,null)}function qt(t,e,r,n,o){var i={type:t,props:e,key:r,ref:n,__k:null,__:null,__b:0,__e:null,__c:null,constructor:Bt,__v:o||++gi,__i:-1,__u:0};return!o&&S.vnode&&S.vnode(i),i}function T(t){return t.children}function vt(t,e){this.props=t,this.context=e,this.__g=0}function nt(t,e){if(e!=null){for(var r;e<t.__k.length;e++)if((r=t.__k[e])&&r.__e)return r.__e;if(typeof t.type!=
+"function"||t.props.__P)return null}return t.__&&nt(t.__,t.__i+1)}function mi(t){(8&t.__g||(t.__g|=8,Ue.push(t),jr++))&&Zn==S.debounceRendering||((Zn=S.debounceRendering)||queueMicrotask)(_i)}function _i(){
+try{for(var t,e,r,n,o,i,s,a=1;Ue.length;)if(S.__k&&S.__k(),Ue.length>a&&Ue.sort(yi),t=Ue.shift(),a=Ue.length,t&&8&t.__g&&(o=t.__P)&&(n=(e=t.__v).__e,i=[],s=[],(r=rt({constructor:Bt},e)).__v=e.__v+1,S.
+vnode&&S.vnode(r),oo(o,r,e,t.__n,o.namespaceURI,32&e.__u?[n]:null,i,n||nt(e),32&e.__u,s),r.__v=e.__v,r.__.__k[r.__i]=r,Ti(i,r,s),e.__=e.__e=null,r.__e!=n))for(;(r=r.__)&&r.__c&&!r.props.__P;)r.__e=null,
+r.__k.some(function(c){return c&&(r.__e=c.__e)})}finally{(jr=Ue.length)&&(Zn||queueMicrotask)(_i)}}function ki(t,e,r,n,o,i,s,a,c,p,l){var m,f,u,g,h,y,b,v=n.__k||Fr;for(vi(e)||(e=[e]),c=Ia(r,e,v,c,y=e.
+length),m=0;m<y;m++)(u=r.__k[m])!=null&&(f=~u.__i&&v[u.__i]||Mr,u.__i=m,b=oo(t,u,f,o,i,s,a,c,p,l),g=u.__e,(f.ref!=u.ref||8&f.__u)&&(f.ref&&io(f.ref,null,u,f),u.ref&&l.push(u.ref,u.__c||g,u)),h=h||g,!(4&
+u.__u)||u.__v&&c&&c==f.__e&&typeof u.type=="function"?typeof u.type=="function"&&b!==void 0?c=b:g&&(c=g.nextSibling):c=xi(u,c,t,!f.__v),f.__&&(f.__=f.__e=null),u.__u&=-21);return r.__e=h,c}function Ia(t,e,r,n,o){
+var i,s,a,c,p,l,m,f,u,g=r.length,h=g,y=0,b=0,v=t.__k=Array(o);for(i=0;i<o;i++)(s=e[i])!=null&&typeof s!="boolean"&&typeof s!="function"?(typeof s!="object"||s.constructor===String?s=v[i]=qt(null,s):vi(
+s)?s=v[i]=qt(T,{children:s}):s.constructor===Bt&&s.__b?s=v[i]=qt(s.type,s.props,s.key,s.ref,s.__v):v[i]=s,c=i+y,s.__=t,s.__b=t.__b+1,a=null,~(p=s.__i=Wa(s,r,c,h))&&(h--,(a=r[p])&&(a.__u|=2)),a&&a.__v?
+(s.__u|=16,p==c-1?y--:p==c+1?y++:p!=c&&(p>c?y--:y++,b=1)):(~p||(o>g?y--:o<g&&y++),typeof s.type!="function"&&(s.__u|=4))):v[i]=null;if(b){for(l=[],m=[],i=0;i<o;i++)if((s=v[i])&&16&s.__u){for(y=0,f=l.length;y<
+f;)l[u=y+f>>1]<s.__i?y=u+1:f=u;l[y]=s.__i,m[i]=y+1}for(y=l.length;i--;)m[i]&&(m[i]==y?y--:v[i].__u|=4)}if(h)for(i=0;i<g;i++)!(a=r[i])||2&a.__u||(a.__e==n&&(n=nt(a)),so(a,a));return n}function xi(t,e,r,n){
+var o,i,s,a,c;if(typeof t.type=="function"){if(t.props.__P)return e;if(o=t.__k)for(i=0;i<o.length;i++)(s=o[i])&&(s.__=t,e=xi(s,e,r,!1));return e}for(e&&!e.parentNode&&(e=nt(t))&&!e.parentNode&&(e=null),
+a=t.__e,c=e;c&&c.nodeType==8;)c=c.nextSibling;for(a!=c&&(!n&&r.moveBefore&&a.parentNode?r.moveBefore(a,e):r.insertBefore(a,e||null)),e=a;(e=e&&e.nextSibling)&&e.nodeType==8&&!e.data.startsWith("$s");)
+;return e}function Wa(t,e,r,n){var o,i=t.key,s=t.type,a=e[r],c=a&&!(2&a.__u);if(a===null&&i==null||c&&i==a.key&&s==a.type)return r;if(n>(c?1:0)){for(o=r-1;o>=0;o--)if((a=e[o])&&!(2&a.__u)&&i==a.key&&s==a.type)return o;
+for(o=r+1;o<e.length;o++)if((a=e[o])&&!(2&a.__u)&&i==a.key&&s==a.type)return o}return-1}function hi(t,e,r){r==null&&(r=""),e[0]=="-"?t.setProperty(e,r):t[e]=r}function Ar(t,e,r,n,o){var i,s;if(e=="sty\
+le")if(typeof r=="string")t.style.cssText=r;else{if(typeof n=="string"&&(t.style.cssText=n=""),n)for(e in n)r&&e in r||hi(t.style,e);if(r)for(e in r)n&&r[e]===n[e]||hi(t.style,e,r[e])}else if(e[0]=="o"&&
+e[1]=="n")typeof r!="function"&&(r=null),(t.__e||(t.__e={}))[e]=r,r&&typeof n=="function"||(s=eo[e]||(eo[e]=Ua(e)),(t.__a||(t.__a={}))[e]=ro,i=e!=(e=e.replace(bi,"$1")),(e=e.slice(2))[0]<"a"&&(e=e.toLowerCase()),
+r?t.addEventListener(e,s,i):t.removeEventListener(e,s,i));else{if(o=="http://www.w3.org/2000/svg")e=e.replace(/xlink(H|:h)/,"h").replace(/sName$/,"s");else if(e!="width"&&e!="height"&&e!="href"&&e!="l\
+ist"&&e!="form"&&e!="tabIndex"&&e!="download"&&e!="rowSpan"&&e!="colSpan"&&e!="role"&&e!="popover"&&e in t)try{return void(t[e]=r??"")}catch{}if(typeof r=="function")return;r==null||r===!1&&e[4]!="-"?
+t.removeAttribute(e):t.setAttribute(e,e=="popover"&&r==1?"":r)}}function Ua(t){return function(e){var r=this.__e;if(r){if(r=r[t],e[Lr]==null)e[Lr]=ro++;else if(e[Lr]<this.__a[t])return;return r(S.event?
+S.event(e):e)}}}function oo(t,e,r,n,o,i,s,a,c,p){var l,m,f,u,g,h,y,b,v,k,E,P,ue,Ze,Re,bt,se,pe,ae=e.type;if(e.constructor!==Bt)return null;128&r.__u&&(c=32&r.__u,l=r.__c.__z)&&(e.__u|=c,m=i=[],l.nodeType==
+8?a=Dr(l,i):i.push(l),a=i[0]||a),(l=S.__b)&&l(e);e:if(typeof ae=="function"){f=s.length;try{if(b=e.props,v=(l=ae.prototype)&&l.render,k=(l=ae.contextType)&&n[l.__c],E=l?k?k.props.value:l.__:n,(u=r.__c)?
+(e.__c=u,2&u.__g&&(u.__g|=1)):(v?e.__c=u=new ae(b,E):(e.__c=u=new vt(b,E),u.constructor=ae,u.render=za),k&&k.sub(u),u.state||(u.state={}),u.__n=n,u.__g|=8,u.__h=[],u.__k=[]),v&&(u.__s||(u.__s=u.state),
+ae.getDerivedStateFromProps&&(u.__s==u.state&&(u.__s=rt({},u.__s)),rt(u.__s,ae.getDerivedStateFromProps(b,u.__s)))),g=u.props,h=u.state,u.__v=e,r.__c){if(b!==g&&v&&!ae.getDerivedStateFromProps&&u.componentWillReceiveProps&&
+u.componentWillReceiveProps(b,E),e.__v==r.__v&&!(8&u.__g)||!(4&u.__g)&&u.shouldComponentUpdate&&u.shouldComponentUpdate(b,u.__s,E)===!1){e.__v!=r.__v&&(u.props=b,u.state=u.__s,u.__g&=-9),e.__e=r.__e,e.
+__k=r.__k,e.__k.some(function(G){G&&(G.__=e)}),Fr.push.apply(u.__h,u.__k),u.__k=[],u.__h.length&&s.push(u),a=nt(r);break e}u.componentWillUpdate&&u.componentWillUpdate(b,u.__s,E),v&&u.componentDidUpdate&&
+u.__h.push(function(){u.componentDidUpdate(g,h,y)})}else v&&!ae.getDerivedStateFromProps&&u.componentWillMount&&u.componentWillMount(),v&&u.componentDidMount&&u.__h.push(u.componentDidMount);u.context=
+E,u.props=b,u.__P=t,u.__g&=-5,P=S.__r,ue=v?1:25;do u.__g&=-9,P&&P(e),l=u.render(u.props,u.state=u.__s,u.context);while(8&u.__g&&--ue);v&&(Fr.push.apply(u.__h,u.__k),u.__k=[]),u.state=u.__s,u.getChildContext&&
+(n=rt({},n,u.getChildContext())),v&&r.__c&&u.getSnapshotBeforeUpdate&&(y=u.getSnapshotBeforeUpdate(g,h)),Ze=l&&l.type===T&&l.key==null?l.props.children:l,b.__P&&(l=a,o=(t=b.__P).namespaceURI,c=i=null,
+r.props&&r.props.__P!=t&&(r.__k.some(function(G){G&&so(G,G)}),r.__k=null),a=r.__k&&nt(r,0)),a=ki(t,Ze,e,r,n,o,i,s,a,c,p),b.__P&&(e.__e=null,a=l),e.__u&=-161,m&&m.some(tt),u.__h.length&&s.push(u),1&u.__g&&
+(u.__g&=-4)}catch(G){if(s.length=f,e.__v=null,c||i)if(G&&G.then){if(e.__u|=128|c,i){for(~(se=i.indexOf(a||void 0))||(se=i.length);(pe=i[se-1])&&pe.nodeType==8;)se--;for(;se<i.length;se++)if(pe=i[se])if(i[se]=
+null,Re){if(pe==bt)break}else{if(pe.nodeType!=8)break;pe.data.startsWith("$s")&&(bt=Dr(Re=pe))}}if(!Re){for(;a&&a.nodeType==8&&a.nextSibling;)a=a.nextSibling;Re=a}(l=Dr(Re=e.__c.__z||(e.__c.__z=Re)))?
+(e.__e=Re,a=l):e.__e=a,a=a&&a.nextSibling}else i&&i.some(tt);else e.__e=r.__e;e.__k||(e.__k=r.__k||[]),e.__k.some(function(Pr){Pr&&(Pr.__=e)}),G&&G.then||Si(e),(l=r.__c)&&l.__v!=e&&((e.__c=l).__v=e),S.
+__e(G,e,r)}}else a=e.__e=Ha(r.__e,e,r,n,o,i,s,c,p,t);return(l=S.diffed)&&l(e),a}function Dr(t,e){if(t&&t.nodeType==8&&t.data.startsWith("$s"))for(var r=1;t=t.nextSibling;){if(t.nodeType==8){if(t.data.
+startsWith("$s"))r++;else if(t.data.startsWith("/$s")&&!--r)return t}e&&e.push(t)}}function Si(t){t&&(t.__c&&(t.__c.__g|=4),t.__k&&t.__k.some(Si))}function Ti(t,e,r){for(var n=0;n<r.length;)io(r[n++],
+r[n++],r[n++]);S.__c&&S.__c(e,t),t.some(function(o){try{t=o.__h,o.__h=[],t.some(function(i){i.call(o)})}catch(i){S.__e(i,o.__v)}})}function Ha(t,e,r,n,o,i,s,a,c,p){var l,m,f,u,g,h,y,b,v=r.props||Mr,k=e.
+props,E=e.type;if(E=="svg"?o="http://www.w3.org/2000/svg":E=="math"?o="http://www.w3.org/1998/Math/MathML":o||(o="http://www.w3.org/1999/xhtml"),i){for(l=0;l<i.length;l++)if((g=i[l])&&(E?g.localName==
+E:g.nodeType==3)){t=g,i[l]=null;break}}if(!t){if(b=p.ownerDocument||document,!E)return b.createTextNode(k);t=b.createElementNS(o,E,k.is?k:p),a&&(S.__m&&S.__m(e,i),a=!1),i=null}if(E){if(p=E=="template"&&
+t.content||t,i=E=="textarea"&&k.defaultValue!=null?null:i&&no.call(p.childNodes),!a&&i)for(v={},l=0;l<t.attributes.length;l++)v[(g=t.attributes[l]).name]=g.value;for(l in v)g=v[l],l=="dangerouslySetIn\
+nerHTML"?f=g:l=="children"||l in k||l=="value"&&"defaultValue"in k||l=="checked"&&"defaultChecked"in k||Ar(t,l,null,g,o);for(l in k)g=k[l],l=="children"?u=g:l=="dangerouslySetInnerHTML"?m=g:l=="value"?
+h=g:l=="checked"?y=g:a&&typeof g!="function"||v[l]===g||Ar(t,l,g,v[l],o);m?(a||f&&(m.__html==f.__html||m.__html==t.innerHTML)||(t.innerHTML=m.__html),e.__k=[]):(f&&(t.textContent=""),(E=="foreignObjec\
+t"||o=="http://www.w3.org/1998/Math/MathML"&&Ba.test(E))&&(o="http://www.w3.org/1999/xhtml"),ki(p,u,e,r,n,o,i,s,i?i[0]:r.__k&&nt(r,0),a,c),i&&i.some(tt)),a&&E!="textarea"||(l="value",E=="progress"&&h==
+null?t.removeAttribute(l):h==null||h===t[l]&&(E!="progress"||h)||Ar(t,l,h,v[l],o),l="checked",y!=null&&y!=t[l]&&Ar(t,l,y,v[l],o))}else v===k||a&&t.data==k||(t.data=k);return t}function io(t,e,r,n){try{
+typeof t=="function"?e?e.__x=t(e)||1:n&&(n=n.__c||n.__e)&&(e=n.__x)&&(n.__x=null,typeof e=="function"?e():t(null)):t.current=e}catch(o){S.__e(o,r)}}function so(t,e,r){var n,o,i,s;if(S.unmount&&S.unmount(
+t),!(n=t.ref)||n.current&&n.current!=t.__e||io(n,null,e,t),n=t.__c){if(n.componentWillUnmount)try{n.componentWillUnmount()}catch(a){S.__e(a,e)}n.__P=n.__n=null}if(n=t.__k)for(s=0;s<n.length;s++)n[s]&&
+so(n[s],e,typeof t.type!="function"||r&&!t.props.__P);r||((n=t.__c)&&(n=n.__z)&&(o=Dr(n,i=[]))&&(n==t.__e&&i.some(tt),tt(o),tt(n)),tt(t.__e)),t.__e=t.__c=t.__=null}function za(t,e,r){return this.constructor(
+t,r)}function Oi(t,e){var r,n,o,i;S.__&&S.__(t,e),e.nodeType==9&&(e=e.documentElement),n=(r=t&&32&t.__u)?null:e.__k,e.__k=qt(T,{children:[t]}),o=[],i=[],oo(e,e.__k,n||Mr,Mr,e.namespaceURI,n?null:e.firstChild?
+no.call(e.childNodes):null,o,n?n.__e:e.firstChild,r,i),Ti(o,e.__k,i),e.__k.props.children=null}S={__e:function(t,e,r,n){for(var o,i,s;e=e.__;)if((o=e.__c)&&(e=o.__v)&&!(1&o.__g)){o.__g|=4;try{if((s=(i=o.constructor)&&i.getDerivedStateFromError)&&o.setState(i.getDerivedStateFromError(t)),o.componentDidCatch&&
+(o.componentDidCatch(t,n||{}),s=1),s&&8&o.__g)return void(o.__g|=2)}catch(a){t=a}}throw jr=0,t}},gi=0,to=function(t){return t!=null&&t.constructor===Bt},vt.prototype.setState=function(t,e){var r=this.
+__s;r&&r!=this.state||(r=this.__s=rt({},this.state)),typeof t=="function"&&(t=t(rt({},r),this.props)),t&&(rt(r,t),this.__v&&(e&&this.__k.push(e),mi(this)))},vt.prototype.forceUpdate=function(t){this.__v&&
+(this.__g|=4,t&&this.__h.push(t),mi(this))},vt.prototype.render=T,Ue=[],jr=0,yi=function(t,e){return t.__v.__b-e.__v.__b},Lr=Symbol(),bi=/(PointerCapture)$|Capture$/i,ro=0,eo={},qa=0;var Di,Z,Ei,ao=Object.is,Wt=0,ji=[],Kr=[],B=S,Pi=B.__r,$i=B.diffed,Ci=B.__c,Ri=B.unmount;function Ut(t){var e=Di++;B.__h&&B.__h(Z,e,Wt||t),Wt=0;var r=Z.__H||(Z.__H={__:[],__h:[]});return r.__[e]||(r.__[e]=
+{})}function R(t){return Wt=1,Va(Fi,t)}function Va(t,e,r){var n,o=Ut(2);return o.t=t,o.__c||(o.__=[r?r(e):Fi(void 0,e),function(i){var s=(o.__N||o.__)[0],a=o.t(s,i);ao(s,a)||(o.__N=[a,o.__[1]],o.__c.setState(
+{}))}],o.__c=Z,Z.__f||(Z.__f=!0,Z.shouldComponentUpdate=(n=Z.shouldComponentUpdate,function(i,s,a){var c=this.__H;if(!c)return!0;var p=!1,l=this.props!=i;if(c.__.some(function(f){f.__N&&(p=!0,ao(f.__[0],
+f.__N[0])||(l=!0))}),n){var m=n.call(this,i,s,a);return p?m||l:m}return!p||l}))),o.__}function Ht(t,e){var r=Ut(3);!B.__s&&lo(r.__H,e)&&(r.__P=!0,r.__=t,r.u=e,Z.__H.__h.push(r))}function L(t,e){var r=Ut(
+4);!B.__s&&lo(r.__H,e)&&(r.__P=!1,r.__=t,r.u=e,Z.__h.push(r))}function N(t){return Wt=5,ot(function(){return{current:t}},[])}function ot(t,e){var r=Ut(7);return lo(r.__H,e)&&(r.__=t(),r.__H=e),r.__}function I(t,e){return Wt=8,ot(function(){return t},e)}function wt(){for(var t=Ut(11),e=Z.__v;!t.__;){var r=e.__c||e,n=r.__m||!e.__&&(r.__m=["P0",0]);n&&(t.__=n[0]+"-"+n[1]++),e=e.__}return t.__}function Mi(t){for(var e,r=[],n=function(){try{It(e)}catch(o){
+t?B.__e(o,{__:(e=e.__P)&&e.__v}):(e.__c=function(){throw o},r.push(e))}};e=Kr.shift();)n();Kr=r}function Ga(){var t;do for(Mi(1);t=ji.shift();){var e=t.__H;if(t.__P&&e)try{e.__h.some(It),e.__h.some(co),
+e.__h=[]}catch(r){e.__h=[],B.__e(r,t.__v)}}while(Kr.length)}B.__k=Mi,B.__r=function(t){Pi&&Pi(t);var e=t.__c,r=e.__H;r&&(Z==e?e.__h=[]:(r.__h.some(It),r.__h.some(co)),r.__h=[],r.__.some(function(n){n.
+__N&&(n.__=n.__N),n.u=n.__N=void 0})),Z=e,Di=0},B.diffed=function(t){$i&&$i(t);var e=t.__c;e&&e.__H&&(e.__H.__h.length&&Li(ji.push(e)),e.__H.__.some(function(r){r.u&&(r.__H=r.u)})),Z=null},B.__c=function(t,e){
+e.some(function(r){try{r.__h.some(It),r.__h=r.__h.filter(function(n){return!n.__||co(n)})}catch(n){r.__h=[function(){throw n}]}}),Ci&&Ci(t,e)},B.unmount=function(t){Ri&&Ri(t);var e,r,n=t.__c;n&&n.__H&&
+(n.__H.__.some(function(o){try{if(o.__P&&o.__c){if(r===void 0){for(r=t.__;r&&(!r.__c||!r.__c.__P);)r=r.__;r=r&&r.__c}o.__P=r,Li(Kr.push(o))}else It(o)}catch(i){e=i}}),n.__H=void 0,e&&B.__e(e,n.__v))};
+var Ai=typeof requestAnimationFrame=="function";function Ya(t){var e=function(){clearTimeout(r),Ai&&cancelAnimationFrame(n),setTimeout(t)},r=setTimeout(e,35),n=Ai&&requestAnimationFrame(e)}function Li(t){
+t!=1&&Ei==B.requestAnimationFrame||((Ei=B.requestAnimationFrame)||Ya)(Ga)}function It(t){var e=t.__c;typeof e=="function"&&(t.__c=void 0,e())}function co(t){t.__c=t.__()}function lo(t,e){return!t||t.length!=
+e.length||e.some(function(r,n){return!ao(r,t[n])})}function Fi(t,e){return typeof e=="function"?e(t):e}var Ja=Symbol.for("preact-signals");function Ir(){if(Ae>1)Ae--;else{var t,e=!1;for((function(){var o=qr;for(qr=void 0;o!==void 0;){var i=o.S;if(i.v===o.v)for(var s=i.t;s!==void 0;s=s.x)s.i===o.i&&(s.i=
+i.i);o=o.o}})();Vt!==void 0;){var r=Vt;for(Vt=void 0,Nr++;r!==void 0;){var n=r.u;if(r.u=void 0,r.f&=-3,!(8&r.f)&&Ni(r))try{r.c()}catch(o){e||(t=o,e=!0)}r=n}}if(Nr=0,Ae--,e)throw t}}function po(t){if(Ae>
+0)return t();uo=++Qa,Ae++;try{return t()}finally{Ir()}}var zt,D=void 0;function it(t){var e=D,r=zt;D=void 0,zt=void 0;try{return t()}finally{D=e,zt=r}}var Vt=void 0,Ae=0,Nr=0,Qa=0,uo=0,qr=void 0,Br=0;
+function Ki(t){if(D!==void 0){var e=t.n;if(e===void 0||e.t!==D)return e={i:0,S:t,p:D.s,n:void 0,t:D,e:void 0,x:void 0,r:e},D.s!==void 0&&(D.s.n=e),D.s=e,t.n=e,32&D.f&&t.S(e),e;if(e.i===-1)return e.i=0,
+e.n!==void 0&&(e.n.p=e.p,e.p!==void 0&&(e.p.n=e.n),e.p=D.s,e.n=void 0,D.s.n=e,D.s=e),e}}function q(t,e){this.v=t,this.i=0,this.n=void 0,this.t=void 0,this.l=0,this.W=e?.watched,this.Z=e?.unwatched,this.
+name=e?.name}q.prototype.brand=Ja;q.prototype.h=function(){return!0};q.prototype.S=function(t){var e=this,r=this.t;r!==t&&t.e===void 0&&(t.x=r,this.t=t,r!==void 0?r.e=t:it(function(){var n;(n=e.W)==null||
+n.call(e)}))};q.prototype.U=function(t){var e=this;if(this.t!==void 0){var r=t.e,n=t.x;r!==void 0&&(r.x=n,t.e=void 0),n!==void 0&&(n.e=r,t.x=void 0),t===this.t&&(this.t=n,n===void 0&&it(function(){var o;
+(o=e.Z)==null||o.call(e)}))}};q.prototype.subscribe=function(t){var e=this;return Le(function(){var r=e.value;it(function(){return t(r)})},{name:"sub"})};q.prototype.valueOf=function(){return this.value};
+q.prototype.toString=function(){return this.value+""};q.prototype.toJSON=function(){return this.value};q.prototype.peek=function(){var t=this;return it(function(){return t.value})};Object.defineProperty(
+q.prototype,"value",{get:function(){var t=Ki(this);return t!==void 0&&(t.i=this.i),this.v},set:function(t){if(t!==this.v){if(Nr>100)throw new Error("Cycle detected");(function(r){Ae!==0&&Nr===0&&r.l!==
+uo&&(r.l=uo,qr={S:r,v:r.v,i:r.i,o:qr})})(this),this.v=t,this.i++,Br++,Ae++;try{for(var e=this.t;e!==void 0;e=e.x)e.t.N()}finally{Ir()}}}});function ee(t,e){return new q(t,e)}function Ni(t){for(var e=t.
+s;e!==void 0;e=e.n)if(e.S.i!==e.i||!e.S.h()||e.S.i!==e.i)return!0;return!1}function qi(t){for(var e=t.s;e!==void 0;e=e.n){var r=e.S.n;if(r!==void 0&&(e.r=r),e.S.n=e,e.i=-1,e.n===void 0){t.s=e;break}}}
+function Bi(t){for(var e=t.s,r=void 0;e!==void 0;){var n=e.p;e.i===-1?(e.S.U(e),n!==void 0&&(n.n=e.n),e.n!==void 0&&(e.n.p=n)):r=e,e.S.n=e.r,e.r!==void 0&&(e.r=void 0),e=n}t.s=r}function st(t,e){q.call(
+this,void 0,e),this.x=t,this.s=void 0,this.g=Br-1,this.f=4}st.prototype=new q;st.prototype.h=function(){if(this.f&=-3,1&this.f)return!1;if((36&this.f)==32||(this.f&=-5,this.g===Br))return!0;if(this.g=
+Br,this.f|=1,this.i>0&&!Ni(this))return this.f&=-2,!0;var t=D;try{qi(this),D=this;var e=this.x();(16&this.f||this.v!==e||this.i===0)&&(this.v=e,this.f&=-17,this.i++)}catch(r){this.v=r,this.f|=16,this.
+i++}return D=t,Bi(this),this.f&=-2,!0};st.prototype.S=function(t){if(this.t===void 0){this.f|=36;for(var e=this.s;e!==void 0;e=e.n)e.S.S(e)}q.prototype.S.call(this,t)};st.prototype.U=function(t){if(this.
+t!==void 0&&(q.prototype.U.call(this,t),this.t===void 0)){this.f&=-33;for(var e=this.s;e!==void 0;e=e.n)e.S.U(e)}};st.prototype.N=function(){if(!(2&this.f)){this.f|=6;for(var t=this.t;t!==void 0;t=t.x)
+t.t.N()}};Object.defineProperty(st.prototype,"value",{get:function(){if(1&this.f)throw new Error("Cycle detected");var t=Ki(this);if(this.h(),t!==void 0&&(t.i=this.i),16&this.f)throw this.v;return this.
+v}});function Wr(t,e){return new st(t,e)}function Ii(t){var e=t.j;if(t.j=void 0,typeof e=="function"){Ae++;var r=D;D=void 0;try{e()}catch(n){throw t.x=void 0,t.f&=-2,t.f|=8,fo(t),n}finally{D=r,Ir()}}}
+function fo(t){for(var e=t.s;e!==void 0;e=e.n)e.S.U(e);t.s=void 0,Ii(t)}function Xa(t){if(D!==this)throw new Error("Out-of-order effect");Bi(this),D=t,this.f&=-2;try{8&this.f&&fo(this)}finally{Ir()}}function _t(t,e){
+this.x=t,this.j=void 0,this.s=void 0,this.u=void 0,this.f=32,this.name=e?.name,zt&&zt.push(this)}_t.prototype.c=function(){var t=this.S();try{if(8&this.f||this.x===void 0)return;var e=this.x();typeof e==
+"function"&&(this.j=e)}finally{t()}};_t.prototype.S=function(){if(1&this.f)throw new Error("Cycle detected");this.f|=1,this.f&=-9,Ii(this),qi(this),Ae++;var t=D;return D=this,Xa.bind(this,t)};_t.prototype.
+N=function(){2&this.f||(this.f|=2,this.u=Vt,Vt=this)};_t.prototype.d=function(){this.x=void 0,this.f|=8,1&this.f||fo(this)};_t.prototype.dispose=function(){this.d()};function Le(t,e){var r=new _t(t,e);
+try{r.c()}catch(o){throw r.d(),o}var n=r.d.bind(r);return n[Symbol.dispose]=n,n}var Wi,Hr,Ur,ed=typeof window<"u"&&!!window.__PREACT_SIGNALS_DEVTOOLS__;var Ui=[];Le(function(){Wi=this.N})();function at(t,e){S[t]=e.bind(null,S[t]||function(){})}function Gt(t){if(Ur){var e=Ur;Ur=void 0,e()}Ur=t&&t.S()}function Hi(t){var e=this,r=t.data,n=rd(r);n.name="\
+ReactiveDom",n.value=r;var o=ot(function(){for(var a=e,c=e.__v;c=c.__;)if(c.__c){c.__c.__$f|=4;break}var p=Wr(function(){var u=n.value.value;return u===0?0:u===!0?"":u||""}),l=Wr(function(){return!Array.
+isArray(p.value)&&!to(p.value)}),m=Le(function(){if(this.N=zi,l.value){var u=p.value;a.__v&&a.__v.__e&&a.__v.__e.nodeType===3&&(a.__v.__e.data=u)}}),f=e.__$u.d;return e.__$u.d=function(){m(),f.call(this)},
+[l,p]},[]),i=o[0],s=o[1];return i.value?s.peek():s.value}Hi.displayName="ReactiveTextNode";Object.defineProperties(q.prototype,{constructor:{configurable:!0,value:wi(T,null).constructor},type:{configurable:!0,
+value:Hi},props:{configurable:!0,get:function(){var t=this;return{data:{get value(){return t.value}}}}},__b:{configurable:!0,value:1}});at("__b",function(t,e){if(Gt(),Hr=void 0,typeof e.type=="string"){
+var r,n=e.props;for(var o in n)if(o!=="children"){var i=n[o];i instanceof q&&(r||(e.__np=r={}),r[o]=i,n[o]=i.peek())}}t(e)});at("__r",function(t,e){if(t(e),e.type!==T){Gt();var r,n=e.__c;n&&(n.__$f&=-2,
+(r=n.__$u)===void 0&&(n.__$u=r=(function(o,i){var s;return Le(function(){s=this},{name:i}),s.c=o,s})((function(o){return function(){var i;ed&&((i=this.y)==null||i.call(this)),o.__$f|=1,o.setState({})}})(
+n),typeof e.type=="function"?e.type.displayName||e.type.name:""))),Hr=n,Gt(r)}});at("__e",function(t,e,r,n){Gt(),Hr=void 0,t(e,r,n)});at("diffed",function(t,e){Gt(),Hr=void 0;var r;if(typeof e.type=="\
+string"&&(r=e.__e)){var n=e.__np,o=e.props,i=r.U;if(i)for(var s in i){var a=i[s];a===void 0||n&&s in n||(a.d(),i[s]=void 0)}if(n){i||(i={},r.U=i);for(var c in n){var p=i[c],l=n[c];p===void 0?(p=td(r,c,
+l,o),i[c]=p):p.o(l,o)}}}t(e)});function td(t,e,r,n){var o=e in t&&t.ownerSVGElement===void 0,i=ee(r);return{o:function(s,a){i.value=s,n=a},d:Le(function(){this.N=zi;var s=i.value.value;n[e]!==s&&(n[e]=
+s,o?t[e]=s:s!=null&&(s!==!1||e[4]==="-")?t.setAttribute(e,s):t.removeAttribute(e))})}}at("unmount",function(t,e){if(typeof e.type=="string"){var r=e.__e;if(r){var n=r.U;if(n){r.U=void 0;for(var o in n){
+var i=n[o];i&&i.d()}}}var s=e.__np;if(s){var a=e.props;for(var c in s)a[c]=s[c]}e.__np=void 0}else{var p=e.__c;if(p){p.__$f|=8;var l=p.__$u;l&&(p.__$u=void 0,l.d());var m=p.__$m;if(m){p.__$m=void 0;for(var f;f=
+m.pop();)f[Symbol.dispose]&&f[Symbol.dispose]()}}}t(e)});at("__k",function(t){return it(t)});at("__h",function(t,e,r,n){n<3&&(e.__$f|=2),t(e,r,n)});vt.prototype.shouldComponentUpdate=function(t,e){if(this.
+__R)return!0;var r=this.__$u,n=r&&r.s!==void 0;for(var o in e)return!0;if(this.__f||typeof this.u=="boolean"&&this.u===!0){var i=2&this.__$f;if(!(n||i||4&this.__$f)||1&this.__$f)return!0}else if(!(n||
+4&this.__$f)||3&this.__$f)return!0;for(var s in t)if(s!=="__source"&&t[s]!==this.props[s])return!0;for(var a in this.props)if(!(a in t))return!0;return!1};function rd(t,e){return ot(function(){return ee(
+t,e)},[])}var nd=function(t){queueMicrotask(function(){queueMicrotask(t)})};function od(){po(function(){for(var t;t=Ui.shift();)Wi.call(t)})}function zi(){Ui.push(this)===1&&(S.requestAnimationFrame||nd)(od)}var Zt={};Na(Zt,{Reader:()=>De,amount:()=>Yr,check:()=>Qt,choice:()=>ct,country:()=>vo,currency:()=>bo,customer:()=>Xt,date:()=>Jt,metadata:()=>_o,note:()=>yo,percent:()=>ld,quantity:()=>Yt,searchMark:()=>ze,
+text:()=>H,time:()=>St,trimmed:()=>dt,whole:()=>wo});var W=class extends Error{},id=new Map(Object.entries({0:"BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF",3:"BHD IQD JOD KWD LYD OMR TND",4:"CLF UYW"}).flatMap(([t,e])=>e.split(" ").
+map(r=>[r,Number(t)]))),zr=t=>id.get(t)??2,mo=t=>({most:zr(t),fewest:zr(t)}),Vi={most:4,fewest:0},Gi={most:6,fewest:0},Yi={most:0,fewest:0},Vr=class{#e;#t=new Map;#r;#o;#n;constructor(e){this.#e=e,this.#r=
+Array.from({length:10},(n,o)=>o.toLocaleString(e));let r=this.#p(12345675e-1.toLocaleString(e)).replace(/\d/g,"");this.#n=r.charAt(0),this.#o=r.slice(-1)}amount(e,r){return this.#a(`${e}e-${zr(r)}`,mo(
+r))}money(e,r){return`${this.#a(`${e}e-${zr(r)}`,mo(r),"auto")}\xA0${r}`}percent(e){return this.#a(`${e}e-4`,Vi)}quantity(e){return this.#a(String(e),Gi)}readAmount(e,r){let n=e.toUpperCase().replace(
+r,"").replace(this.#m(r),"");return this.#i(n,mo(r),r)}readPercent(e){return this.#i(e.replace(/[%％٪]/,""),Vi,"A rate")}readWhole(e){return this.#i(e,Yi,"This")}readQuantity(e){let{sign:r,whole:n,fraction:o}=this.#s(
+e,Gi,"A quantity");if(Number(n)>(o?999999999:Number.MAX_SAFE_INTEGER))throw new W("This is too large.");return+`${r}0${n}.${o}`}#i(e,r,n){let{sign:o,whole:i,fraction:s}=this.#s(e,r,n),a=+`${o}0${i}${s.
+padEnd(r.most,"0")}`;if(!Number.isSafeInteger(a))throw new W("This is too large.");return a+0}#s(e,r,n){let[,o="",i=""]=/^(-?)\+? *([\d.,' ]*\d[.,]?)$/.exec(this.#p(e))??[];if(!i)throw new W(`Type a n\
+umber, such as ${this.#a(r.most?"12.5":"12",r)}.`);let[s,a]=/^\d*[.,]\d*$/.test(i)?this.#d(i,r):this.#c(i,r),c=a.replace(/0+$/,"");if(c.length>r.most)throw new W(`${n} has ${r.most?`at most ${r.most}`:
+"no"} decimals. Nothing is rounded for you.`);return{sign:o,whole:s,fraction:c}}#d(e,r){let[n="",o,i=""]=e.split(/([.,])/);if(!(Number(n)>0&&(i.length===3||r.most===0&&o!==this.#o)))return[n,i];let a=this.#a(
+`${n}.${i}`,{most:6,fewest:r.fewest});if(o===this.#o&&(n.length>3||this.#p(a)===e)&&(r.most>=3||n.length>3))return[n,i];if(o===this.#n&&r.most<3&&this.#u(e))return[n+i,""];throw new W(`${e} is ambiguo\
+us: it could mean ${a} or ${this.#a(n+i,r)}. Type the one that you mean.`)}#c(e,r){let[n="",o="",...i]=e.split(this.#o);if(i.length===0&&/^\d*$/.test(o)&&this.#u(n))return[n.replace(/\D/g,""),o];throw new W(
+`The marks in ${e} are not where your browser's language puts them. Write it like ${this.#a(r.most?"1234567.5":"1234567",r,"always")}.`)}#u(e){let r=e.replace(/\D/g,"");return e===r||e.replaceAll(" ",
+this.#n)===this.#p(this.#a(r,Yi,"always"))}#p(e){let r={"\u2212":"-","\u2019":"'","\u066B":".","\u066C":","};return e.normalize("NFKC").replace(/\p{Cf}/gu,"").trim().replace(/\P{ASCII}/gu,n=>r[n]??(this.#r.
+includes(n)?String(this.#r.indexOf(n)):n))}#m(e){return/^[A-Z]{3}$/.test(e)?this.#f({style:"currency",currency:e,currencyDisplay:"narrowSymbol"}).formatToParts(0).find(({type:n})=>n==="currency")?.value.
+toUpperCase()??"":""}#a(e,{most:r,fewest:n},o=!1){return this.#f({useGrouping:o,minimumFractionDigits:n,maximumFractionDigits:r}).format(e)}#f(e){let r=Object.values(e).join(),n=this.#t.get(r)??new Intl.
+NumberFormat(this.#e,e);return this.#t.set(r,n),n}};var ho="document"in globalThis?navigator.language:"en",_=new Vr(ho),sd=new Intl.DateTimeFormat(ho,{dateStyle:"medium",timeStyle:"short"}),ad=new Intl.DateTimeFormat(ho,{timeStyle:"medium"}),dd=new Intl.
+ListFormat("en-GB"),re=t=>sd.format(new Date(t)),kt=t=>ad.format(new Date(t)),j=t=>t.charAt(0).toUpperCase()+t.slice(1);function xt(t,e=1/0){let r=[...new Set(t)];return dd.format(r.length>e+1?[...r.slice(
+0,e),`${r.length-e} more`]:r)}function He(){return Array.from(crypto.getRandomValues(new Uint8Array(16)),e=>e.toString(16).padStart(2,"0")).join("").replace(/(.{8})(.{4}).(.{3}).(.{3})/,"$1-$2-4$3-8$4\
+-")}var go=t=>typeof t=="string"?t:"",H={control:"text",show:go,read:t=>t},yo={...H,control:"note"},dt={...H,read:t=>t.trim()};function Ji(t,e){return{control:"code",show:go,read(r){let n=r.trim().toUpperCase();
+if(!t.test(n))throw new W(e);return n}}}var bo=Ji(/^[A-Z]{3}$/,"Type the currency's three letters, such as EUR."),vo=Ji(/^([A-Z]{2})?$/,"Type the country's two letters, such as GB.");function Gr(t,e,{
+blank:r,sign:n}){return{control:"number",show:(o,i)=>typeof o=="number"?t(o,i):"",read(o,i){if(o.trim()===""&&r!==void 0)return r;let s=e(o,i);if(n==="positive"&&s<=0)throw new W("This must be more th\
+an zero.");if(n!=="any"&&s<0)throw new W("This cannot be negative.");return s}}}var Yr=t=>({...Gr((e,r)=>_.amount(e,r),(e,r)=>_.readAmount(e,r),t),describe:(e,r)=>_.money(e,r),inCurrency:!0});function cd(t){
+let e=_.readPercent(t);if(e>1e6)throw new W("A rate is at most 100%.");return e}var ld=t=>({...Gr(e=>_.percent(e),cd,t),describe:e=>`${_.percent(e)}%`}),Yt=t=>Gr(e=>_.quantity(e),e=>_.readQuantity(e),
+t),wo=t=>Gr(e=>_.quantity(e),e=>_.readWhole(e),t),St={control:"time",show(t){if(typeof t!="string"||t==="")return"";let e=new Date(t);return new Date(e.getTime()-e.getTimezoneOffset()*6e4).toISOString().
+slice(0,16)},read(t,e,r){if(!(t===""&&!r)){if(Number.isNaN(Date.parse(t)))throw new W("Give a whole date and time.");return new Date(t).toISOString()}},describe:t=>re(t)},Jt={...H,control:"date"},Qt={
+control:"check",show:t=>t?"yes":"no",read:t=>t==="yes"},ct=t=>({...H,control:"select",options:t,describe:e=>t[e]??go(e)}),ze="?",Xt={control:"customer",show:t=>typeof t=="number"?String(t):"",read(t){
+if(t.startsWith(ze))throw new W("Choose a customer from the matches, or empty this.");return t===""?null:Number(t)},describe:t=>`Customer ${t}`},_o={control:"metadata",show:t=>JSON.stringify(Object.entries(
+t??{})),read(t,e,r){let n=JSON.parse(t).filter(([a,c])=>a!==""||c!==""),o=n.map(([a])=>a);if(o.includes(""))throw new W("Each value needs a key.");let i=o.find((a,c)=>o.indexOf(a)!==c);if(i!==void 0)throw new W(
+`The key ${i} is used twice.`);let s=Object.keys(r??{}).map(a=>[a,null]);return Object.fromEntries([...s,...n])},describe:t=>Object.entries(t).map(e=>e.join(": ")).join(`
+`)},De=class{constructor(e){this.unit=e}unit;faults={};read(e,{type:r},n,o){try{return r.read(n,this.unit,o)}catch(i){if(!(i instanceof W))throw i;this.faults[e]=i.message;return}}};var{amount:er,percent:Jr,text:ne}=Zt,ve={name:{label:"Name",type:ne},company:{label:"Company",type:ne},line1:{label:"Street",type:ne},line2:{label:"Street, second line",type:ne},city:{label:"City",type:ne},
+region:{label:"Region",type:ne},postal_code:{label:"Postal code",type:ne},country:{label:"Country",type:vo},phone:{label:"Phone",type:ne}},tr={"/shipping_address":"Shipping address","/billing_address":"\
+Billing address"},ko={label:"Metadata",type:_o,freezes:"never"},ud={fields:{"/reference":{label:"Reference",type:ne,freezes:"never"},"/customer_id":{label:"Customer",type:Xt,freezes:"atPayment"},"/ema\
+il":{label:"Email",type:dt,freezes:"never"},"/placed_at":{label:"Placed",type:St},"/currency":{label:"Currency",type:bo,freezes:"atPayment",prices:!0},"/note":{label:"Note",type:yo,freezes:"never"},"/\
+discount":{label:"Discount",type:er({blank:0}),prices:!0},"/shipping":{label:"Shipping",type:er({blank:0}),prices:!0},"/tax_rate_ppm":{label:"Tax rate (%)",type:Jr({blank:0}),prices:!0},"/shipping_tax\
+_rate_ppm":{label:"Tax on shipping (%)",type:Jr({blank:0}),prices:!0},"/rounding":{label:"Cash rounding",type:er({blank:0,sign:"any"}),prices:!0},"/tax_rounding":{label:"Round tax",type:ct({rate:"For \
+each rate",line:"For each line"}),prices:!0},"/prices_include_tax":{label:"Prices include tax",type:Qt,prices:!0},"/metadata":ko,...Object.fromEntries(Object.keys(tr).flatMap(t=>Object.entries(ve).map(
+([e,r])=>[`${t}/${e}`,r])))},list:{name:"lines",rowName:"line",fields:{sku:{label:"SKU",type:ne},name:{label:"Name",type:ne},quantity:{label:"Quantity",type:Yt({sign:"positive"}),prices:!0},unit_price:{
+label:"Unit price",type:er({sign:"any"}),prices:!0},unit:{label:"Unit",type:ne},price_per:{label:"Units in the price",type:wo({blank:1,sign:"positive"}),prices:!0},discount:{label:"Line discount",type:er(
+{blank:0}),prices:!0},tax_rate_ppm:{label:"Line tax rate (%)",type:Jr({blank:null}),hint:"The order's",prices:!0},metadata:ko},blank:{quantity:1,price_per:1,discount:0}}},pd={fields:{"/name":{label:"N\
+ame",type:ne},"/email":{label:"Email",type:dt},"/tax_rate_ppm":{label:"Tax rate (%)",type:Jr({blank:0})},"/metadata":ko},list:{name:"addresses",rowName:"address",fields:ve,blank:{}}},x=t=>"lines"in t,
+$=t=>x(t)?"order":"customer",Q=t=>x(t)?ud:pd,Tt=t=>`/${$(t)}s/${t.id||"new"}`,Qr=t=>t.id?`${$(t)} ${t.id}`:`the new ${$(t)}`,Qi={id:0,version:0,etag:"",email:"",tax_rate_ppm:0,metadata:{},created_by:"",
+created_at:"",modified_by:"",modified_at:""},Xr={...Qi,name:"",addresses:[]},Ve=t=>({...Qi,currency:t,reference:"",customer_id:null,placed_at:"",note:"",shipping_address:null,billing_address:null,discount:0,
+shipping:0,shipping_tax_rate_ppm:0,prices_include_tax:!1,tax_rounding:"rate",rounding:0,lines:[],payments:[],shipments:[],status:"draft",payment_status:"unpaid",shipment_status:"none",totals:{subtotal:0,
+tax:0,taxes:[],total:0,credited:0,paid:0,balance:0}});function Xi(t,{freezes:e}){return!x(t)||e==="never"?!1:!["draft","confirmed"].includes(t.status)||e==="atPayment"&&t.payments.length>0}var lt={typed:{},added:[],removed:[]},fe=t=>({base:t,...lt}),C=({typed:t,added:e,removed:r})=>Object.keys(t).length+e.length+r.length>0,we=(t,e)=>t===e||t.startsWith(`${e}/`);function rr(t){let e=new WeakMap;
+return r=>(e.has(r)||e.set(r,t(r)),e.get(r))}var oe=rr(t=>{let e=x(t)?t.lines:t.addresses;return new Map(e.map(r=>[`/${Q(t).list.name}/${r.id}`,r]))});function _e({base:t,added:e,removed:r}){let n=new Set(
+r);return[...oe(t).keys(),...e].filter(o=>!n.has(o))}function Zi(t){let{fields:e,list:r}=Q(t.base);return[...Object.keys(e),..._e(t).flatMap(n=>Object.keys(r.fields).map(o=>`${n}/${o}`))]}function ke(t,e){
+let{fields:r,list:n}=Q(t),[,o,,i=""]=e.split("/");return o===n.name?n.fields[i]:r[e]}function xo(t,e){let{list:r}=Q(t),[,n="",o,i=""]=e.split("/");if(n===r.name)return(oe(t).get(`/${n}/${o??""}`)??r.blank)[i];
+let s=t[n];return o===void 0?s:s?.[o]}var es=(t,e)=>ke(t,e)?.type.show(xo(t,e),x(t)?t.currency:"")??"",xe=({base:t,typed:e},r)=>e[r]??es(t,r),ut=t=>xe(t,"/currency").trim().toUpperCase();function Ge({
+base:t,typed:e,added:r,removed:n}){let o=new Set(n),i=([s,a])=>!o.has(s.split("/",3).join("/"))&&a!==es(t,s);return{base:t,typed:Object.fromEntries(Object.entries(e).filter(i)),added:r.filter(s=>!o.has(
+s)&&!oe(t).has(s)),removed:n.filter(s=>oe(t).has(s))}}function Zr(t,e,r){let n=Object.fromEntries(Object.entries(t.typed).filter(([a,c])=>c!==r.typed[a])),o=new Set(Object.keys(n).map(a=>a.split("/",3).
+join("/"))),i=_e(t).filter(a=>o.has(a)&&!oe(e).has(a));for(let a of Zi(t))i.some(c=>we(a,c))&&(n[a]=xe(t,a));let s=new Set([...t.added.filter(a=>!r.added.includes(a)),...i]);return Ge({base:e,typed:n,
+added:[...s],removed:t.removed.filter(a=>!r.removed.includes(a))})}function en(t,e){let r=Object.fromEntries(Zi(t).map(n=>[n,xe(t,n)]));return Ge({base:e,typed:r,added:_e(t),removed:[]})}var X=rr(t=>{let{base:e,typed:r,added:n,removed:o}=t,{fields:i,list:s}=Q(e),a=new De(ut(t)),c=x(e)&&ut(t)!==e.currency,p=(f,u)=>f in r||c&&u.type.inCurrency===!0,l=(f,u)=>a.read(f,u,xe(t,f),xo(e,f)),m=e.
+id?{}:x(e)?{currency:e.currency}:{name:""};for(let[f,u]of Object.entries(i)){if(!p(f,u))continue;let[,g="",h]=f.split("/");m[g]=h===void 0?l(f,u):fd(t,g,{...m[g],[h]:l(f,u)})}return(c||n.length+o.length>
+0||Object.keys(r).some(f=>we(f,`/${s.name}`)))&&(m[s.name]=_e(t).map(f=>{let u=oe(e).get(f),g={id:f.split("/")[2]};for(let[h,y]of Object.entries(s.fields)){let b=`${f}/${h}`;g[h]=u&&!p(b,y)?u[h]:l(b,y)}
+return g})),{patch:m,faults:a.faults}});function fd(t,e,r){return Object.keys(ve).some(n=>xe(t,`/${e}/${n}`)!=="")?r:null}function Ot({base:t,typed:e,added:r,removed:n}){return x(t)&&(r.length+n.length>
+0||Object.keys(e).some(o=>ke(t,o)?.prices))}function ts(t,e){let[,r="",n="",o=""]=e.path.replace(/^\/patch(?=\/)/,"").split("/");return(r===Q(t.base).list.name?[`${_e(t)[Number(n)]??""}/${o}`]:[`/${r}\
+/${n}`,`/${r}`]).find(s=>ke(t.base,s))}var tn=t=>`${j(t)}.`;function Et(t,e){return{draft:fe(t),latest:t,revisions:[],seen:t.version,others:[],connected:!0,now:e,onScreen:!1,inField:!1}}var So=({actor:t,via:e})=>JSON.stringify([t,e]),de=({draft:t,latest:e})=>t.
+base.etag!==e.etag;function je({check:t,draft:e,latest:r}){return t?.draft===e&&t.latest===r?t:void 0}function pt(t){let{base:e}=t.draft;if(x(e))return Ot(t.draft)?je(t)?.priced:To(e)}var To=({totals:t,
+lines:e})=>({totals:t,lines:Object.fromEntries(e.map(({id:r,total:n})=>[`/lines/${r}`,n]))});function rn({action:t,deleted:e,write:r}){return t!==void 0||e!==void 0||r!==void 0&&!["create","save","lea\
+se","release"].includes(r.request.op)}var Pt=({draft:t,write:e,action:r})=>C(t)||e!==void 0||Object.keys(r?.typed??{}).length>0;var md=/\{[^{}]+\}/g,hd=()=>typeof process=="object"&&Number.parseInt(process?.versions?.node?.substring(0,2))>=18&&process.versions.undici;function gd(){return Math.random().toString(36).slice(2,11)}
+function os(t){let{baseUrl:e="",Request:r=globalThis.Request,fetch:n=globalThis.fetch,querySerializer:o,bodySerializer:i,pathSerializer:s,headers:a,requestInitExt:c=void 0,...p}={...t};c=hd()?c:void 0,
+e=ns(e);let l=[];async function m(f,u){let{baseUrl:g,fetch:h=n,Request:y=r,headers:b,params:v={},parseAs:k="json",querySerializer:E,bodySerializer:P=i??yd,pathSerializer:ue,body:Ze,middleware:Re=[],...bt}=u||
+{},se=e;g&&(se=ns(g)??e);let pe=typeof o=="function"?o:rs(o);E&&(pe=typeof E=="function"?E:rs({...typeof o=="object"?o:{},...E}));let ae=ue||s||Oo,G=Ze===void 0?void 0:P(Ze,nn(a,b,v.header)),Pr=nn(G===
+void 0||G instanceof FormData?{}:{"Content-Type":"application/json"},a,b,v.header),Ie=[...l,...Re],Fa={redirect:"follow",...p,...bt,body:G,headers:Pr},$r,Cr,We=new y(Eo(f,{baseUrl:se,params:v,querySerializer:pe,
+pathSerializer:ae}),Fa),F;for(let J in bt)J in We||(We[J]=bt[J]);if(Ie.length){$r=gd(),Cr=Object.freeze({baseUrl:se,fetch:h,parseAs:k,querySerializer:pe,bodySerializer:P,pathSerializer:ae});for(let J of Ie)
+if(J&&typeof J=="object"&&typeof J.onRequest=="function"){let K=await J.onRequest({request:We,schemaPath:f,params:v,options:Cr,id:$r});if(K)if(K instanceof y)We=K;else if(K instanceof Response){F=K;break}else
+throw new Error("onRequest: must return new Request() or Response() when modifying the request")}}if(!F){try{F=await h(We,c)}catch(J){let K=J;if(Ie.length)for(let et=Ie.length-1;et>=0;et--){let Rr=Ie[et];
+if(Rr&&typeof Rr=="object"&&typeof Rr.onError=="function"){let Nt=await Rr.onError({request:We,error:K,schemaPath:f,params:v,options:Cr,id:$r});if(Nt){if(Nt instanceof Response){K=void 0,F=Nt;break}if(Nt instanceof
+Error){K=Nt;continue}throw new Error("onError: must return new Response() or instance of Error")}}}if(K)throw K}if(Ie.length)for(let J=Ie.length-1;J>=0;J--){let K=Ie[J];if(K&&typeof K=="object"&&typeof K.
+onResponse=="function"){let et=await K.onResponse({request:We,response:F,schemaPath:f,params:v,options:Cr,id:$r});if(et){if(!(et instanceof Response))throw new Error("onResponse: must return new Respo\
+nse() when modifying the response");F=et}}}}let fi=F.headers.get("Content-Length");if(F.status===204||We.method==="HEAD"||fi==="0"&&!F.headers.get("Transfer-Encoding")?.includes("chunked"))return F.ok?
+{data:void 0,response:F}:{error:void 0,response:F};if(F.ok)return{data:await(async()=>{if(k==="stream")return F.body;if(k==="json"&&!fi){let K=await F.text();return K?JSON.parse(K):void 0}return await F[k]()})(),
+response:F};let Xn=await F.text();try{Xn=JSON.parse(Xn)}catch{}return{error:Xn,response:F}}return{request(f,u,g){return m(u,{...g,method:f.toUpperCase()})},GET(f,u){return m(f,{...u,method:"GET"})},PUT(f,u){
+return m(f,{...u,method:"PUT"})},POST(f,u){return m(f,{...u,method:"POST"})},DELETE(f,u){return m(f,{...u,method:"DELETE"})},OPTIONS(f,u){return m(f,{...u,method:"OPTIONS"})},HEAD(f,u){return m(f,{...u,
+method:"HEAD"})},PATCH(f,u){return m(f,{...u,method:"PATCH"})},TRACE(f,u){return m(f,{...u,method:"TRACE"})},use(...f){for(let u of f)if(u){if(typeof u!="object"||!("onRequest"in u||"onResponse"in u||
+"onError"in u))throw new Error("Middleware must be an object with one of `onRequest()`, `onResponse() or `onError()`");l.push(u)}},eject(...f){for(let u of f){let g=l.indexOf(u);g!==-1&&l.splice(g,1)}}}}function on(t,e,r){if(e==null)return"";if(typeof e=="object")throw new Error("Deeply-nested arrays/objects aren\u2019t supported. Provide your own `querySerializer()` to handle these.");return`${t}=${r?.
+allowReserved===!0?e:encodeURIComponent(e)}`}function is(t,e,r){if(!e||typeof e!="object")return"";let n=[],o={simple:",",label:".",matrix:";"}[r.style]||"&";if(r.style!=="deepObject"&&r.explode===!1){
+for(let a in e)n.push(a,r.allowReserved===!0?e[a]:encodeURIComponent(e[a]));let s=n.join(",");switch(r.style){case"form":return`${t}=${s}`;case"label":return`.${s}`;case"matrix":return`;${t}=${s}`;default:
+return s}}for(let s in e){let a=r.style==="deepObject"?`${t}[${s}]`:s;n.push(on(a,e[s],r))}let i=n.join(o);return r.style==="label"||r.style==="matrix"?`${o}${i}`:i}function ss(t,e,r){if(!Array.isArray(
+e))return"";if(r.explode===!1){let i={form:",",spaceDelimited:"%20",pipeDelimited:"|"}[r.style]||",",s=(r.allowReserved===!0?e:e.map(a=>encodeURIComponent(a))).join(i);switch(r.style){case"simple":return s;case"\
+label":return`.${s}`;case"matrix":return`;${t}=${s}`;default:return`${t}=${s}`}}let n={simple:",",label:".",matrix:";"}[r.style]||"&",o=[];for(let i of e)r.style==="simple"||r.style==="label"?o.push(r.
+allowReserved===!0?i:encodeURIComponent(i)):o.push(on(t,i,r));return r.style==="label"||r.style==="matrix"?`${n}${o.join(n)}`:o.join(n)}function rs(t){return function(r){let n=[];if(r&&typeof r=="obje\
+ct")for(let o in r){let i=r[o];if(i!=null){if(Array.isArray(i)){if(i.length===0)continue;n.push(ss(o,i,{style:"form",explode:!0,...t?.array,allowReserved:t?.allowReserved||!1}));continue}if(typeof i==
+"object"){n.push(is(o,i,{style:"deepObject",explode:!0,...t?.object,allowReserved:t?.allowReserved||!1}));continue}n.push(on(o,i,t))}}return n.join("&")}}function Oo(t,e){let r=t;for(let n of t.match(
+md)??[]){let o=n.substring(1,n.length-1),i=!1,s="simple";if(o.endsWith("*")&&(i=!0,o=o.substring(0,o.length-1)),o.startsWith(".")?(s="label",o=o.substring(1)):o.startsWith(";")&&(s="matrix",o=o.substring(
+1)),!e||e[o]===void 0||e[o]===null)continue;let a=e[o];if(Array.isArray(a)){r=r.replace(n,ss(o,a,{style:s,explode:i}));continue}if(typeof a=="object"){r=r.replace(n,is(o,a,{style:s,explode:i}));continue}
+if(s==="matrix"){r=r.replace(n,`;${on(o,a)}`);continue}r=r.replace(n,s==="label"?`.${encodeURIComponent(a)}`:encodeURIComponent(a))}return r}function yd(t,e){return t instanceof FormData?t:e&&(e.get instanceof
+Function?e.get("Content-Type")??e.get("content-type"):e["Content-Type"]??e["content-type"])==="application/x-www-form-urlencoded"?new URLSearchParams(t).toString():JSON.stringify(t)}function Eo(t,e){let r=`${e.
+baseUrl}${t}`;e.params?.path&&(r=e.pathSerializer(r,e.params.path));let n=e.querySerializer(e.params.query??{});return n.startsWith("?")&&(n=n.substring(1)),n&&(r+=`?${n}`),r}function nn(...t){let e=new Headers;
+for(let r of t){if(!r||typeof r!="object")continue;let n=r instanceof Headers?r.entries():Object.entries(r);for(let[o,i]of n)if(i===null)e.delete(o);else if(Array.isArray(i))for(let s of i)e.append(o,
+s);else i!==void 0&&e.set(o,i)}return e}function ns(t){return t.endsWith("/")?t.substring(0,t.length-1):t}function nr(t){let e=JSON.stringify(t);return e.includes("null")?JSON.stringify(t,bd):e}function bd(t,e){if(typeof e=="number"?!Number.isFinite(e):e===null&&this[t]instanceof Date)throw new TypeError(
+`${t} is ${String(this[t])}, which JSON cannot hold.`);return e}function Po(t){let e=Object.entries(t).filter(([,r])=>r!=null);return new URLSearchParams(e.map(([r,n])=>[r,String(n)])).toString()}function or(t){return t instanceof Date?t.toISOString():t}function sn({
+placed_from:t,placed_before:e,modified_from:r,...n}){return{...n,placed_from:or(t),placed_before:or(e),modified_from:or(r)}}var A=class extends Error{constructor(r,n,o=0){super(n?.detail??`The answer was HTTP ${r}.`);this.status=r;this.problem=n;this.retryAfterMs=o;this.code=n?.code,this.rule=n?.rule}status;problem;retryAfterMs;name="\
+OrderlockError";code;rule},Se=class extends Error{constructor(r,n){super(r?`The write with key ${r} may have been applied.`:"The entries of the bulk may have been applied.",{cause:n});this.key=r}key;name="\
+UnknownOutcomeError"},ir=class extends Error{name="AlreadyAppliedError";constructor(){super("A write with this key has already been applied.")}},$t=class extends Error{name="BrokenExportError";constructor(e){
+super("The export broke off.",{cause:e})}};function as({status:t,headers:e},r){let o=r!==""&&e.get("Content-Type")?.startsWith("application/problem+json")?JSON.parse(r):void 0;return new A(t,o,1e3*(Number(
+e.get("Retry-After"))||0))}var vd=["version_conflict","deleted","idempotency_key_reused","malformed_request","method_not_allowed","too_large","unsupported_media_type","precondition_required"];function sr(t){return!(t instanceof
+A)||t.status===408&&!t.code?!0:t.status>=500||t.code==="busy"&&"location"in globalThis}function an(t,e){return t instanceof A?t.code!=="invalid"?vd.includes(t.code):e.headers.has("If-Match")&&!t.problem?.
+errors?.some(({path:r})=>r.endsWith("/customer_id")):!1}function dn({status:t}){return[502,503,504].includes(t)}var $o=new WeakMap;function Co(t,e){if(!t)return()=>{};let r=$o.get(t)??new Set;return $o.set(t,r.add(e)),t.addEventListener("abort",ds),()=>{r.delete(e)&&r.size===0&&t.removeEventListener("abort",ds)}}
+function ds(){for(let t of $o.get(this)??[])t()}async function cn(t,e){await ar(t,e,new Promise(()=>{})).catch(()=>{})}function ar(t,e,r){return new Promise((n,o)=>{let i=()=>{clearTimeout(c),p()},s=l=>{
+i(),o(l)},a=()=>{s(e?.aborted?e.reason:new DOMException(`No whole answer came within ${t} ms.`,"TimeoutError"))},c=setTimeout(a,Math.min(t,2147483647)),p=Co(e,a);e?.aborted&&a(),r.then(l=>{i(),n(l)},s)})}var wd=10;function cs(t,e,r){let n=t.getReader(),o=()=>{i(),n.cancel().catch(()=>{})},i=Co(e.signal,o),s=!1;return new ReadableStream({async pull(a){try{let{done:c,value:p}=await ar(r,e.signal,n.read());
+if(e.signal?.throwIfAborted(),!c){p.length>0&&(s=p.at(-1)!==wd),a.enqueue(p);return}if(s)throw new Error("The last record is not whole.");i(),a.close()}catch(c){throw o(),e.signal?.aborted?e.signal.reason:
+new $t(c)}},cancel:o})}async function*ls(t){let e=t.getReader(),r=new TextDecoder,n="";try{for(let o=await e.read();!o.done;o=await e.read()){let[i="",...s]=r.decode(o.value,{stream:!0}).split(`
+`),a=[n+i,...s];n=a.pop()??"";for(let c of a)yield _d(c)}}finally{await e.cancel().catch(()=>{})}}function _d(t){try{return JSON.parse(t)}catch(e){throw new $t(e)}}function Te({method:t}){return t!=="GET"&&t!=="HEAD"}async function us(t,e,r){let n=await Ao(t,e,r);return Te(t)||!n.ok||!/^[^?]*\/export(\?|$)/.test(t.url)||!n.body?Lo(t,n):{data:void 0,response:new Response(
+cs(n.body,t,e.timeoutMs),n)}}function Ao({url:t,method:e,headers:r,body:n},{fetch:o},i){return o(t,{method:e,headers:r,body:n,signal:i,redirect:"manual"})}async function Lo(t,e){let r=new Ro(e,await e.
+text());if(!e.ok&&e.status!==304)throw as(e,r.text);let n=e.status===204||e.status===201&&t.headers.has("Prefer");if(Te(t)&&!n&&r.data===void 0)throw new SyntaxError("The answer to a write has no body\
+.");return r}var Ro=class{constructor(e,r){this.head=e;this.text=r}head;text;#e;get data(){return this.text===""?void 0:this.#e??=JSON.parse(this.text)}get response(){return new Response(this.text||null,
+this.head)}};var ln=class{constructor(e,r){this.request=e;this.#e=r,this.answer=new Promise((n,o)=>{this.#t=n,this.#r=o})}request;answer;onEnd;#e;#t;#r;#o=!1;#n=0;#i=!1;#s;#d=!1;#c;get inDoubt(){return this.#i||this.#n>
+0}get wanted(){return!this.#o&&!this.request.signal?.aborted}async sendAlone(){if(!(this.#d||!this.wanted)){this.#d=!0,this.#c=new AbortController,this.departed();try{this.succeeded(await us(this.request,
+this.#e,this.#c.signal))}catch(e){this.failed(e)}this.#c=void 0}}departed(){this.#n++}succeeded(e){this.#t(e)}failed(e){this.#u(sr(e)),this.#s=e,(this.#n===0||!Te(this.request)||an(e,this.request))&&this.#r(
+e)}turnedAway(e){this.#u(e),this.#d?this.#n===0&&this.#r(this.#s):this.sendAlone()}end(e){this.#o=!0,this.#c?.abort(e),this.onEnd?.()}#u(e){this.#n--,this.#i||=e}};var kd=100;async function Do(t,e){t.signal?.throwIfAborted();let r=Te(t),n=t.url.endsWith("/bulk"),o=r&&!n?t.headers.get("Idempotency-Key")||Td():"";o&&t.headers.set("Idempotency-Key",o);let i=n?1:e.attempts,
+s=!1;for(let a=1;;a++){let c=new ln(t,e);(a>1||!e.batcher?.take(c))&&c.sendAlone();try{let p=await ar(e.timeoutMs,t.signal,c.answer);return c.end(),p}catch(p){if(c.end(p),s=(s||c.inDoubt)&&!an(p,t),a<
+i&&xd(p,s)&&(await cn(Math.min(Sd(a,p),e.maxDelayMs),t.signal),!t.signal?.aborted))continue;let l=t.signal?.aborted?t.signal.reason:p;throw s&&r?new Se(o,l):l}}}function xd(t,e){return t instanceof A?
+dn(t)||t.code==="serialization_failure"||e&&t.code==="busy":!0}function Sd(t,e){let r=kd*2**(t-1)*(1+Math.random())/2;return Math.max(r,e instanceof A?e.retryAfterMs:0)}function Td(){return crypto.getRandomValues(
+new Uint32Array(4)).join("-")}function ps(t,e){let r=os({baseUrl:t.url,headers:t.identity,bodySerializer:nr,querySerializer:Po,fetch:async s=>(await Do(await Od(s),e)).response}),n=s=>(a,c)=>Ed(s,a,c,t,e),o={GET:n("GET"),POST:n("P\
+OST"),PATCH:n("PATCH"),DELETE:n("DELETE")};return{api:{...r,use:(...s)=>{r.use(...s),Object.assign(o,r)}},calls:o}}async function Od(t){let{url:e,method:r,headers:n}=t;return{url:e,method:r,headers:n,
+body:Te(t)&&await t.text()||null,get signal(){return t.signal}}}async function Ed(t,e,{params:r={},...n},o,i){let s=Eo(e,{baseUrl:o.base,params:r,querySerializer:Po,pathSerializer:Oo}),a=nn(o.identity,
+n.headers,r.header),c=n.body===void 0?null:nr(n.body);return c!==null&&a.set("Content-Type","application/json"),await Promise.resolve(),Do({url:s,method:t,headers:a,body:c,signal:n.signal},i)}var un=class{list;#e;#t;constructor(e,r){let n=e.data?.results;if(!Array.isArray(n)||n.length!==r||!n.every(({status:o})=>Number.isInteger(o)))throw new SyntaxError("The answer to a bulk does not have\
+ one result for each entry.");this.list=n,this.#e=e}response(e,{status:r,etag:n,location:o,replayed:i}){let s=(this.#t??=Pd(this.#e.text))[e],a=new Headers(this.#e.head.headers);return a.delete("Conte\
+nt-Length"),s===void 0&&a.delete("Content-Type"),n&&a.set("ETag",n),o&&a.set("Location",o),i&&a.set("Idempotent-Replayed","true"),new Response(s,{status:r,headers:a})}},pn=class{constructor(e,r,n){this.
+results=e;this.index=r;this.result=n}results;index;result;get data(){return this.result.body}get response(){return this.results.response(this.index,this.result)}};function Pd(t){let e=[],[r,n,o]=[0,-1,
+0];for(let{0:i,index:s}of t.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[{}]/g))i==="{"?(r++,r===2&&n++,r===3&&(o=s)):i==="}"&&(r===3&&(e[n]=t.slice(o,s+1)),r--);return e}var $d=2e3;async function fs(t,e,r){let n=t.map(({attempt:c})=>c),o=new AbortController,i=setTimeout(()=>{for(let c of n)c.sendAlone()},$d),s=n.length,a=()=>{--s>0||(clearTimeout(i),o.abort())};for(let c of n)
+c.departed(),c.onEnd=a;try{let c=new Headers({...e.identity,"Content-Type":"application/json"}),p={url:`${e.base}/bulk`,method:"POST",headers:c,body:`{"requests":[${t.map(({entry:m})=>m).join()}]}`},l=new un(
+await Lo(p,await Ao(p,r,o.signal)),t.length);l.list.forEach((m,f)=>{let u=n[f];m.status<400?u.succeeded(new pn(l,f,m)):Cd(u,m)});return}catch(c){let p=c instanceof A&&!dn(c)?c:void 0;for(let l of n)p?
+l.turnedAway(sr(p)):l.failed(c);return p}finally{clearTimeout(i);for(let c of n)c.onEnd=void 0}}function Cd(t,{status:e,body:r,retry_after:n}){let o=new A(e,r,1e3*(n??0));o.code==="busy"?t.turnedAway(
+sr(o)):t.failed(o)}var Rd=16*1024,Fo="\\d{1,19}",jo="[\\da-fA-F-]{36}",dr=`/(orders|customers)/${Fo}`,Mo=`/orders/${Fo}`;function fn(...t){return new RegExp(`^(${t.join("|")})(\\?allow_refund_due=true)?$`)}var Ad={GET:new RegExp(
+`^${dr}$`),POST:fn("/orders","/customers",`${dr}/(merge|revisions/${Fo}/revert)`,`${Mo}/(lines|payments|shipments|lines/${jo}/adjustments)`),PUT:fn(dr),PATCH:fn(dr,`${Mo}/lines/${jo}`),DELETE:fn(dr,`${Mo}\
+/(lines|shipments)/${jo}`)},Ld=new Map([["if-match","if_match"],["if-none-match","if_none_match"],["idempotency-key","idempotency_key"],["lease-token","lease_token"]]),Dd=/^[ -~]{1,255}$/;function ms(t,{
+base:e,identity:r}){let{url:n,method:o,headers:i,body:s}=t,a=n.slice(e.length);if(!n.startsWith(e)||!Ad[o]?.test(a)||s!==null&&(s.length>Rd||!jd(s)))return;let c=`{"method":"${o}","path":"${a}"`,p=Object.
+keys(r).length;for(let[l,m]of i){let f=Ld.get(l);if(f&&Dd.test(m))(f!=="idempotency_key"||Te(t))&&(c+=`,"${f}":${JSON.stringify(m)}`);else if(r[l]===m)p--;else if(l!=="content-type"||m!=="application/\
+json")return}if(!(p>0))return s===null?`${c}}`:`${c},"body":${s}}`}function jd(t){try{return JSON.parse(t),t.startsWith("{")}catch{return!1}}var hs=2,Md=10,Fd=16,Kd=250,Nd=256*1024,qd=[403,404,405],Bd=6e4,mn=class{#e;#t;#r=[];#o=0;#n=!1;#i=0;constructor(e,r){this.#e=e,this.#t=r}take(e){let r=performance.now()<this.#i?void 0:ms(e.request,this.#e);
+return r===void 0?!1:(this.#r.push({attempt:e,entry:r}),this.#n||this.#s(),!0)}async#s(){if(this.#o>=hs)return;this.#n=!0;for(let n=0;n<16;n++)await Promise.resolve();this.#n=!1;let e=this.#r.filter(({
+attempt:n})=>n.wanted);this.#r=[];let r=Math.max(1,Math.min(hs-this.#o,Math.floor(e.length/Fd)));for(let n of Id(e,Math.min(Math.ceil(e.length/r),Kd)))this.#c(this.#d(n))}async#d(e){if(e.length===1)return e[0]?.
+attempt.sendAlone();let r=await fs(e,this.#e,this.#t);r&&qd.includes(r.status)&&(this.#i=performance.now()+Bd)}async#c(e){this.#o++;let r;await Promise.race([e,new Promise(n=>r=setTimeout(n,Md))]),clearTimeout(
+r),this.#o--,this.#r.length>0&&!this.#n&&await this.#s()}};function Id(t,e){let r=[],n=[],o=0;for(let i of t)(n.length===e||o+i.entry.length>Nd)&&([n,o]=[[],0]),n.push(i)===1&&r.push(n),o+=i.entry.length;
+return r}function gs(t){return{kind:"order",api:t,create:(e,r)=>O(t.POST("/orders",{...ft(r),params:{query:bs(r)},body:e})),get:(e,r)=>O(t.GET("/orders/{id}",Me({id:e},void 0,r))),patch:(e,r,n,o)=>O(t.PATCH("/\
+orders/{id}",{...ce({id:e},r,o),body:n})),delete:(e,r,n)=>t.DELETE("/orders/{id}",ce({id:e},r,n)),merge:(e,r,n,o)=>O(t.POST("/orders/{id}/merge",{...ce({id:e},r,o),body:n})),list:(e,{signal:r})=>O(t.GET(
+"/orders",{params:{query:sn(e)},signal:r})),revisions:(e,r,{signal:n})=>O(t.GET("/orders/{id}/revisions",{params:{path:{id:e},query:r},signal:n})),revision:(e,r,{signal:n})=>O(t.GET("/orders/{id}/revi\
+sions/{version}",{params:{path:{id:e,version:r}},signal:n})),leases:(e,r,{signal:n})=>O(t.GET("/orders/{id}/leases",{params:{path:{id:e},query:{cursor:r}},signal:n})),leaseEvents:(e,r,{signal:n})=>O(t.
+GET("/orders/{id}/lease-events",{params:{path:{id:e},query:r},signal:n})),revert:(e,r,n,o,i)=>O(t.POST("/orders/{id}/revisions/{version}/revert",{...ce({id:e,version:r},n,i),body:o})),erase:async(e,r,n)=>(await t.
+POST("/orders/{id}/erasure",Me({id:e},r,n))).data,lease:(e,r,n)=>O(t.POST("/orders/{id}/leases",{...ft(n),params:{path:{id:e}},body:r}))}}function ys(t){return{kind:"customer",api:t,create:(e,r)=>O(t.
+POST("/customers",{...ft(r),body:e})),get:(e,r)=>O(t.GET("/customers/{id}",Me({id:e},void 0,r))),patch:(e,r,n,o)=>O(t.PATCH("/customers/{id}",{...Me({id:e},r,o),body:n})),delete:(e,r,n)=>t.DELETE("/cu\
+stomers/{id}",Me({id:e},r,n)),merge:(e,r,n,o)=>O(t.POST("/customers/{id}/merge",{...Me({id:e},r,o),body:n})),list:(e,{signal:r})=>O(t.GET("/customers",{params:{query:e},signal:r})),revisions:(e,r,{signal:n})=>O(
+t.GET("/customers/{id}/revisions",{params:{path:{id:e},query:r},signal:n})),revision:(e,r,{signal:n})=>O(t.GET("/customers/{id}/revisions/{version}",{params:{path:{id:e,version:r}},signal:n})),leases:(e,r,{
+signal:n})=>O(t.GET("/customers/{id}/leases",{params:{path:{id:e},query:{cursor:r}},signal:n})),leaseEvents:(e,r,{signal:n})=>O(t.GET("/customers/{id}/lease-events",{params:{path:{id:e},query:r},signal:n})),
+revert:(e,r,n,o,i)=>O(t.POST("/customers/{id}/revisions/{version}/revert",{...Me({id:e,version:r},n,i),body:o})),erase:async(e,r,n)=>(await t.POST("/customers/{id}/erasure",Me({id:e},r,n))).data,lease:(e,r,n)=>O(
+t.POST("/customers/{id}/leases",{...ft(n),params:{path:{id:e}},body:r}))}}function ft({key:t,leaseToken:e,signal:r}){if(t?.trim()==="")throw new TypeError("orderlock: the key is empty");return{headers:{
+"Idempotency-Key":t,"Lease-Token":e},signal:r}}function Me(t,e,r){let n={"If-Match":e};return{...ft(r),params:{path:t,header:n}}}function ce(t,e,r){let n=Me(t,e,r);return{...n,params:{...n.params,query:bs(
+r)}}}function bs({allowRefundDue:t}){return t?{allow_refund_due:!0}:{}}async function O(t){let{data:e}=await t;if(e===void 0)throw new Error("The server's answer has no body.");return e}var hn=class{constructor(e,r){this.held=r;this.#e=e}held;#e;async renew(e={},r={}){this.held=await O(this.#e.POST("/leases/{id}/renew",{...this.#t(r),body:e}))}async release(e={}){await this.#e.DELETE(
+"/leases/{id}",this.#t(e))}#t(e){return{...ft(e),params:{path:{id:this.held.id},header:{"Lease-Token":this.held.token}}}}};async function*Ct(t){let e;do{let r=await t(e);yield*r.items,e=r.next_cursor??void 0}while(e!==void 0)}var Rt=class{constructor(e,r,n){this.id=r;this.etag=n;this.#e=e}id;etag;#e;async save(e,r={}){let n=this.#t(e,r);return this.#n(this.#e.routes.patch(this.id,this.etag,e,this.#r(r)),n)}async merge(e,{choices:r,
+...n}={}){return this.#t(e,n)(this,n,r)}async preview(e,{choices:r,...n}={}){let o={base_etag:this.etag,patch:e,resolutions:r?.resolutions,dry_run:!0};return this.#o(this.#e.routes.merge(this.id,r?.on,
+o,this.#r(n)))}async revert(e,{resolutions:r,...n}={}){let o=(i,s,a)=>i.revert(e,{...s,allowRefundDue:s.allowRefundDue??n.allowRefundDue,resolutions:a?.resolutions});return this.#n(this.#e.routes.revert(
+this.id,e,this.etag,{resolutions:r},this.#r(n)),o)}async previewRevert(e,{resolutions:r,...n}={}){return this.#o(this.#e.routes.revert(this.id,e,this.etag,{resolutions:r,dry_run:!0},this.#r(n)))}async erase(e={}){
+let r=await this.#i(this.#e.routes.erase(this.id,this.etag,this.#r(e)));return r&&new te(this.#e,r)}async addPayment(e,r={}){let n={...ce({id:this.id},this.etag,this.#r(r)),body:e};return this.#n(O(this.#e.
+routes.api.POST("/orders/{id}/payments",n)))}async addShipment(e,r={}){let n={...ce({id:this.id},this.etag,this.#r(r)),body:e};return this.#n(O(this.#e.routes.api.POST("/orders/{id}/shipments",n)))}async removeShipment(e,r={}){
+let n=ce({id:this.id,shipment:e},this.etag,this.#r(r));return this.#n(O(this.#e.routes.api.DELETE("/orders/{id}/shipments/{shipment}",n)))}async delete(e={}){await this.#i(this.#e.routes.delete(this.id,
+this.etag,this.#r(e)))}isConflict(e){return e instanceof me&&e.kind===this.#e.routes.kind}#t(e,{allowRefundDue:r=!1}){let n=nr(e);return(o,i,s)=>{let a=JSON.parse(n),c={base_etag:this.etag,patch:a,resolutions:s?.
+resolutions},p=this.#r({...i,allowRefundDue:i.allowRefundDue??r});return this.#n(this.#e.routes.merge(this.id,s?.on,c,p),this.#t(a,p))}}#r(e){return{...e,leaseToken:this.#e.leaseToken}}#o(e){return this.#i(
+e.catch(r=>{throw r instanceof Se?r.cause:r}))}async#n(e,r){return new te(this.#e,await this.#i(e,r))}async#i(e,r){try{return await e}catch(n){let o=n instanceof A?n.problem:void 0;throw!o?.current||![
+"version_conflict","merge_conflict"].includes(o.code)?n:new me(this.#e.routes.kind,o,new te(this.#e,o.current),r)}}},te=class extends Rt{constructor(r,n){super(r,n.id,n.etag);this.value=n}value},me=class extends A{constructor(r,n,o,i=()=>Promise.
+reject(new Error("A payment, a shipment, a deletion, an erasure, a preview or an update cannot be merged. Decide again on `current`."))){super(n.status,n);this.kind=r;this.current=o;this.modifiedBy=o.
+value.modified_by,this.changes=n.changes??[],this.conflicts=n.conflicts??[],this.mergeable=n.mergeable??!1,this.#e=i}kind;current;name="ConflictError";modifiedBy;changes;conflicts;mergeable;#e;merge(r={}){
+return this.#e(this.current,r)}resolve(r,n={}){return this.#e(this.current,n,{on:this.current.etag,resolutions:r})}};var Wd=20,Ud=1e3;async function vs(t,e,r,{updateAttempts:n,maxDelayMs:o}){for(let i=1;;i++){let s=await e(t.value);if(typeof s!="object")throw new TypeError("The function of an update must return a pa\
+tch.");try{return await t.save(s,r)}catch(a){if(a instanceof A&&a.code==="idempotency_key_reused")throw new ir;if(!t.isConflict(a))throw a;if(i>=n)throw zd(a);t=a.current}i%2===0&&await cn(Math.min(Hd(
+i/2),o),r.signal),r.signal?.throwIfAborted()}}function Hd(t){return Math.random()*Math.min(Wd*2**(t-1),Ud)}function zd({kind:t,problem:e,current:r}){return new me(t,{...e,mergeable:!1},r)}var cr=class t{constructor(e){this.scope=e}scope;async create(e,r={}){return new te(this.scope,await this.scope.routes.create(e,r))}async get(e,r={}){return new te(this.scope,await this.scope.routes.get(
+e,this.call(r)))}list(e={},r={}){return Ct(n=>this.scope.routes.list({...e,cursor:n},r))}async*listFull(e={},r={}){for await(let n of Ct(o=>this.scope.routes.list({...e,include:"full",cursor:o},r)))yield new te(
+this.scope,n)}revisions(e,r={},n={}){return Ct(o=>this.scope.routes.revisions(e,{...r,cursor:o},n))}revision(e,r,n={}){return this.scope.routes.revision(e,r,n)}leases(e,r={}){return Ct(n=>this.scope.routes.
+leases(e,n,r))}leaseEvents(e,r={},n={}){return Ct(o=>this.scope.routes.leaseEvents(e,{...r,cursor:o},n))}async eraseDeleted(e,r={}){await this.scope.routes.erase(e,void 0,this.call(r))}async update(e,r,n={}){
+return vs(await this.get(e,{signal:n.signal}),r,n,this.scope.updates)}at(e,r){return new Rt(this.scope,e,r)}async lease(e,r={},n={}){let{routes:o}=this.scope,i=await o.lease(e,r,n),s=i;return[new hn(o.
+api,i),new te({...this.scope,leaseToken:i.token},s[o.kind])]}under(e){return new t({...this.scope,leaseToken:e})}call(e){return{...e,leaseToken:this.scope.leaseToken}}},gn=class t extends cr{async addLine(e,r,n={}){
+let o={...ce({id:e},void 0,this.call(n)),body:r};return new te(this.scope,await O(this.scope.routes.api.POST("/orders/{id}/lines",o)))}async adjust(e,r,n,o={}){let i={...ce({id:e,line:r},void 0,this.call(
+o)),body:{delta:n}};return new te(this.scope,await O(this.scope.routes.api.POST("/orders/{id}/lines/{line}/adjustments",i)))}async addPaymentByReference(e,r,n={}){let o={...ce({id:e},void 0,this.call(
+n)),body:r};return new te(this.scope,await O(this.scope.routes.api.POST("/orders/{id}/payments",o)))}async*export(e={},r={}){yield*ls(await this.#e(e,"ndjson",r))}exportCsv(e={},r={}){return this.#e(e,
+"csv",r)}under(e){return new t({...this.scope,leaseToken:e})}async#e(e,r,{signal:n}){let o={...sn(e),format:r,limit:void 0},{response:i}=await this.scope.routes.api.GET("/orders/export",{params:{query:o},
+parseAs:"stream",signal:n});return i.body??new Blob().stream()}};var yn=class{constructor(e,r,n){this.url=e;this.identity={authorization:ws(`Bearer ${r}`)},typeof n=="string"&&(this.identity["on-behalf-of"]=ws(n))}url;identity;#e;get base(){return this.#e??=new Request(
+this.url.replace(/\/?$/,"/")).url.slice(0,-1)}};function ws(t){return String.fromCharCode(...new TextEncoder().encode(t.replace(/^[ \t\r\n]+|[ \t\r\n]+$/g,"")))}var Vd=25,lr=class{orders;customers;api;#e;constructor({url:e,token:r,onBehalfOf:n,fetch:o,batching:i=!o,...s}){let{attempts:a=5,updateAttempts:c=100,timeoutMs:p=6e4,maxDelayMs:l=5e3}=s,m=new yn(e,r,n),
+f={fetch:o??globalThis.fetch,timeoutMs:p},{api:u,calls:g}=ps(m,{...f,attempts:a,maxDelayMs:l,batcher:i?new mn(m,f):void 0}),h={updateAttempts:c,maxDelayMs:l};this.api=u,this.orders=new gn({routes:gs(g),
+updates:h}),this.customers=new cr({routes:ys(g),updates:h}),this.#e=Math.max(1,Math.min(Vd,Math.floor(p/2e3)))}async cursor({signal:e}={}){return(await O(this.api.GET("/changes",{params:{query:{after:"\
+now"}},signal:e}))).next_cursor}async*follow({after:e,since:r,signal:n,...o}={}){for(e==="now"&&(e=await this.cursor({signal:n}));;){let i={...o,after:e,since:or(r),wait_seconds:this.#e},s=await O(this.
+api.GET("/changes",{params:{query:i},signal:n}));e=s.next_cursor,r=void 0,s.items.length>0&&(yield s)}}};var bn=class t{constructor(e){this.credential=e}credential;sdk=this.client({timeoutMs:2e4,attempts:2});caller={actor:"",role:"reader"};onUnauthenticated;onExchange;static async signIn(e){let r=new t(e);
+return r.caller=(await r.sdk.api.GET("/me")).data??r.caller,r}twin(){return Object.assign(new t(this.credential),{caller:this.caller})}client({on401:e=()=>this.onUnauthenticated?.(),...r}){let n=(o,i)=>this.#e(
+o,i,e);return new lr({url:location.origin,token:"set for each request",fetch:n,...r})}postOnUnload(e,r,n){let o={method:"POST",headers:{...r,"Content-Type":"application/json"},body:JSON.stringify(n),keepalive:!0};
+this.#e(location.origin+e,o,()=>{}).catch(()=>{})}async#e(e,r,n){let o=new Headers(r.headers);o.set("Authorization",`Bearer ${await this.credential()}`);let i=await fetch(e,{...r,headers:o,cache:"no-s\
+tore"});if(i.status===401&&n(),!(typeof r.body=="string"&&r.body.endsWith('"dry_run":true}'))){let[s,a]=[o.get("If-Match")??void 0,i.headers.get("ETag")??void 0];this.onExchange?.({method:r.method??"G\
+ET",path:new URL(e).pathname,ifMatch:s,status:i.status,etag:a})}return i}},he=(t,e)=>e==="order"?t.orders:t.customers;async function ie(t,e,r=()=>!0){let n=[];for await(let o of t)if(!r(o)||n.push(o)>=
+e)break;return n}var Gd=4e3,Yd=200,le=(t,...e)=>t instanceof A&&e.includes(t.code);async function _s(t,e,r){return(await ie(t.revisions(e,{sort:"desc",limit:1},{signal:r}),1))[0]}async function vn(t,e,r){let n=await _s(
+t,e,r);return t.revision(e,(n?.version??2)-1,{signal:r})}async function Ko(t,e,r){let{id:n}=e.latest,o=he(t.client({timeoutMs:Gd,attempts:2}),$(e.latest));try{let[i,s]=await Promise.all([_s(o,n,r),ie(
+o.leases(n,{signal:r}),100)]),[a,c]=await Promise.all([Jd(t,e,i,r),Qd(o,e,s,r)]);return{...a,leases:s,leaseEnd:c}}catch(i){if(le(i,"deleted","not_found"))return{deleted:{by:i.problem?.modified_by},leases:[]};
+throw i}}async function Jd(t,e,r,n){let{id:o,etag:i,version:s}=e.latest;if(r?.action==="deleted")return{deleted:{by:r.modified_by}};if(r?.etag===i&&(s<=e.seen||e.revisions[0]?.etag===i))return{};let a=he(
+t.sdk,$(e.latest));try{let c=r?.etag===i?e.latest:(await a.get(o,{signal:n})).value,p=await ie(a.revisions(o,{sort:"desc",include:"changes",limit:20},{signal:n}),Yd,l=>l.version>e.seen);return{latest:c,
+revisions:p.filter(l=>l.version<=c.version)}}catch(c){if(le(c,"locked"))return{};throw c}}async function Qd(t,{lease:e,latest:r},n,o){return!e||n.some(({id:s})=>s===e.id)||e.is==="ended"&&e.how?void 0:
+(await ie(t.leaseEvents(r.id,{sort:"desc"},{signal:o}),500,({lease_id:s})=>s>=e.id)).find(({lease_id:s,action:a})=>s===e.id&&a!=="acquired"&&a!=="renewed")}var mt=class{constructor(e){this.name=e;this.#e=sessionStorage.getItem(e)}name;unstored=ee(!1);#e;read(){return this.#e===null?void 0:JSON.parse(this.#e)}write(e){this.#e=e===void 0?null:JSON.stringify(
+e),sessionStorage.removeItem(this.name);try{this.#e!==null&&sessionStorage.setItem(this.name,this.#e),this.unstored.value=!1}catch{this.unstored.value=!0}}};function ks(t,e,r){let n=e(t,r);if(n.write||C(n.draft))return n;let o=n.outcome?.is==="refused"&&n.outcome.of==="draft"&&n.latest.id!==0,i=n.merging||n.check||o?{...n,merging:void 0,check:void 0,outcome:o?
+void 0:n.outcome}:n;return de(i)&&!i.action&&!i.inField?{...i,draft:fe(i.latest)}:i}function ur(t,e){if(t?.is!=="refused")return;let r=Object.entries(t.faults).filter(([n])=>!we(n,e));return r.length===
+0&&Object.keys(t.faults).length>0?void 0:{...t,faults:Object.fromEntries(r)}}function wn(t,e,r){if(rn(t))return t;let n={...t.draft,...r};return{...t,draft:t.write?n:Ge(n),outcome:ur(t.outcome,e),merging:t.
+merging&&{choices:t.merging.choices}}}var _n=(t,e)=>r=>wn(r,t,{typed:{...r.draft.typed,[t]:e}}),kn=(t,{id:e})=>{let{name:r,fields:n}=Q(t.draft.base).list,o=`/${r}/${e}`;return{...wn(t,o,{added:[...t.draft.
+added,o]}),focus:`${o}/${Object.keys(n)[0]??""}`}},xs=t=>e=>wn(e,t,{removed:[...e.draft.removed,t]}),No=t=>e=>{if(e.write)return e;let{typed:r,added:n,removed:o}=e.draft,i=s=>!we(s,t);return wn({...e,
+action:void 0},t,{typed:Object.fromEntries(Object.entries(r).filter(([s])=>i(s))),added:n.filter(i),removed:o.filter(i)})},Fe=t=>t.write?t:{...t,draft:fe(t.latest),outcome:void 0},xn=t=>t.write?t:{...t,
+draft:Zr(t.draft,t.latest,lt),merging:void 0,outcome:void 0},qo=t=>e=>e.inField===t?e:{...e,inField:t},pr=t=>e=>e.write?e:{...e,action:void 0,focus:t},Ss=t=>({...t,focus:void 0}),Bo=t=>({...t,outcome:void 0}),
+Io=t=>({...t,seen:t.draft.base.version,revisions:t.revisions.filter(({version:e})=>e>t.draft.base.version)}),Sn=t=>({...t,onScreen:!0}),Tn=(t,e)=>({...Io(t,e),onScreen:!1,inField:!1,outcome:void 0,merging:t.
+merging&&{choices:t.merging.choices},action:Pt(t)?t.action:void 0,lease:t.lease?.is==="held"?t.lease:void 0});var Wo=({theirs:t,yours:e})=>JSON.stringify([t,e]);function ht(t,e={},r={}){let n=e[t.path];return n?.between===Wo(t)&&!(n.side==="yours"&&t.path in r)?n.side:void 0}function Ts(t,{merging:e}){let r=e?.
+choices[t.path];return r!==void 0&&r.between!==Wo(t)}var Os=({check:t,merging:e})=>t?.conflicts.filter(r=>!ht(r,e?.choices,t.impossible))??[],fr=t=>je(t)!==void 0;function Es({check:t,merging:e}){if(!(!t||
+t.conflicts.length===0))return{on:t.theirs.etag,resolutions:Object.fromEntries(t.conflicts.map(r=>[r.path,ht(r,e?.choices)??"theirs"]))}}var Ps=t=>de(t)&&!t.write?{...t,merging:t.merging??{choices:{}}}:
+t,$s=(t,e)=>r=>{if(!r.merging||r.write)return r;let n={...r.merging.choices,[t.path]:{side:e,between:Wo(t)}};return{...r,merging:{choices:n},outcome:ur(r.outcome,`choice${t.path}`)}};function Cs(t){return t?.
+is==="refused"&&t.of==="draft"&&t.refusal.rule!==void 0&&t.refusal.rule!=="database_rule"}function Rs(t){let{draft:e,merging:r}=t;return!t.onScreen||!t.connected||t.write||t.deleted||t.others.length>0||
+!C(e)||fr(t)&&t.check?.merging===r?.choices?!1:(r!==void 0||Ot(e)||Cs(t.outcome)&&e.base.id!==0)&&Object.keys(X(e).faults).length===0}var As=t=>e=>{if(t.draft!==e.draft||t.latest!==e.latest)return e;let{
+outcome:r}=e;if(!Cs(r))return{...e,check:t};let{refusal:n}=t;return{...e,check:t,outcome:n&&n.rule===r.refusal.rule?{...r,refusal:n}:void 0}},mr=t=>t.merging?.queued?{...t,merging:{choices:t.merging.choices}}:
+t;function Ls({id:t,token:e,expires_at:r},n){let o=Date.parse(r)-15e3-n;return{is:"held",id:t,token:e,expiresAt:r,skew:o,confirmed:!1,active:!0}}var gr=t=>t?.is==="held"?{is:"ended",id:t.id}:t,hr=({expiresAt:t,
+skew:e})=>Date.parse(t)-e;function Ds({lease:t,now:e,connected:r,write:n}){if(t?.is!=="held")return t?.is??"none";let o=n?.request.op==="release"&&n.request.lease===t.id;return!t.confirmed||!r||o||hr(
+t)<=e?"unsure":hr(t)-e<6e4&&!t.active?"ending":"held"}function js({lease:t,onScreen:e,write:r},n){return t?.is==="held"&&t.active&&e&&r?.request.op!=="release"&&hr(t)-n<300*1e3-6e4}var Ye=t=>t.lease?.
+is==="held"&&!t.lease.active?{...t,lease:{...t.lease,active:!0}}:t,Ms=({id:t,expires_at:e},r)=>n=>{if(n.lease?.is!=="held"||n.lease.id!==t)return n;let o=Date.parse(e)-300*1e3-r;return{...n,lease:{...n.
+lease,expiresAt:e,skew:o,confirmed:!0,active:!1}}},Fs=t=>e=>e.lease?.id===t?{...e,lease:gr(e.lease)}:e,Ks=t=>t.lease?.is==="ended"?{...t,lease:void 0}:t;var Xd=1380*60*1e3;function Ke(t,e,{id:r,now:n,caller:o}){if(t.write)return t;let i=t.lease?.is==="held"?t.lease.token:void 0,{typed:s,added:a,removed:c}=e.carries??lt,p=e.carries&&{typed:s,added:a,removed:c};
+return{...t,outcome:void 0,write:{...e,carries:p,key:r,by:So(o),startedAt:n,leaseToken:i,status:"sending"}}}function At(t,e,r,n){return{...t,focus:Object.keys(n)[0],outcome:{is:"refused",what:e,of:r,refusal:{
+code:"invalid",detail:""},faults:n}}}var ge=(t=!1)=>(e,r)=>{let{draft:n,merging:o}=e,{id:i,etag:s}=n.base;if(e.write||e.deleted||e.action&&!o||i&&!C(n))return e;let a=i?"your edit":"your entry",{patch:c,
+faults:p}=X(n);if(Object.keys(p).length>0)return At(e,a,"draft",p);let l={what:a,done:i?"Saved":"Created",carries:n};if(!i)return Ke(e,{...l,request:{op:"create",body:c,allowRefundDue:t}},r);if(!o)return Ke(
+e,{...l,request:{op:"save",etag:s,patch:c,allowRefundDue:t}},r);if(!fr(e))return{...e,merging:{...o,queued:{allowRefundDue:t}}};let m={...e,merging:{choices:o.choices}},f=Os(e).map(({path:u})=>[`choic\
+e${u}`,"Choose which to keep."]);return f.length>0?At(m,a,"draft",Object.fromEntries(f)):Ke(m,{...l,request:{op:"merge",etag:s,patch:c,allowRefundDue:t,choices:Es(e)}},r)},Uo=(t,e)=>t.write?{...t,write:{
+...t.write,status:e}}:t,yr=t=>t.write?.status==="sending"?Uo(t,"doubted"):t,On=t=>Uo(t,"stopped"),br=({by:t,startedAt:e},{now:r,caller:n})=>t===So(n)&&r-e<Xd,Ns=(t,e)=>t.write&&br(t.write,e)?Uo(t,"dou\
+bted"):t,qs=t=>t.write?.status==="stopped"?{...t,write:void 0,draft:Ge(t.draft)}:t,Bs=({doc:t,lease:e})=>(r,{caller:n})=>{if(!r.write)return r;let{request:o,what:i,done:s,carries:a=lt,startedAt:c}=r.write,
+p={...r,write:void 0,draft:Ge(r.draft)},l={is:"done",what:i,done:s};if(e)return{...p,lease:Ls(e,c),others:r.others.filter(({id:f})=>f!==e.id)};if(o.op==="release"){let f=r.others.filter(({id:g})=>g!==
+o.lease),u=r.lease?.id===o.lease;return{...p,others:f,lease:u?void 0:r.lease,action:u?r.action:void 0,outcome:r.onScreen?l:r.outcome}}let m={...p,outcome:l,action:o.op==="merge"?r.action:void 0,merging:void 0,
+check:void 0};return t?{...m,outcome:{...l,version:r.deleted&&o.op==="erase"?void 0:t.version},draft:o.op==="erase"?fe(t):Zr(r.draft,t,a),latest:r.latest.version>t.version?r.latest:t,seen:t.version,revisions:r.
+revisions.filter(({version:f})=>f>t.version)}:{...m,draft:fe(r.draft.base),deleted:{by:n.actor},lease:void 0}},Is=(t,e)=>r=>{if(!r.write)return r;let{request:n,what:o,carries:i}=r.write;if(n.op==="rel\
+ease"&&!r.onScreen)return{...r,write:void 0,lease:void 0};let s=r.action&&n.op!=="merge"?"action":i?"draft":"lease",a=ec(r.write,r.draft,t),c=e&&e.version>r.latest.version?e:r.latest,p={...r,latest:c,
+write:void 0,draft:Ge(r.draft),outcome:{is:"refused",what:o,of:s,refusal:t,faults:a}};switch(t.code){case"version_conflict":case"merge_conflict":return n.op==="undo"&&r.action&&t.code==="merge_conflic\
+t"?{...p,action:{...r.action,conflicts:t.conflicts}}:C(p.draft)?{...p,merging:r.merging??{choices:{}}}:{...p,draft:fe(c),action:Zd(r)};case"lease_lost":return{...p,lease:gr(r.lease)};case"deleted":return{
+...p,deleted:r.deleted??{by:t.modified_by}};default:return{...p,focus:r.inField&&r.draft.typed!==i?.typed?void 0:Object.keys(a)[0]}}},Zd=({action:t})=>t?.name==="undo"?{...t,typed:{},conflicts:void 0}:
+t;function ec({request:t,carries:e},r,n){let o=e&&(t.op!=="transact"||n.index===0),i={};for(let s of o?n.errors??[]:[]){let a=ts({base:r.base,...e??lt},s);a!==void 0&&r.typed[a]===e?.typed[a]&&(i[a]=tn(
+s.message))}return i}var tc=8e3,Ws=10*6e4;function Pn({problem:t,status:e}){return t?{...t,current:void 0,changes:void 0}:{detail:`A proxy refused the request with status ${e}.`}}var En=class{constructor(e,r,n){this.clerk=
+e;this.doc=r;this.attempt=n;this.#e=n.request.op==="erase"?Ws:tc,this.#t=n.status!=="sending"}clerk;doc;attempt;unauthenticated=!1;#e;#t;async ask(e){try{let r=this.clerk.client({timeoutMs:this.#e,attempts:2,
+on401:()=>this.unauthenticated=!0});return Bs(await rc(r,this.doc,this.attempt,e))}catch(r){this.#t||=r instanceof Se;let n=r instanceof Se?r.cause:r;if(n instanceof A&&this.#r(n))return Is(Pn(n),n instanceof
+me?n.current.value:n.problem?.current);n instanceof DOMException&&n.name==="TimeoutError"&&(this.#e=Math.min(2*this.#e,Ws)),this.#t=!0;return}}#r({code:e,status:r}){return r>=500||[408,429].includes(r)||
+e==="busy"||e==="serialization_failure"?!1:!this.#t||e!==void 0&&e!=="unauthenticated"&&e!=="forbidden"}};async function rc(t,e,{request:r,key:n,leaseToken:o},i){let s=he(t,$(e)),a=l=>(o?s.under(o):s).
+at(e.id,l),c={key:n,signal:i,allowRefundDue:"allowRefundDue"in r&&r.allowRefundDue},p={"Idempotency-Key":n};switch(r.op){case"create":return{doc:(await s.create(r.body,c)).value};case"save":return{doc:(await a(
+r.etag).save(r.patch,c)).value};case"merge":return{doc:(await a(r.etag).merge(r.patch,{...c,choices:r.choices})).value};case"transact":return{doc:(await t.api.POST("/transactions",{body:{writes:r.writes},
+headers:p,signal:i})).data?.results.at(-1)?.body};case"undo":return{doc:(await a(r.etag).revert(r.revision,{...c,resolutions:r.resolutions})).value};case"delete":return await a(r.etag).delete(c),{};case"\
+erase":return r.etag===void 0&&await s.eraseDeleted(e.id,c),{doc:(r.etag===void 0?void 0:await a(r.etag).erase(c))?.value??await vn(s,e.id,i)};case"lease":return{lease:(await s.lease(e.id,{ttl_seconds:15},
+c))[0].held};case"release":return await t.api.DELETE("/leases/{id}",{params:{path:{id:r.lease}},headers:p,signal:i}),{}}}var nc=50;async function Us(t,e,r){let{draft:n,latest:o,merging:i}=e,s={draft:n,latest:o,merging:i?.choices,theirs:o,conflicts:[],impossible:{}},{patch:a}=X(n);if(!n.base.id)return{...s,...await zo(m=>sc(
+t,e,m,r))};let c=he(t.sdk,$(o)),p=(e.lease?.is==="held"?c.under(e.lease.token):c).at(o.id,n.base.etag),l=m=>x(m)?To(m):void 0;try{return{...s,...await zo(async m=>l(await p.preview(a,{allowRefundDue:m,
+signal:r})))}}catch(m){if(!(m instanceof me))throw m;let{conflicts:f,current:u,code:g}=m;if(g==="version_conflict")return{...s,refusal:Pn(m)};if(!i)return{...s,conflicts:f,theirs:u.value};let h=k=>{let E=Object.
+fromEntries(f.map(P=>[P.path,k(P)?"yours":"theirs"]));return zo(async P=>l(await p.preview(a,{allowRefundDue:P,signal:r,choices:{on:u.etag,resolutions:E}})))},y=await ic(f,h),b=f.map(k=>ht(k,i.choices,
+y)),v=await h(k=>ht(k,i.choices,y)==="yours");return{...s,conflicts:f,theirs:u.value,impossible:y,...b.includes(void 0)?{}:v}}}async function zo(t){try{return{priced:await t(!1)}}catch(e){if(!le(e,"ru\
+le_violation","invalid","duplicate","too_large"))throw e;return{refusal:Pn(e),priced:Hs(e)?await t(!0).catch(oc):void 0}}}var Hs=({rule:t})=>t==="negative_balance"||t==="refund_before_cancelling";function oc(t){
+if(!(t instanceof A))throw t}async function ic(t,e){let r=({refusal:i})=>i?.rule!==void 0&&!Hs(i)?i:void 0;if(!r(await e(()=>!0)))return{};let n=r(await e(()=>!1)),o=await Promise.all(t.slice(0,nc).map(
+async i=>{let s=r(await e(a=>a===i));return s&&s.detail!==n?.detail?[[i.path,s]]:[]}));return Object.fromEntries(o.flat())}async function sc(t,{draft:e},r,n){let o=X(e).patch,{data:i}=await t.sdk.api.
+POST("/orders/preview",{params:{query:{allow_refund_due:r}},body:o,signal:n});return i&&{totals:i.totals,lines:Object.fromEntries(_e(e).map((s,a)=>[s,i.line_totals[a]??0]))}}var $n=(t,e)=>t.lease?.is==="held"||t.deleted||t.action?t:Ke(t,{request:{op:"lease"},what:"your request for a lease",done:"Lease taken"},e),Cn=(t,e)=>{if(t.lease?.is!=="held")return t;let r=Ke(t,{request:{
+op:"release",lease:t.lease.id},what:"the release of your lease",done:"Lease released"},e);return t.onScreen?r:{...r,outcome:t.outcome}};var Vo=t=>(e,{now:r})=>{let n=t.latest&&t.latest.etag!==e.latest.etag?t.latest:e.latest,o=t.deleted?void 0:ac(e,t),i=e.write?.request.op==="lease"&&e.write.status!=="stopped"?e.others:t.leases.filter(
+({id:s})=>s!==o?.id);return{...e,now:r,latest:n,lease:o,others:i,connected:!0,deleted:t.deleted,revisions:(t.revisions??e.revisions).filter(({version:s})=>s>e.seen),action:t.deleted&&e.action?.name!==
+"erase"&&!e.write?void 0:e.action,merging:i.length>0?e.merging&&{choices:e.merging.choices}:e.merging}};function ac({lease:t,write:e},{leases:r,leaseEnd:n}){if(!t)return;let o=r.find(({id:s})=>s===t.id);
+if(t.is==="held"&&o)return{...t,expiresAt:o.expires_at,confirmed:!0};if(t.is==="held"&&e?.request.op==="release")return t;let i=gr(t);return i?.is==="ended"&&n?.lease_id===t.id?{...i,how:n}:i}var Go=(t,e)=>({
+...mr(t,e),now:e.now,connected:!1});function Oe(t,e){return new Promise(r=>{let n=()=>{clearTimeout(o),e.removeEventListener("abort",n),r()},o=setTimeout(n,e.aborted?0:t);e.addEventListener("abort",n)})}var Je=class{#e;#t;keep(e,r){e&&this.#e?.
+every((n,o)=>n===e[o])||(this.#e=e,this.#t?.abort(),e&&r&&this.run(r))}async run(e){this.#t?.abort();let{signal:r}=this.#t=new AbortController;await Promise.resolve(),r.aborted||await e(r)}},Rn=class{#e=new AbortController;ring(){
+this.#e.abort()}async wait(e,r){await Oe(e,AbortSignal.any([r,this.#e.signal])),this.#e=new AbortController}};var zs=2e3,cc=2e3,Yo=1e3,lc=150,vr=class{constructor(e,r){this.clerk=e;this.state=ee(r)}clerk;id=He();state;#e=new Je;#t=new Je;#r=new Je;#o=new Je;#n=new Je;#i=new Rn;#s=!1;apply=e=>{this.state.value=
+ks(this.state.peek(),e,{now:Date.now(),id:He(),caller:this.clerk.caller}),this.#d()};start(){this.#s=!0,this.#d()}stop(){this.#s=!1;for(let e of[this.#e,this.#t,this.#r,this.#o,this.#n])e.keep(void 0)}shortenLease(){
+let{lease:e}=this.state.peek();e?.is==="held"&&this.clerk.postOnUnload(`/leases/${e.id}/renew`,{"Lease-Token":e.token},{ttl_seconds:15})}abandonLease(){let{lease:e}=this.state.peek();e?.is==="held"&&(this.
+clerk.sdk.api.DELETE("/leases/{id}",{params:{path:{id:e.id}}}).catch(()=>{}),this.apply(r=>({...r,lease:void 0})))}#d(){if(!this.#s)return;let e=this.state.peek(),{write:r,merging:n}=e;if(!r&&!e.onScreen&&
+e.lease?.is==="held"){this.apply(Cn);return}if(!r&&n?.queued&&fr(e)){this.apply((o,i)=>mr(ge(n.queued?.allowRefundDue)(o,i),i));return}this.#e.keep(r&&r.status!=="stopped"?[r.key]:void 0,o=>this.#c(r,
+o)),this.#t.keep(Rs(e)?[e.draft,e.latest,n?.choices]:void 0,o=>this.#p(e,o)),this.#r.keep(js(e,Date.now())?[e.lease?.id]:void 0,o=>this.#m(e.lease,o)),this.#o.keep(e.onScreen&&e.latest.id?[e.latest.id]:
+void 0,o=>Promise.all([this.#a(o),this.#f(o)]))}async#c(e,r){let n=new En(this.clerk,this.state.peek().latest,e);for(Oe(cc,r).then(()=>{this.#l(r,yr)});!r.aborted;){if(!br(e,{now:Date.now(),caller:this.
+clerk.caller})){this.apply((i,s)=>({...On(i,s),now:s.now}));return}let o=await n.ask(r);o&&!n.unauthenticated?await this.#u(o,r):this.#l(r,o??yr),n.unauthenticated&&this.clerk.onUnauthenticated?.(),await Oe(
+Yo,r)}}async#u(e,r){let n=this.state.peek(),o=e(n,{now:Date.now(),id:"",caller:this.clerk.caller}),s=n.onScreen&&o.latest.id!==0&&(n.write?.status==="doubted"||o.outcome?.is==="refused")?await Ko(this.
+clerk,o,r).then(Vo,()=>Go):void 0;this.#n.keep(void 0),this.#l(r,(a,c)=>s?s(e(a,c),c):e(a,c)),this.#i.ring()}async#p(e,r){for(!e.merging?.queued&&(!e.merging||e.check)&&await Oe(lc,r);!r.aborted;)try{
+this.#l(r,As(await Us(this.clerk,e,r)));return}catch{this.#l(r,mr),this.#i.ring(),await Oe(Yo,r)}}async#m({id:e,token:r},n){let o={params:{path:{id:e},header:{"Lease-Token":r}},body:{ttl_seconds:300},
+signal:n};for(;!n.aborted;){try{let i=Date.now(),{data:s}=await this.clerk.client({timeoutMs:4e3,attempts:1}).api.POST("/leases/{id}/renew",o);this.#n.keep(void 0),s&&this.#l(n,Ms(s,i))}catch(i){le(i,
+"lease_lost","deleted","not_found")&&this.#l(n,Fs(e))}this.#i.ring(),await Oe(Yo,n)}}async#a(e){for(;!e.aborted;)await this.#n.run(async r=>{this.#l(r,await Ko(this.clerk,this.state.peek(),r).then(Vo,
+()=>Go))}),await this.#i.wait(zs,e)}async#f(e){let{latest:r}=this.state.peek();for(;!e.aborted;){let n=new AbortController;window.addEventListener("blur",()=>{n.abort()},{signal:n.signal});try{if(document.
+hasFocus()){let o=this.clerk.client({}).follow({after:"now",[`${$(r)}_id`]:r.id,signal:AbortSignal.any([e,n.signal])});for(;!(await o.next()).done;)this.#i.ring()}}catch{}n.abort(),await Oe(zs,e)}}#l(e,r){
+e.aborted||this.apply(r)}};var Ee=new mt("orderlock.editors.1"),uc=200,Vs=t=>Pt(t)||t.lease?.is==="held"||!t.onScreen&&t.outcome!==void 0,An=class{constructor(e){this.clerks=e;this.editors.value=(Ee.read()??[]).map(({seat:r,state:n})=>{
+let o=n.latest.etag===n.draft.base.etag?n.draft.base:n.latest,i=new vr(e[r],{...n,latest:o,lease:n.lease?.is==="held"?{...n.lease,confirmed:!1}:n.lease});for(let s of[yr,Ye])i.apply(s);return{seat:r,editor:i}})}clerks;editors=ee(
+[]);#e=[];#t;#r="";start(){for(let{editor:e}of this.editors.peek())e.start();this.#e.push(Le(()=>{this.#o(this.editors.value.map(({editor:e})=>e.state.value))}))}stop(){for(let e of this.#e)e();for(let{
+editor:e}of this.editors.peek())e.stop();this.keep()}find(e,r,n){return this.editors.peek().find(({seat:o,editor:i})=>o===e&&$(i.state.peek().latest)===r&&i.state.peek().latest.id===n)?.editor}open(e,r,n){
+let o=new vr(this.clerks[e],{...Et(r,Date.now()),deleted:n,onScreen:!0});return this.editors.value=[...this.editors.peek(),{seat:e,editor:o}],o.start(),o}keep(){clearTimeout(this.#t),this.#t=void 0;let r=this.
+editors.peek().map(({seat:n,editor:o})=>({seat:n,state:o.state.peek()})).filter(({state:n})=>Vs(n)).map(({seat:n,state:o})=>({seat:n,state:{...o,onScreen:!1,inField:!1,connected:!0,others:[],revisions:[],
+check:void 0,focus:void 0,merging:o.merging&&{choices:o.merging.choices},outcome:o.onScreen?void 0:o.outcome}}));Ee.write(r.length>0?r:void 0)}#o(e){let r=e.map(({write:n})=>n?.key??"").join("");r!==this.#r&&
+this.keep(),this.#r=r,this.#t??=setTimeout(()=>{this.keep(),this.#n()},uc)}#n(){let e=this.editors.peek().filter(({editor:r})=>!r.state.peek().onScreen&&!Vs(r.state.peek()));for(let{editor:r}of e)r.stop();
+e.length>0&&(this.editors.value=this.editors.peek().filter(r=>!e.includes(r)))}};var Jo=new mt("orderlock.keys"),Ln=new mt("orderlock.owner"),Qe=ee({is:"resuming"}),Gs=t=>(t.match(/olk_[\w-]+/g)??[]).slice(0,2);async function Qo(t){let e=await Promise.all(t.map(r=>bn.signIn(()=>Promise.
+resolve(r))));Jo.write(t),pc(e)}function pc([t,e]){if(!t||Qe.peek().is==="signedIn")return;[void 0,t.caller.actor].includes(Ln.read())||Xo(),Ln.write(void 0);let r=new An([t,e??t.twin()]);for(let n of r.
+clerks)n.onUnauthenticated=()=>{Ys(r,!0)};Qe.value={is:"signedIn",workspace:r}}async function Dn(){let t=Jo.read();try{t?await Qo(t):Qe.value={is:"signedOut"}}catch(e){Qe.value=le(e,"unauthenticated")?
+{is:"signedOut",expired:!0}:{is:"resuming",failed:!0}}}function Ys(t,e){for(let r of t.clerks)r.onUnauthenticated=void 0;t.stop(),Jo.write(void 0),Qe.value={is:"signedOut",expired:e}}function Js(t){for(let{
+editor:e}of t.editors.peek())e.abandonLease();Ys(t,!1),Ee.read()&&Ln.write(t.clerks[0].caller.actor)}function Xo(){Ee.write(void 0),Ln.write(void 0)}function Qs(){let t=()=>{let e=Qe.peek();return e.is===
+"signedIn"?e.workspace:void 0};addEventListener("beforeunload",e=>{t()?.keep(),Ee.read()?.some(({state:r})=>Pt(r))&&e.preventDefault()}),addEventListener("pagehide",()=>{t()?.keep();for(let{editor:e}of t()?.
+editors.peek()??[])e.shortenLease()})}var Zo={...tr,"/status":"Status","/lines":"Lines","/addresses":"Addresses","/payments":"Payment","/shipments":"Shipment","/lines/order":"Sequence of lines","/addresses/order":"Sequence of addresses"};
+function jn({sku:t,name:e}){return e&&t?`${e} (${t})`:[e,t].find(Boolean)??"a line with no name"}function wr(t,{doc:e,otherRow:r}){let n=oe(e).get(`/lines/${t}`)??r?.(`/lines/${t}`);return n?jn(n):"a \
+removed line"}function Lt(t,e){let r=t.split("/",2).join("/");return Zo[r]??ke(e,r)?.label??j(r.slice(1).replaceAll("_"," "))}function Dt(t,e){let[,r,n,o,i]=t.split("/").map(a=>a.replaceAll("~1","/").
+replaceAll("~0","~"));if(n===void 0||t in Zo)return Zo[t]??Lt(t,e.doc);if(r==="metadata")return`Metadata \u201C${n}\u201D`;if(r==="addresses")return"Address";if(r!=="lines")return Lt(t,e.doc);let s=wr(
+n,e);return o===void 0?`Line: ${s}`:`${i===void 0?ke(e.doc,t)?.label??o:`Metadata \u201C${i}\u201D`} of ${s}`}function Mn(t){return Object.keys(ve).map(e=>t[e]).filter(Boolean).join(", ")}function _r({
+carrier:t,tracking:e,items:r},n,o=10){let i=r.slice(0,o).map(s=>`${_.quantity(s.quantity)} \xD7 ${wr(s.line_id,n)}`);return r.length>i.length&&i.push(`and ${r.length-i.length} more`),[i.join(", "),[t,
+e].filter(Boolean).join(" ")].filter(Boolean).join(" \xB7 ")}var ei={charge:"Payment",refund:"Refund",credit:"Credit"};function kr(t,e,r){if(e==null)return"(none)";if(e==="")return"(empty)";if(Array.isArray(
+e))return t==="/lines/order"?e.map(o=>wr(o,r)).join(", "):`${e.length} in this sequence`;let n=/\/metadata\//.test(t)?void 0:ke(r.doc,t)?.type;return n?n.describe?.(e,r.currency)??n.show(e,r.currency):
+typeof e=="object"?fc(t,e,r):typeof e=="string"?e:JSON.stringify(e)}function fc(t,e,r){let n=o=>_.money(o,r.currency);switch(t.split("/")[1]){case"lines":{let o=e,i=o.price_per>1?` per ${_.quantity(o.
+price_per)}`:"";return`${[_.quantity(o.quantity),o.unit].filter(Boolean).join(" ")} \xD7 ${jn(o)} at ${n(o.unit_price)}${i}`}case"payments":{let{kind:o,amount:i,method:s}=e;return`${ei[o]} of ${n(i)}${s?
+` by ${s}`:""}`}case"shipments":return _r(e,r);default:return Mn(e)}}var Pe=({doc:t})=>t,ye=(t,e)=>_.money(t,Pe(e).currency),Xs=t=>t!==void 0&&t>0?t:void 0,mc=({status:t})=>t==="draft"||t==="confirmed",xr=t=>({method:"PATCH",path:"",body:{status:t}}),Fn=(t,e,{method:r,
+reference:n,paid_at:o}={})=>({method:"POST",path:"/payments",body:{kind:t,amount:e,method:r,reference:n,paid_at:o}}),ta=({values:t})=>t.refund?[Fn("refund",t.refund,t)]:[],ti=(t,e)=>({label:t,type:Yr(
+{sign:"positive"}),initial:e}),ra=t=>({label:"Refund now",type:Yr({}),initial:t}),ri={label:"Method",type:H,hint:"Card, cash, transfer"},ni={label:"Payment reference",type:H},Zs={method:ri,reference:ni,
+paid_at:{label:"Paid at, if not now",type:St}},ea=t=>t.lines.map(e=>({line:e,left:Number((e.quantity-e.shipped_quantity).toFixed(6))})).filter(({left:e})=>e>0),hc={title:"Ship",button:"Record shipment",
+edits:"mustBeSaved",offered:t=>(t.status==="confirmed"||t.status==="shipped")&&t.shipment_status!=="full",explanation:()=>"Enter what is leaving now. Once everything has left, the order is marked as s\
+hipped, and its lines and addresses can no longer change.",fields:t=>({carrier:{label:"Carrier",type:H},tracking:{label:"Tracking number",type:dt},shipped_at:{label:"Shipped at, if not now",type:St},...Object.
+fromEntries(ea(Pe(t)).map(({line:e,left:r})=>[`item/${e.id}`,{label:`${jn(e)}, of ${_.quantity(r)} left`,type:Yt({blank:0}),initial:r}]))}),plan(t){let{carrier:e,tracking:r,shipped_at:n}=t.values,o=ea(
+Pe(t)).map(({line:p,left:l})=>({line_id:p.id,quantity:t.values[`item/${p.id}`],left:l})),i=o.filter(({quantity:p})=>p>0).map(({line_id:p,quantity:l})=>({line_id:p,quantity:l})),s={what:"the shipment",
+done:"Shipment recorded"};if(i.length===0)return{...s,faults:{[o[0]?`item/${o[0].line_id}`:"carrier"]:"A shipment needs at least one item."}};let a=Pe(t).status==="confirmed"&&o.every(({quantity:p,left:l})=>p>=
+l);return{...s,steps:[{method:"POST",path:"/shipments",body:{carrier:e,tracking:r,shipped_at:n,items:i}},...a?[xr("shipped")]:[]]}}},gc={title:"Return goods",button:"Record return",offered:({status:t})=>t===
+"confirmed"||t==="shipped"||t==="completed",explanation:()=>"The value of the goods, with their tax, is credited. Whatever has then been paid too much is refunded with it.",fields({totals:t,values:e}){
+let r=t&&typeof e.amount=="number"?Math.max(0,Math.min(t.paid,e.amount-t.balance)):void 0;return{amount:ti("Value of the goods",void 0),refund:ra(r),method:ri,reference:ni}},plan(t){let{values:e}=t,r=e.
+refund?`, with a refund of ${ye(e.refund,t)}`:"";return{what:`the return of ${ye(e.amount,t)}`,done:`Return of ${ye(e.amount,t)} recorded${r}`,steps:[...ta(t),Fn("credit",e.amount,{reference:e.reference})]}}},
+yc={title:"Cancel order",button:"Cancel the order for good",dangerous:!0,offered:mc,explanation:t=>`A cancelled order is final: it cannot be opened again.${Pe(t).totals.paid>0?` The ${ye(Pe(t).totals.
+paid,t)} that was paid is refunded with it.`:""}`,fields:t=>Pe(t).totals.paid>0?{refund:ra(Pe(t).totals.paid),method:ri,reference:ni}:{},plan:t=>({what:"the cancellation",done:`Order cancelled${t.values.
+refund?`, with a refund of ${ye(t.values.refund,t)}`:""}`,steps:[...ta(t),xr("cancelled")]})},bc={title:"Erase personal data",button:"Erase for good",dangerous:!0,edits:"areDropped",explanation:({doc:t})=>`${x(
+t)?"This removes the email, note, metadata, tracking numbers and addresses from the order and from all its history. Amounts and countries stay.":"This removes the name, email, addresses and metadata f\
+rom the customer, the personal data from all their orders, and the same from all their history."} It cannot be undone.`,fields:({doc:t})=>({confirmation:{label:`Type ${t.id}, the ${$(t)}'s number, to \
+confirm`,type:dt}}),plan:({doc:t,state:e,values:r})=>({what:"the erasure",done:"Personal data erased",...r.confirmation===String(t.id)?{request:{op:"erase",etag:e.deleted?void 0:t.etag}}:{faults:{confirmation:`\
+Type ${t.id} to confirm.`}}})},jt={confirm:{title:"Confirm",button:"Confirm the order",offered:t=>t.status==="draft",explanation:()=>"A confirmed order can be shipped. It can still be edited or cancel\
+led, but no longer deleted.",plan:()=>({what:"the confirmation",done:"Order confirmed",steps:[xr("confirmed")]})},ship:hc,markShipped:{title:"Mark as shipped",button:"Mark the order as shipped",offered:t=>t.
+status==="confirmed"&&t.shipment_status!=="none",explanation:()=>"Its lines, prices and addresses can then no longer change. What is left of it can still be shipped.",plan:()=>({what:"the change to sh\
+ipped",done:"Order marked as shipped",steps:[xr("shipped")]})},complete:{title:"Complete",button:"Complete the order",offered:t=>t.status==="shipped",explanation:()=>"A completed order is final, and t\
+akes no more shipments. Returns and refunds are still possible.",plan:()=>({what:"the completion",done:"Order completed",steps:[xr("completed")]})},pay:{title:"Take payment",button:"Record payment",offered:t=>t.
+status!=="cancelled",explanation:t=>t.totals?`The balance is ${ye(t.totals.balance,t)}.`:"The balance is not worked out yet.",fields:({totals:t})=>({amount:ti("Amount",Xs(t?.balance)),...Zs}),plan:t=>({
+what:`the payment of ${ye(t.values.amount,t)}`,done:`Payment of ${ye(t.values.amount,t)} recorded`,steps:[Fn("charge",t.values.amount,t.values)]})},refund:{title:"Refund",button:"Record refund",offered:({
+totals:t})=>t.paid>0||t.balance<0,explanation:t=>`${ye(Pe(t).totals.paid,t)} has been paid. A refund gives money back, and leaves what is owed as it is.`,fields:({totals:t})=>({amount:ti("Amount",Xs(t&&
+-t.balance)),...Zs}),plan:t=>({what:`the refund of ${ye(t.values.amount,t)}`,done:`Refund of ${ye(t.values.amount,t)} recorded`,steps:[Fn("refund",t.values.amount,t.values)]})},return:gc,cancel:yc,removeShipment:{
+title:"Remove shipment",button:"Remove the shipment",dangerous:!0,edits:"stay",explanation(t){let e=Pe(t).shipments.find(({id:r})=>r===t.target);return e?`${_r(e,t)}. These goods then count as not shi\
+pped.`:"This shipment has been removed already."},plan:({target:t})=>({what:"the removal of the shipment",done:"Shipment removed",steps:[{method:"DELETE",path:`/shipments/${t}`}]})},undo:{title:"Undo",
+button:"Undo it",edits:"mustBeSaved",explanation:({target:t})=>`This takes back what version ${t} changed, as a new version. Later edits stay.`,plan({doc:t,state:{action:e},target:r,allowRefundDue:n}){
+let o={what:`the undoing of version ${r}`,done:`Version ${r} undone`},i=(e?.conflicts??[]).map(({path:c})=>[c,e?.typed[`choice${c}`]]),s=i.filter(([,c])=>!c).map(([c])=>[`choice${c}`,"Choose which to \
+keep."]);if(s.length>0)return{...o,faults:Object.fromEntries(s)};let a=Object.fromEntries(i);return{...o,request:{op:"undo",etag:t.etag,revision:Number(r),resolutions:a,allowRefundDue:n}}}},delete:{title:"\
+Delete",button:"Delete for good",dangerous:!0,edits:"areDropped",explanation:({doc:t})=>`A deleted ${$(t)} cannot be brought back. Its history is kept.`,plan:({doc:t})=>({what:"the deletion",done:"Del\
+eted",request:{op:"delete",etag:t.etag}})},erase:bc,endLease:{title:"End the lease",button:"End it now",dangerous:!0,edits:"stay",explanation:()=>"Its holder is told that you ended it, and keeps what \
+they have typed.",plan:({target:t})=>({what:"the ending of the lease",done:"Lease ended",request:{op:"release",lease:Number(t)}})}};var oi="with_edits",Mt=rr(t=>{let{action:e,draft:r}=t;if(!e)return;let n=jt[e.name],o=C(r)&&!n.edits?e.typed[oi]!=="no":void 0,i=o&&x(r.base)?{...r.base,currency:ut(r)}:r.base,s=o?pt(t)?.totals:x(i)?i.
+totals:void 0,a=x(i)?i.currency:"",c=p=>{let l={state:t,doc:i,totals:s,target:e.target??"",values:p,allowRefundDue:!1},m=n.fields?.(l)??{},f=Object.fromEntries(Object.entries(m).map(([h,y])=>[h,e.typed[h]??
+y.type.show(y.initial,a)])),u=new De(a),g=Object.fromEntries(Object.entries(m).map(([h,y])=>[h,u.read(h,y,f[h]??"")]));return{action:n,situation:{...l,values:g},fields:m,texts:f,faults:u.faults,withEdits:o,
+blocked:n.edits==="mustBeSaved"&&C(r)}};return c(c({}).situation.values)}),z=(t,e={})=>r=>r.write?r:{...r,action:{name:t,typed:{},...e},outcome:void 0},na=t=>t.write?t:{...t,action:void 0,outcome:t.outcome?.
+is==="refused"&&t.outcome.of==="action"?void 0:t.outcome},Kn=(t,e)=>r=>{if(!r.action||r.write)return r;let n=r.outcome?.is==="refused"&&r.outcome.refusal.rule!==void 0?void 0:ur(r.outcome,t);return{...r,
+action:{...r.action,typed:{...r.action.typed,[t]:e}},outcome:n}},Sr=(t=!1)=>(e,r)=>{let n=Mt(e);if(!n||n.blocked||e.write)return e;if(Object.keys(n.faults).length>0)return At(e,"your entry","action",n.
+faults);let{what:o,done:i,...s}=n.action.plan({...n.situation,allowRefundDue:t});if("faults"in s)return At(e,o,"action",s.faults);if("request"in s)return Ke(e,{what:o,done:i,request:s.request},r);let{
+draft:a}=e,c=[...s.steps];if(n.withEdits){let{patch:f,faults:u}=X(a);if(Object.keys(u).length>0)return At({...e,action:void 0},o,"draft",u);c.unshift({method:"PATCH",path:"",body:f})}let p=e.lease?.is===
+"held"?e.lease.token:void 0,l=c.map(({path:f,...u})=>({...u,path:Tt(a.base)+f,if_match:a.base.etag,lease_token:p,allow_refund_due:t})),m=n.withEdits?{what:o,done:`${i}, and your edits saved`,carries:a}:
+{what:o,done:i};return Ke(e,{...m,request:{op:"transact",writes:l}},r)};var U=(t,e)=>({label:t,transition:e}),gt=t=>({doc:t.draft.base,otherRow:e=>oe(t.latest).get(e)??X(t.draft).patch.lines?.find(({id:r})=>e===`/lines/${String(r)}`)}),oa=(t,{now:e})=>{if(t.write)return t;
+let{base:r}=t.draft,n=x(r)?Ve(r.currency):Xr;return{...Et(n,e),draft:en(t.draft,n),onScreen:!0}};function vc(t,e){let{balance:r=0,paid:n=0,member:o="",line_id:i="",order_status:s=""}=t,a=(f=0)=>_.money(
+f,t.currency??""),c=wr(i,gt(e)),p=`/lines/${i}`,l=e.action?.name==="undo",m=(f,...u)=>({text:f,steps:l?[]:u});switch(t.rule){case"negative_balance":return wc(-r,a(-r),t,e);case"refund_before_cancellin\
+g":return{text:`${a(n)} would stay paid on a cancelled order.`,steps:ia(n,a(n),e)};case"refund_above_paid":return{text:`Only ${a(n)} has been paid, so no more than that can be refunded.`,steps:n>0?sa(
+n,`Make it ${a(n)}`,e):[]};case"balance_before_completing":return r>0?{text:`${a(r)} is still to be paid.`,steps:[U("Take the payment",z("pay"))]}:{text:`${a(-r)} is still to be refunded.`,steps:[U("R\
+ecord the refund",z("refund"))]};case"discount_above_subtotal":return m(`The discount of ${a(t.discount)} is more than the lines come to, ${a(t.subtotal)}.`,U("Change the discount",pr("/discount")));case"\
+line_discount_above_worth":return m(`The discount of ${a(t.discount)} on ${c} is more than the line is worth, ${a(t.worth)}.`,U("Change the discount",pr(`${p}/discount`)));case"shipped_above_quantity":{
+let f=_.quantity(t.shipped_quantity??0);return e.action?.name==="ship"?m(`That would ship ${f} of ${c}, of which ${_.quantity(t.quantity??0)} were ordered.`):m(`${f} of ${c} shipped already, so the li\
+ne cannot be ${t.quantity?"cut below that":"removed"}. Record a return instead.`,U("Take back my change to the line",No(p)))}case"frozen":case"frozen_by_payment":{let f=t.rule==="frozen"?`is ${s}`:"ha\
+s a payment";return m(`The order ${f}, so this can no longer change: ${Dt(o,gt(e))}.`,U("Take back that change",No(o)))}case"needs_line":return m(`A ${s} order needs at least one line.`,U("Add a line",
+(f,u)=>kn({...f,action:void 0},u)));case"status_step":return{text:`The order is ${s}, so it cannot become ${t.requested_status??""}.`,steps:[]};case"shipment_needs_confirmed":return{text:`Only a confi\
+rmed or shipped order has shipments added or removed, and this one is ${s}.`,steps:[]};case"has_shipments":return{text:"Goods have shipped. Record a return, or first remove the shipments if they never\
+ left.",steps:l?[]:[U("Return goods",z("return"))]};case"has_payments":return{text:"An order with payments is kept for the books. It can be cancelled, but not deleted.",steps:[]};case"not_deletable":return{
+text:`A ${s} order cannot be deleted.`,steps:s==="confirmed"?[U("Cancel it instead",z("cancel"))]:[]};case"credit_on_cancelled":return{text:"A cancelled order owes nothing, so nothing can be credited.",
+steps:[U("Record a refund",z("refund"))]};case"customer_has_orders":return{text:"A customer with orders cannot be deleted.",steps:[{label:"See their orders",href:`#/orders?customer_id=${e.latest.id}`}]};case"\
+erased":return m("Personal data has been erased since you loaded this, and your edit could bring it back.",U("Discard my edits",Fe));default:return{text:t.detail,steps:[]}}}function wc(t,e,{credited:r=0,
+paid:n=0},o){return o.action?.name==="pay"?{text:`That is ${e} more than is owed.`,steps:[U(`Record it, with ${e} to refund`,Sr(!0))]}:t>n&&r>0?{text:`That would credit ${_.money(t-n,x(o.latest)?o.latest.
+currency:"")} more than the order is worth.`,steps:[]}:{text:`That leaves ${e} due back to the customer.`,steps:ia(t,e,o)}}function ia(t,e,r){let n=U("Go ahead, and refund later",r.action?Sr(!0):ge(!0)),
+o=Mt(r),i=r.action?.name==="refund"?"amount":"refund";return o?.fields[i]?[...sa(t+Number(o.situation.values[i]??0),`Refund the ${e} too`,r),n]:r.action||r.merging||!r.latest.id?[n]:[U(`Save and refun\
+d ${e}`,z("refund")),n]}function sa(t,e,r){let n=r.action?.name==="refund"?"amount":"refund";return r.action&&x(r.latest)?[U(e,Kn(n,_.amount(t,r.latest.currency)))]:[]}function yt(t,e,r={}){let n=$(e.
+latest);switch(t.code){case"rule_violation":return vc(t,e);case"invalid":return _c(t,e,r);case"duplicate":return t.id===void 0?{text:"The order already has a payment of this kind with that reference.",
+steps:[]}:{text:`Order ${t.id} already has that reference.`,steps:[U("Change the reference",pr("/reference")),{label:`Open order ${t.id}`,href:`#/orders/${t.id}`}]};case"locked":return{text:`${t.holder??
+"Someone"} holds a lease on the ${n}.`,steps:[]};case"lease_lost":return{text:"Your lease had ended. You can try again without it.",steps:[]};case"deleted":return{text:`The ${n} has been deleted.`,steps:[]};case"\
+unauthenticated":return{text:"You were no longer signed in. Try again.",steps:[]};case"version_conflict":return{text:"The version that you edited is not in the history any more, as after a restore.",steps:[
+U("Move my edits onto the current version",xn)]};default:return{text:t.detail,steps:[]}}}function _c({errors:t=[]},e,r){let n=Object.keys(r),[o]=n;if(o===void 0)return{text:t.map(({path:c,message:p})=>`${c===
+"/resolutions"?"Your choices":Lt(c.replace(/^\/patch/,""),e.latest)}: ${tn(p)}`).join(" "),steps:[]};if(o.startsWith("choice"))return{text:"Choose which to keep at each collision.",steps:[]};let i=Mt(
+e)?.fields,s=n.map(a=>i?.[a]?.label??ke(e.latest,a)?.label??a);return{text:`Check ${xt(s,3)}.`,steps:i?.[o]?[]:[U("Show me",pr(o))]}}var M=(t,e,r,...n)=>({about:t,tone:e,text:r,steps:n});function aa(t,e){return[ca(t,e),kc(t),Sc(t,e),Tc(t),Oc(t,e),Pc(t,e),$c(t)].filter(n=>n!==void 0)}function da(t,e){let r=j(Qr(t.latest)),n=ca(t,e);
+if(n)return{...n,text:`${r}: ${n.text}`};let{outcome:o}=t,i={label:"Dismiss",transition:Bo};return o?.is==="done"?M("outcome","good",`${r}: ${o.done}.`,i):o?M("outcome","bad",`${r}: ${j(o.what)} was r\
+efused, and nothing was stored.`,i):!t.write&&(C(t.draft)||t.action)?M("draft","info",`${r} has typing that is not saved.`):void 0}function ca({write:t,now:e},r){if(t?.status==="doubted")return M("wri\
+te","warn",`It is not yet known whether ${t.what} went through. The console keeps asking, and will tell you.`,{label:"Stop asking",transition:On});if(t?.status!=="stopped")return;let n=br(t,{now:e,caller:r})?
+[{label:"Ask again",transition:Ns}]:[],o=t.request.op==="create"?"the list":"the history";return M("write","bad",`It is not known whether ${t.what} went through. Look at ${o} before you enter it again\
+.`,...n,{label:"I have looked",transition:qs})}function kc(t){let{outcome:e,latest:r,deleted:n}=t;if(e?.is==="refused")return xc(e,t);if(!e||n&&e.done==="Deleted")return;let{version:o,what:i,done:s}=e;
+if(o!==void 0&&(n||r.version>o))return M("outcome","info",`${j(i)} went into version ${o}. The ${$(r)} has ${n?"been deleted":"changed"} since.`);let a=o!==void 0&&C(t.draft)?" The form has other typi\
+ng, which is not saved yet.":"";return M("outcome","good",`${s}${s==="Saved"?` as version ${o??""}`:""}.${a}`)}function xc({what:t,of:e,refusal:r,faults:n},o){let i=e==="action"&&o.action&&jt[o.action.
+name].offered,s=`${j(t)} ${e==="draft"?"was not saved":i?"was not recorded":"did not go through"}.`,a=$(o.latest);if(r.code==="locked"&&o.others.length===0)return M("outcome","info",`The lease that he\
+ld up ${t} has ended, so you can try again.`,{label:"Dismiss",transition:Bo});if(r.code==="version_conflict"||r.code==="merge_conflict"){if(o.action?.conflicts)return M("outcome","warn",`${s} A later \
+edit changed the same thing, so choose which to keep.`);let l=o.merging?`Your typing${Object.keys(o.merging.choices).length>0?" and your choices are":" is"} kept.`:"Look at it as it is now, and decide\
+ again.";return M("outcome","warn",`${s} The ${a} had changed since you looked. ${l}`)}let{text:c,steps:p}=yt(r,o,n);return M("outcome","bad",`${s} ${c}`,...p)}function Sc({deleted:t,draft:e,latest:r},n){
+if(!t)return;let o=$(r),i=t.by===void 0?`This ${o} no longer exists.`:`${t.by} deleted this ${o}.`,s=n.role==="reader"?[]:[{label:`Copy it to a new ${o}`,transition:oa}];return M("deletion","bad",`${i}${C(
+e)?" Your typing is still here, but cannot be saved to it.":""}`,...s)}function Tc({connected:t}){return t?void 0:M("connection","warn","The server is not answering, so you will not hear of others' ch\
+anges. Your typing is kept, and the console keeps trying.")}function Oc(t,e){let{lease:r}=t;if(!r)return;if(r.is==="ended")return M("lease","warn",`${Ec(r.how,e)} Others can save now.`,...t.others.length>
+0?[]:[{label:"Take it again",transition:$n}],{label:"Dismiss",transition:Ks});let n={label:"Release lease",transition:Cn};switch(Ds(t)){case"held":return M("lease","info","You hold the lease, so nobod\
+y else can save. It renews while you work.",n);case"ending":return M("lease","warn",`Your lease ends at ${kt(hr(r))} unless you go on working.`,{label:"Keep it",transition:Ye},n);default:return M("lea\
+se","warn","Checking whether you still hold the lease.")}}function Ec(t,{actor:e}){return t?t.action==="expired"?`Your lease ran out at ${kt(t.at)}, because it was not renewed.`:t.action==="released"&&
+t.actor===e?`Your lease was released at ${kt(t.at)}, from another tab or program of yours.`:`${t.actor} ended your lease at ${kt(t.at)}.`:"Your lease has ended."}function Pc({others:t,latest:e,connected:r},n){
+let[o]=t;if(!o||!r)return;let i=xt(t.map(({holder:p})=>p===n.actor?`${p} (in another tab or program)`:p),3),s=kt(Math.max(...t.map(({expires_at:p})=>Date.parse(p)))),a=o.mode==="exclusive"?`you can ne\
+ither save nor see changes to the ${$(e)}`:"you cannot save",c=t.find(({holder:p})=>n.role==="admin"||n.role==="writer"&&p===n.actor);return M("others","warn",`Leased by ${i} until ${s}, unless it is \
+renewed. Until then ${a}.`,...c?[{label:"End the lease",transition:z("endLease",{target:String(c.id)})}]:[])}function Nn({revisions:t,latest:e},r){let n=t.filter(s=>s.version>r).toReversed(),o=[...n.map(
+({modified_by:s})=>s),e.modified_by],i=n.length>0&&n[0]?.version!==r+1;return{who:xt(i?[...o,"others"]:o),what:xt(n.flatMap(({paths:s})=>s.map(a=>Lt(a,e))),4)||`the ${$(e)}`}}function $c(t){let{draft:e,
+latest:r,seen:n,write:o}=t;if(t.deleted||o&&o.status!=="stopped"||t.merging)return;if(de(t)){let{who:a,what:c}=Nn(t,e.base.version),p=C(e)?{label:"Compare with my edits",transition:Ps}:{label:"Show it",
+transition:xn};return M("news","warn",`${a} changed ${c}. That is version ${r.version}, and you are looking at version ${e.base.version}.`,p)}if(r.version===n)return;let{who:i,what:s}=Nn(t,n);return M(
+"news","info",`${i} changed ${s}. You are looking at their version, ${r.version}.`,{label:"Dismiss",transition:Io})}var Cc=Symbol.for("pv"),Rc=0;function d(t,e,r,n,o,i){e||(e={});var s,a,c=e;if("ref"in c&&typeof t!="function")for(a in c={},e)a=="ref"?s=e[a]:c[a]=e[a];var p={type:t,props:c,key:r,ref:s,__k:null,__:null,__b:0,__e:null,__c:null,constructor:Cc,
+__v:--Rc,__i:-1,__u:0};return(o||i)&&(p.__source=o,p.__self=i),S.vnode&&S.vnode(p),p}function w({children:t,onPress:e,inactive:r=!1,kind:n,label:o}){return d("button",{type:"button",class:n,"aria-label":o,"aria-disabled":r||void 0,onClick:s=>{!r&&s.detail<2&&e()},children:t})}function Ne({
+state:t}){return d("span",{class:"badge","data-state":t,children:t==="partial"?"Partly paid":j(t)})}function Y({children:t}){let e=N(null);return L(()=>{document.title=`${t} \xB7 Orderlock`},[t]),L(()=>{
+scrollTo({top:0}),document.activeElement===document.body&&e.current?.focus({preventScroll:!0})},[]),d("h1",{ref:e,tabIndex:-1,children:t})}function qn({title:t,class:e,onEscape:r,children:n}){let o=N(
+null);return L(()=>{let[i,s]=[document.activeElement,o.current],a=s?.closest(".editor")?.querySelector(".editor-top");s?.querySelector("h2")?.focus({preventScroll:!0});let c=Math.max(a?.getBoundingClientRect().
+bottom??0,0)+8,{top:p=0,bottom:l=0}=s?.getBoundingClientRect()??{};return(p<c||l>innerHeight)&&scrollBy({top:p-(a?.offsetHeight??0)-8}),()=>{queueMicrotask(()=>{document.activeElement===document.body&&
+(i instanceof HTMLElement&&i.isConnected&&i!==document.body?i:a?.querySelector("[tabindex='-1']"))?.focus()})}},[]),d("section",{ref:o,class:`card panel ${e}`,"aria-label":t,onKeyDown:({key:i})=>{i===
+"Escape"&&r?.()},children:[d("h2",{tabIndex:-1,children:t}),n]})}function Ft({columns:t,rows:e,class:r}){return d("table",{class:r,children:[d("thead",{children:d("tr",{children:t.map(n=>d("th",{scope:"\
+col",children:n},n))})}),d("tbody",{children:e.map(({key:n,cells:o})=>d("tr",{children:o.map((i,s)=>d("td",{"data-column":t[s],children:i},s))},n))})]})}function be(t){let[e,r]=R(0),[n,o]=R({});Ht(()=>{let s=new AbortController;return t(s.signal).then(a=>({value:a}),a=>({error:a})).then(a=>{s.signal.aborted||o({of:t,round:e,...a})}),()=>{s.abort()}},[
+t,e]);let i=n.of!==t||n.round!==e;return{value:n.value,error:i?void 0:n.error,pending:i,retry:()=>{r(e+1)}}}function Tr(t){return t instanceof A&&t.status<500?t.message:"The server did not answer."}function $e({
+loading:{error:t,retry:e}}){return t===void 0?null:d("div",{class:"notice bad",role:"alert",children:[d("p",{children:Tr(t)}),d("button",{type:"button",onClick:e,children:"Try again"})]})}function ii(){let[,t="",e=""]=/^#?([^?]*)\??(.*)$/.exec(location.hash)??[];return{path:t,query:new URLSearchParams(e)}}var V=ee(ii());addEventListener("hashchange",()=>{V.value=ii()});function Bn(t){history.
+replaceState(null,"",`#${t}`),V.value=ii()}var In=50,la=new Map;function Ac(){let t=history.state??He();history.replaceState(t,"");let e=la.get(t)??{count:In,scrollY:0};return la.set(t,e),e}function Wn({list:t,empty:e,table:r}){let n=V.value,o=ot(
+Ac,[n]),[,i]=R(0),{count:s}=o,a=be(I(async g=>({place:o,items:await ie(t(Math.min(s+1,500),g),s+1)}),[t,o,s])),c=N(null),p=a.value?.place;L(()=>{if(p!==o)return;scrollTo({top:o.scrollY}),[...c.current?.
+querySelectorAll("a")??[]].find(({href:h})=>h===o.followed)?.focus({preventScroll:!0});let g=()=>{V.peek()===n&&(o.scrollY=scrollY)};return addEventListener("scroll",g),()=>{removeEventListener("scrol\
+l",g)}},[p,o,n]);function l({target:g}){Object.assign(o,{scrollY,followed:g.closest("a")?.href})}function m(){o.count+=Math.max(In,Math.floor(s/2/In)*In),i(o.count)}let f=a.value?.items,u=a.pending?"L\
+oading\u2026":f?f.length===0?e:f.length>s?`These are the first ${s}.`:`${f.length} in all.`:"";return d("section",{ref:c,class:"card results","aria-busy":a.pending,onClick:l,children:[d($e,{loading:a}),
+f&&f.length>0&&r(f.slice(0,s)),d("div",{class:"actions",children:[d("p",{class:"muted",role:"status",children:u}),f&&(f.length>s||a.pending)&&d(w,{inactive:a.pending,onPress:m,children:"Show more"})]})]})}
+function ua(t,e){let r=new URLSearchParams(Object.entries(e).filter(([,o])=>o!=="")).toString(),n=`#${t}${r&&`?${r}`}`;n===location.hash?V.value={...V.peek()}:location.hash=n}function Xe(t,{focus:e,focused:r}){let n=N(null);return L(()=>{e===t&&(n.current?.querySelector("input:enabled, textarea, select, button")?.focus({preventScroll:!0}),n.current?.scrollIntoView({block:"\
+center"}),r())},[e,t,r]),n}function Or(t){if(t.key!=="Enter"||t.isComposing||t.ctrlKey||t.metaKey)return;t.preventDefault();let e=t.currentTarget,r=e.closest("form");if(r){r.requestSubmit();return}let n=[
+...e.closest(".panel, .editor")?.querySelectorAll("input, textarea, select")??[]];n[n.indexOf(e)+1]?.focus()}var Un=8;function si(t,e){let{value:r}=be(I(async n=>/^\d+$/.test(e)?(await t.sdk.customers.get(Number(e),{signal:n})).value:void 0,[t,e]));return String(r?.id)===e?r:void 0}function pa({path:t,field:e,
+binding:r}){let n=wt(),o=Xe(t,r),i=r.text(t),s=i.startsWith(ze)?"":i,a=si(r.clerk,s),c=r.isReadOnly(e),p=N(!1);L(()=>{p.current&&o.current?.querySelector("input, button")?.focus(),p.current=!1},[s,o]);
+let l=m=>{p.current=!0,r.set(t,m)};return d("div",{ref:o,class:"field customer-field","data-member":"customer_id",children:[s||c?d("span",{class:"label",children:e.label}):d("label",{for:n,children:e.
+label}),s||c?d("div",{class:"chosen",children:[s?d("a",{href:`#/customers/${s}`,children:a?.name??`Customer ${s}`}):d("span",{class:"muted",children:"None"}),!c&&d(w,{kind:"quiet",label:"Remove the cu\
+stomer",onPress:()=>{l("")},children:"\xD7"})]}):d(Lc,{id:n,clerk:r.clerk,text:i.slice(1),setText:m=>{r.set(t,m&&ze+m)},choose:l}),r.faults[t]&&d("p",{class:"error",children:r.faults[t]})]})}function Lc({
+id:t,clerk:e,text:r,setText:n,choose:o}){let i=r.trim(),s=be(I(async l=>(await Oe(150,l),i?ie(e.sdk.customers.list({q:i,limit:Un+1},{signal:l}),Un+1):[]),[e,i])),a=s.pending?[]:s.value??[];function c(l){
+!i||l.key!=="Enter"&&l.key!=="ArrowDown"||(l.preventDefault(),l.currentTarget.parentElement?.querySelector(".matches button")?.focus())}let p=a.length===0?"No name or email starts so.":a.length>Un?"Ch\
+oose one, or type more to narrow it down.":"Choose one.";return d(T,{children:[d("input",{id:t,type:"search",placeholder:"Find by name",autocomplete:"off",value:r,onKeyDown:c,onInput:({currentTarget:l})=>{
+n(l.value)}}),d("div",{class:"matches",children:[d("p",{class:"muted",role:"status",children:i&&!s.pending&&!s.error?p:""}),a.slice(0,Un).map(({id:l,name:m,email:f})=>d(w,{onPress:()=>{o(String(l))},children:[
+m," ",d("span",{class:"muted",children:f})]},l)),d($e,{loading:s})]})]})}function fa({path:t,field:e,binding:r}){let n=Xe(t,r),o=JSON.parse(r.text(t)),i=r.isReadOnly(e),s=c=>{r.set(t,JSON.stringify(c))},a=N(void 0);return L(()=>{let c=a.current==="add"?".entry:last-of-type\
+ textarea":":scope > button";a.current&&n.current?.querySelector(c)?.focus(),a.current=void 0},[o.length,n]),d("fieldset",{ref:n,class:"metadata",children:[d("legend",{children:e.label}),o.map(([c,p],l)=>d(
+"div",{class:"entry",children:[d("textarea",{class:"text",rows:1,"aria-label":`Key ${l+1}`,placeholder:"Key",value:c,readOnly:i,onKeyDown:Or,onInput:({currentTarget:m})=>{s(o.with(l,[m.value,p]))}}),d(
+"textarea",{class:"text",rows:1,"aria-label":`Value ${l+1}`,placeholder:"Value",value:p,readOnly:i,onKeyDown:Or,onInput:({currentTarget:m})=>{s(o.with(l,[c,m.value]))}}),!i&&d(w,{kind:"quiet",label:`R\
+emove key ${l+1}`,onPress:()=>{a.current="remove",s(o.toSpliced(l,1))},children:"\xD7"})]},l)),r.faults[t]&&d("p",{class:"error",children:r.faults[t]}),i?o.length===0&&d("p",{class:"muted",children:"N\
+one."}):d(w,{onPress:()=>{a.current="add",s([...o,["",""]])},children:"Add key"})]})}function Ce(t){switch(t.field.type.control){case"customer":return d(pa,{...t});case"metadata":return d(fa,{...t});default:return d(Dc,{...t})}}function Dc({path:t,field:e,binding:r}){let n=wt(),o=Xe(t,
+r),[i,s]=R(!1),{type:a,label:c,hint:p}=e,l=r.text(t),m=r.isReadOnly(e),f=new De(r.currency),u=r.isTyped(t)?f.read(t,e,l):void 0,g=r.faults[t]??(i?void 0:f.faults[t]),h={id:n,"aria-invalid":g?!0:void 0,
+"aria-describedby":g?`${n}-fault`:void 0},y={...h,value:l,readOnly:m,placeholder:p,autocomplete:"off",onKeyDown:a.control==="note"?void 0:Or,onInput({currentTarget:v}){s(!0),r.set(t,a.control==="text"?
+v.value.replace(/[\r\n]+/g," "):v.value)},onBlur({currentTarget:v}){if(document.activeElement===v)return;s(!1);let k=a.control==="number"&&u!==void 0?a.show(u,r.currency):l;k!==l&&r.set(t,k)}};function b(){
+switch(a.control){case"check":return d("input",{...h,type:"checkbox",checked:l==="yes",disabled:m,onChange:({currentTarget:v})=>{r.set(t,v.checked?"yes":"no")}});case"select":return d("select",{...h,value:l,
+disabled:m,onChange:({currentTarget:v})=>{r.set(t,v.value)},children:Object.entries(a.options??{}).map(([v,k])=>d("option",{value:v,children:k},v))});case"time":return d("input",{...y,type:"datetime-l\
+ocal"});case"date":return d("input",{...y,type:"date"});case"number":return d("input",{...y,class:"number"});case"code":return d("input",{...y,class:"capitals",spellcheck:!1});default:return d("textar\
+ea",{...y,class:a.control,rows:a.control==="note"?2:1,spellcheck:a.control==="note"})}}return d("div",{ref:o,class:`field ${a.control}-field`,"data-member":t.split("/").pop(),children:[d("label",{for:n,
+children:c}),b(),g&&d("p",{class:"error",id:`${n}-fault`,children:g})]})}function Hn({clerk:t,path:e,fields:r,folded:n={},children:o}){let{query:i}=V.value,[s,a]=R({over:i,typed:{}}),c={...Object.fromEntries(i),...s.over===i?s.typed:{}},[p,l]=R(Object.keys(n).some(h=>i.has(
+h))),m={...r,...n},f=h=>{ua(e,{...h,customer_id:h.customer_id?.startsWith(ze)?"":h.customer_id??""})},u={clerk:t,currency:"",faults:{},focused:()=>{},isTyped:()=>!1,isReadOnly:()=>!1,text:h=>c[h]??"",
+set(h,y){a({over:i,typed:{...c,[h]:y}});let b=m[h]?.type.control;(b==="select"||b==="customer"&&!y.startsWith(ze)&&y!==(i.get(h)??""))&&f({...c,[h]:y})}},g=h=>Object.entries(h).map(([y,b])=>d(Ce,{path:y,
+field:b,binding:u},y));return d("form",{role:"search",class:"filters",onSubmit:h=>{h.preventDefault(),f(c)},children:[d("div",{class:"filter-row",children:[g(r),d("div",{class:"actions",children:[d("b\
+utton",{class:"primary",children:"Search"}),Object.keys(n).length>0&&d("button",{type:"button","aria-expanded":p,onClick:()=>{l(!p)},children:"More filters"}),i.size>0&&d("a",{class:"button",href:`#${e}`,
+children:"Clear"}),o]})]}),p&&d("div",{class:"grid",children:g(n)})]})}var jc={q:{label:"Search",type:H,hint:"Name or email"}};function ma({clerk:t}){let e=V.value,r=I((n,o)=>t.sdk.customers.list({q:[e.query.get("q")?.trim()].find(Boolean),sort:"desc",limit:n},{signal:o}),
+[t,e]);return d(T,{children:[d("div",{class:"title-bar",children:[d(Y,{children:"Customers"}),t.caller.role!=="reader"&&d("a",{class:"button primary",href:"#/customers/new",children:"New customer"})]}),
+d(Hn,{clerk:t,path:"/customers",fields:jc}),d(Wn,{list:r,empty:e.query.size>0?"No customer matches.":"There are no customers yet.",table:n=>d(Ft,{class:"customers",columns:["Name","Email","Changed"],rows:n.
+map(({id:o,name:i,email:s,modified_at:a})=>({key:o,cells:[d("a",{href:`#/customers/${o}`,children:i}),s,re(a)]}))})})]})}function zn({conflict:t,titles:e,settings:r,side:n,impossible:o,fault:i,disabled:s,binding:a,choose:c}){let p=wt(),l=Xe(`choice${t.path}`,a),m=u=>d("span",{class:"value",children:kr(t.path,t[u],r[u])}),
+f=u=>d("label",{class:"side",children:[d("span",{class:"side-title",children:[d("input",{type:"radio",name:p,checked:n===u,disabled:s,onChange:()=>{c(u)}}),e[u]]}),m(u)]});return d("fieldset",{ref:l,class:"\
+choice",children:[d("legend",{children:Dt(t.path,r.yours)}),t.reason&&d("p",{class:"muted",children:[j(t.reason),"."]}),d("div",{class:"sides",children:[d("div",{class:"side",children:[d("span",{class:"\
+side-title",children:e.base}),m("base")]}),f("theirs"),o===void 0?f("yours"):d("div",{class:"side",children:[d("span",{class:"side-title",children:[e.yours,", which cannot be kept"]}),m("yours"),d("p",
+{class:"error",children:o})]})]}),i&&d("p",{class:"error",children:i})]})}var Kt=50;function qe(t,e,r){let[n,o]=R(0),i=Math.ceil(t.length/Kt),s=r>=0?Math.floor(r/Kt):Math.max(0,Math.min(n,i-1));s!==n&&o(s);let a=s*Kt,c=l=>`${l*Kt+1} to ${Math.min((l+1)*Kt,t.length)} of ${t.
+length}`,p=i>1&&d("div",{class:"actions pager",children:[d(w,{label:`Previous ${e}`,inactive:s===0,onPress:()=>{o(s-1)},children:"Previous"}),d("select",{"aria-label":`Page of ${e}`,value:s,onChange:({
+currentTarget:l})=>{o(Number(l.value))},children:Array.from({length:i},(l,m)=>d("option",{value:m,children:c(m)},m))}),d(w,{label:`Next ${e}`,inactive:s===i-1,onPress:()=>{o(s+1)},children:"Next"})]});
+return{shown:t.slice(a,a+Kt),first:a,pager:p}}var Mc={base:"As that version set it",theirs:"Keep it as it is now",yours:"Undo it"};function ha({state:t,binding:e,apply:r,form:n}){let{action:o,situation:i,fields:s,texts:a,withEdits:c,blocked:p}=n,
+{typed:l={},conflicts:m=[]}=t.action??{},f=t.write!==void 0,u={...e,currency:x(i.doc)?i.doc.currency:"",text:P=>a[P]??(c?"yes":"no"),set:(P,ue)=>{r(Kn(P,ue))},isTyped:P=>P in l,isReadOnly:()=>f},g=Object.
+entries(s),h=g.filter(([P])=>P.startsWith("item/")),{shown:y,pager:b}=qe(h,"items",h.findIndex(([P])=>P===u.focus)),v=P=>P.length>0&&d("div",{class:"grid",children:P.map(([ue,Ze])=>d(Ce,{path:ue,field:Ze,
+binding:u},ue))}),k={...gt(t),currency:u.currency},E=()=>{r(na)};return d(qn,{class:o.dangerous?"action dangerous":"action",title:o.title,onEscape:E,children:[d("p",{children:o.explanation(i)}),p?d("p",
+{class:"error",children:"Go back, and save or discard your edits first."}):d(T,{children:[v(y),b,v(g.filter(P=>!h.includes(P)))]}),m.map(P=>d(zn,{conflict:P,titles:Mc,settings:{base:k,theirs:k,yours:k},
+binding:u,disabled:f,side:l[`choice${P.path}`],fault:u.faults[`choice${P.path}`],choose:ue=>{u.set(`choice${P.path}`,ue)}},P.path)),c!==void 0&&d(Ce,{path:oi,field:{label:"Save my edits with it",type:Qt},
+binding:u}),o.edits==="areDropped"&&C(t.draft)&&d("p",{class:"error",children:"Your unsaved edits are dropped."}),d("div",{class:"actions",children:[d(w,{kind:o.dangerous?"primary danger":"primary",inactive:f||
+p,onPress:()=>{r(Sr())},children:o.button}),d(w,{inactive:f,onPress:E,children:"Go back"})]})]})}var Fc=10,ga=8;function ai({revisions:t,doc:e,button:r}){let n=new Map(t.flatMap(({changes:s=[]})=>s.map(({path:a,from:c,to:p})=>[a,c??p]))),o=s=>t.findLast(c=>c.version>s&&c.paths.includes("/currency"))?.
+changes?.find(({path:c})=>c==="/currency")?.from??(x(e)?e.currency:""),i=s=>({doc:e,currency:o(s),otherRow:a=>n.get(a)});return d("ol",{class:"entries",children:t.map(s=>{let{version:a,action:c,modified_by:p,
+modified_via:l,modified_at:m}=s;return d("li",{children:[d("div",{class:"with-button",children:[d("div",{children:[d("strong",{children:["Version ",a,c!=="updated"&&` \xB7 ${j(c)}`]}),d("p",{class:"mu\
+ted",children:[p,l&&`, through ${l}`," \xB7 ",re(m)]})]}),r?.(s)]}),d(Kc,{changes:s.changes??[],before:i(a-1),after:i(a)})]},a)})})}function Kc({changes:t,before:e,after:r}){let[n,o]=R(!1);return t.length===
+0?null:d("ul",{class:"differences",children:[(n?t:t.slice(0,ga)).map(({path:i,from:s,to:a})=>d("li",{children:[d("span",{class:"muted",children:[Dt(i,r),": "]}),s!==null&&d(T,{children:[d("del",{class:"\
+value",children:kr(i,s,e)})," to "]}),d("ins",{class:"value",children:a===null&&s!==null?"(removed)":kr(i,a,r)})]},i)),t.length>ga&&d("li",{children:d(w,{kind:"quiet",onPress:()=>{o(!n)},children:n?"S\
+how fewer":`Show all ${t.length} changes`})})]})}function Nc({action:t,paths:e},{role:r}){return t==="updated"&&e.length>0&&!e.some(n=>n.startsWith("/payments")||n==="/status"&&r!=="admin")}function ya({
+clerk:t,doc:e,deleted:r,apply:n}){let[o,i]=R(Fc),s=be(I(async l=>{let m=he(t.sdk,$(e)).revisions(e.id,{sort:"desc",include:"changes",limit:Math.min(o,500)},{signal:l});return{doc:e,revisions:(await ie(
+m,o)).filter(({version:f})=>r||f<=e.version)}},[t,e,r,o])),{revisions:a=[],doc:c=e}=s.value??{},p=l=>n&&Nc(l,t.caller)&&d(w,{label:`Undo version ${l.version}`,onPress:()=>{n(z("undo",{target:String(l.
+version)}))},children:"Undo"});return d("section",{class:"card history","aria-busy":s.pending,children:[d("h2",{children:"History"}),d(ai,{revisions:a,doc:c,button:p}),d($e,{loading:s}),(a.at(-1)?.version??
+1)>1&&d(w,{onPress:()=>{i(o*3)},children:"Show earlier versions"})]})}function Vn({class:t="",children:e}){return d("div",{class:`notices ${t}`,role:"status",tabIndex:e.length>0?0:void 0,children:e})}function Er({notice:{tone:t,text:e,steps:r},apply:n}){return d("div",{
+class:`notice ${t}`,children:[d("p",{children:e}),r.length>0&&d("div",{class:"actions",children:r.map(o=>"href"in o?d("a",{class:"button",href:o.href,children:o.label},o.label):d(w,{onPress:()=>{n(o.transition)},
+children:o.label},o.label))})]})}function Gn({editor:{state:t,clerk:e,apply:r}}){return d(Vn,{children:aa(t.value,e.caller).map(n=>d(Er,{notice:n,apply:r},n.about))})}var ba=10;function va({state:t,binding:e,apply:r}){let{draft:n,latest:o,check:i,merging:s,write:a,deleted:c}=t,p=i?.conflicts??[],{shown:l,pager:m}=qe(p,"collisions",p.findIndex(({path:b})=>e.focus===
+`choice${b}`)),f=t.revisions.filter(({version:b})=>b>n.base.version&&b<=o.version),u=b=>({...gt(t),currency:x(b)?b.currency:""}),g={base:u(n.base),theirs:u(i?.theirs??o),yours:{...gt(t),currency:e.currency}},
+h=je(t)?.refusal,y=h&&yt(h,t);return d(qn,{class:"conflict",title:`${Nn(t,n.base.version).who} saved first`,children:[d("p",{role:"status",children:qc(t)}),!c&&l.map(b=>{let v=i?.impossible[b.path];return d(
+zn,{conflict:b,settings:g,binding:e,disabled:a!==void 0,titles:{base:`Before (version ${n.base.version})`,theirs:`Theirs${b.modified_by?` (${b.modified_by})`:""}`,yours:"Yours"},side:ht(b,s?.choices,i?.
+impossible),impossible:v&&yt(v,t).text,fault:Ts(b,t)?"One of these has changed since you chose, so choose again.":e.faults[`choice${b.path}`],choose:k=>{r($s(b,k))}},b.path)}),m,y&&!c&&d(Er,{notice:{...y,
+tone:"bad"},apply:r}),d("div",{class:"actions",children:[d(w,{kind:"primary",inactive:a!==void 0||c!==void 0,onPress:()=>{r(ge())},children:p.length>0?"Save with these choices":"Merge and save"}),d(w,
+{inactive:a!==void 0,onPress:()=>{r(Fe)},children:"Discard my edits"})]}),d("details",{open:p.length===0,children:[d("summary",{children:["What has changed since version ",n.base.version]}),d(ai,{revisions:f.
+slice(0,ba),doc:o}),f.length>ba&&d("p",{class:"muted",children:"The history has the earlier changes."})]})]})}function qc(t){let{check:e,latest:r}=t;return t.deleted?"It has been deleted since, so the\
+re is nothing left to merge with.":Object.keys(X(t.draft).faults).length>0?"Your edits can be compared with theirs once every field can be read.":!je(t)&&(t.others.length>0||!t.connected)?`Your edits \
+cannot be compared with version ${r.version} just now.`:!e||!je(t)&&e.conflicts.length===0?`Comparing your edits with version ${r.version}.`:e.conflicts.length>0?`Nothing is lost. Choose what to keep \
+where your edits collide with version ${e.theirs.version}. The others are merged.`:e.refusal?`Your edits do not fit version ${r.version} as they are.`:`Your edits do not collide with version ${r.version}\
+, so both can be kept.`}function Yn({draft:t,binding:e,apply:r,row:n}){let{name:o,rowName:i}=Q(t.base).list,s=_e(t),{focus:a}=e,{shown:c,first:p,pager:l}=qe(s,o,a===void 0?-1:s.findIndex(g=>we(a,g))),m=e.isReadOnly({}),f=N(null),
+u=N(void 0);return L(()=>{let g=f.current?.querySelectorAll(".row");(u.current===void 0?void 0:g?.[u.current]??f.current?.querySelector(".row-actions"))?.querySelector("textarea, button")?.focus(),u.current=
+void 0},[s.length]),d("section",{ref:f,class:`card ${o}`,children:[d("h2",{children:j(o)}),d("div",{class:"rows",children:[s.length===0&&d("p",{class:"muted",children:["No ",o,"."]}),c.map((g,h)=>{let y=`${i}\
+ ${p+h+1}`,b=!m&&d(w,{kind:"quiet",label:`Remove ${y}`,onPress:()=>{u.current=h,r(xs(g))},children:"\xD7"});return d("div",{class:"row",role:"group","aria-label":j(y),"data-number":p+h+1,children:n(g,
+y,b)},g)})]}),d("div",{class:"actions row-actions",children:[!m&&d(w,{onPress:()=>{r(kn)},children:["Add ",i]}),l]})]})}function di(t){let[e,r]=R(!1);return t&&!e&&r(!0),[e||t,r]}function ci({rows:t,currency:e}){return d("dl",{class:"totals",children:t.map(([r,n])=>d("div",{children:[d("dt",{children:r}),d("dd",{children:n===void 0?"\u2013":_.money(n,e)})]},r))})}function wa({
+state:t,currency:e}){let r=pt(t)?.totals,n=(r?.taxes??[]).filter(({rate_ppm:o})=>o>0).map(({rate_ppm:o,net:i,tax:s})=>[`Tax at ${_.percent(o)}% of ${_.money(i,e)}`,s]);return d(T,{children:[d(ci,{currency:e,
+rows:[["Lines",r?.subtotal],...n.length>0?n:[["Tax",r?.tax]],["Total",r?.total]]}),d("p",{class:"muted remark",children:Bc(t)})]})}function Bc(t){if(!Ot(t.draft)||t.deleted)return"";let e=je(t);return Object.
+keys(X(t.draft).faults).length>0?"The totals follow once every field can be read.":e?.refusal?`As it stands, this cannot simply be saved. ${yt(e.refusal,t).text}`:e?.priced?de(t)?`These are the totals\
+ of your edits merged with version ${t.latest.version}.`:"These totals are not saved yet.":e?"The totals follow once the conflict is settled.":t.others.length>0?"There are no totals for your edits whi\
+le another lease is held.":""}function Be({state:t,binding:e,paths:r}){let{fields:n}=Q(t.draft.base);return d("div",{class:"grid",children:r.map(o=>n[o]&&d(Ce,{path:o,field:n[o],binding:e},o))})}function ka(t){let{state:e,binding:r,
+apply:n}=t,o=e.draft.base,i=si(r.clerk,r.text("/customer_id"))?.addresses??[],s=de(e)&&pt(e)?.totals!==o.totals?void 0:pt(e)?.lines;return d("div",{class:"sections",children:[d("section",{class:"card",
+children:[d("h2",{children:"Details"}),d(Be,{...t,paths:["/reference","/customer_id","/email","/placed_at","/currency","/note"]})]}),d(Yn,{draft:e.draft,binding:r,apply:n,row:(a,c,p)=>d(Ic,{order:o,path:a,
+name:c,total:s?.[a],binding:r,children:p})}),d("section",{class:"card prices",children:[d("h2",{children:"Prices and tax"}),d(Be,{...t,paths:["/discount","/shipping","/tax_rate_ppm","/shipping_tax_rat\
+e_ppm","/rounding","/tax_rounding","/prices_include_tax"]}),d(wa,{state:e,currency:r.currency})]}),Object.entries(tr).map(([a,c])=>d(Uc,{...t,path:a,label:c,offered:i},a)),d("section",{class:"card",children:d(
+Be,{...t,paths:["/metadata"]})})]})}var _a=["sku","name","quantity","unit_price"];function Ic({order:t,path:e,name:r,total:n,binding:o,children:i}){let s=Object.entries(Q(t).list.fields),a=s.filter(([
+f])=>!_a.includes(f)),[c,p]=di(a.some(([f])=>o.focus===`${e}/${f}`)),l=f=>f.map(([u,g])=>d(Ce,{path:`${e}/${u}`,field:g,binding:o},u)),m=Wc(e,o,oe(t).get(e)?.shipped_quantity,c);return d(T,{children:[
+l(s.filter(([f])=>_a.includes(f))),d("div",{class:"line-total",children:[d("span",{class:"label",children:"Line total"}),d("span",{class:"number",children:n===void 0?"\u2013":_.money(n,o.currency)})]}),
+d("div",{class:"line-buttons",children:[d("button",{type:"button",class:"quiet","aria-expanded":c,"aria-label":`More of ${r}`,onClick:()=>{p(!c)},children:"More"}),i]}),m&&d("p",{class:"muted line-sum\
+mary",children:m}),c&&d("div",{class:"grid line-more",children:l(a)})]})}function Wc(t,{text:e,currency:r},n,o){let[i,s,a,c]=["unit","price_per","discount","tax_rate_ppm"].map(l=>e(`${t}/${l}`)),p=[i&&
+`In ${i}`,s!==_.quantity(1)&&s&&`Price per ${s}`,/[^0.,]/.test(a??"")&&a!==_.amount(0,r)&&`${a??""} off`,c&&`Tax ${c.replace("%","")}%`];return[...o?[]:p,n&&`${_.quantity(n)} shipped`].filter(Boolean).
+join(" \xB7 ")}function Uc({path:t,label:e,offered:r,...n}){let{binding:o}=n,i=Object.keys(ve),[s,a]=di(o.focus!==void 0&&we(o.focus,t)),c=Mn(Object.fromEntries(i.map(l=>[l,o.text(`${t}/${l}`)]))),p=l=>{
+for(let m of i)o.set(`${t}/${m}`,l[m])};return d("details",{class:"card address","aria-label":e,open:s,onToggle:({currentTarget:l})=>{a(l.open)},children:[d("summary",{children:[e," ",!s&&d("span",{class:"\
+muted",children:c||"None"})]}),s&&d(Be,{...n,paths:i.map(l=>`${t}/${l}`)}),s&&!o.isReadOnly({})&&r.length>0&&d("div",{class:"matches",children:r.map(l=>d(w,{onPress:()=>{p(l)},children:["Use ",Mn(l)]},
+l.id))})]})}function xa(t){let{state:e,binding:r,apply:n}=t;return d("div",{class:"sections",children:[d("section",{class:"card",children:[d("h2",{children:"Details"}),d(Be,{...t,paths:["/name","/email","/tax_rat\
+e_ppm"]})]}),d(Yn,{draft:e.draft,binding:r,apply:n,row:(o,i,s)=>d(T,{children:[d("div",{class:"grid",children:Object.entries(ve).map(([a,c])=>d(Ce,{path:`${o}/${a}`,field:c,binding:r},a))}),s]})}),d("\
+section",{class:"card",children:d(Be,{...t,paths:["/metadata"]})})]})}function Sa({order:{payments:t,totals:e,currency:r}}){let{shown:n,pager:o}=qe(t,"payments",-1);return d("section",{class:"card payments",children:[d("h2",{children:"Payments"}),d("ul",{class:"entries",
+children:n.map(({id:i,kind:s,amount:a,method:c,reference:p,paid_at:l,created_by:m})=>d("li",{children:[d("strong",{children:[ei[s]," of ",_.money(a,r)]}),d("p",{class:"muted",children:[re(l),m,c,p].filter(
+Boolean).join(" \xB7 ")})]},i))}),o,d(ci,{currency:r,rows:[["Saved total",e.total],...e.credited?[["Credited",e.credited]]:[],["Paid",e.paid],e.balance<0?["Refund due",-e.balance]:["Balance",e.balance]]})]})}
+function Ta({order:t,apply:e}){let{shown:r,first:n,pager:o}=qe(t.shipments,"shipments",-1);return r.length===0?null:d("section",{class:"card shipments",children:[d("h2",{children:"Shipments"}),d("ul",
+{class:"entries",children:r.map((i,s)=>d("li",{class:"with-button",children:[d("div",{children:[d("strong",{children:re(i.shipped_at)}),d("p",{children:_r(i,{doc:t},1/0)})]}),e&&t.status!=="completed"&&
+d(w,{label:`Remove shipment ${n+s+1}`,onPress:()=>{e(z("removeShipment",{target:i.id}))},children:"Remove"})]},i.id))}),o]})}var Hc=t=>t instanceof Element&&t.matches(".sections :is(input, textarea, select):not([readonly])");function Jn({editor:t,Form:e}){let{clerk:r,apply:n}=t,o=t.state.value,{draft:i,outcome:s}=o,a=N(null);
+L(()=>(n(Sn),()=>{n(Tn)}),[n]);let c=r.caller.role!=="reader",p={clerk:r,currency:ut(i),text:h=>xe(i,h),set:(h,y)=>{n(_n(h,y))},isTyped:h=>h in i.typed,isReadOnly:h=>!c||rn(o)||Xi(i.base,h),faults:s?.
+is==="refused"?s.faults:{},focus:o.focus,focused:I(()=>{n(Ss)},[n])},l={state:o,binding:p,apply:n},m=Mt(o),f=c&&!o.deleted;function u(h){n(Ye),!(!(h.ctrlKey||h.metaKey)||h.key!=="s"&&h.key!=="Enter")&&
+(h.preventDefault(),c&&!h.repeat&&n(ge()))}let g=a.current?.contains(document.activeElement);return L(()=>{g&&document.activeElement===document.body&&a.current?.querySelector(".heading [tabindex]")?.focus(
+{preventScroll:!0})}),d("div",{ref:a,class:"editor",onKeyDown:u,onPointerDown:()=>{n(Ye)},onInput:()=>{n(Ye)},onFocusIn:({target:h})=>{n(qo(Hc(h)))},onFocusOut:({target:h})=>{document.activeElement!==
+h&&n(qo(!1))},children:[d("div",{class:"editor-top",children:[d("div",{class:"title-bar",children:[d(zc,{state:o,pane:e!==void 0}),f&&d(Vc,{...l})]}),d(Gn,{editor:t})]}),f&&i.base.id!==0&&d(Gc,{...l,pane:e!==
+void 0}),o.merging&&d(va,{...l}),m&&d(ha,{...l,form:m},`${o.action?.name??""} ${o.action?.target??""}`),e?d(e,{...l}):d("div",{class:i.base.id?"editor-body":"editor-body unstored",children:[x(i.base)?
+d(ka,{...l}):d(xa,{...l}),i.base.id!==0&&d(Yc,{...l,canAct:f})]})]})}function zc({state:{draft:t,deleted:e},pane:r}){let{base:n}=t,o=n.id?j(Qr(n)):`New ${$(n)}`;return d("div",{class:"heading",children:[
+r?d("h3",{tabIndex:-1,children:o}):d(Y,{children:o}),e?d(Ne,{state:"deleted"}):x(n)&&n.id!==0&&d(T,{children:[d(Ne,{state:n.status}),d(Ne,{state:n.payment_status})]}),x(n)&&n.shipment_status==="partia\
+l"&&d(Ne,{state:"partly shipped"}),C(t)&&d(Ne,{state:"unsaved"}),n.id!==0&&d("p",{class:"muted",children:["Version ",n.version," \xB7 ",n.modified_by,d("span",{class:"roomy",children:[" \xB7 ",re(n.modified_at)]})]})]})}
+function Vc({state:{draft:t,write:e,action:r,merging:n},apply:o}){let i=e!==void 0||r!==void 0&&!n,s=e?.carries!==void 0&&e.status!=="stopped";return d("div",{class:"actions",children:[C(t)&&d(w,{inactive:i,
+onPress:()=>{confirm("Discard what you have typed?")&&o(Fe)},children:"Discard"}),d(w,{kind:"primary",inactive:i||t.base.id!==0&&!C(t),onPress:()=>{o(ge())},children:s?"Saving\u2026":t.base.id?"Save":
+`Create ${$(t.base)}`})]})}function Gc({state:t,apply:e,pane:r}){let{base:n}=t.draft,o=t.write!==void 0,i=r||!x(n)?[]:Object.entries(jt).filter(([,s])=>s.offered?.(n));return d("div",{class:"actions a\
+ction-bar",role:"group","aria-label":"Actions",children:[i.map(([s,{title:a,dangerous:c}])=>d(w,{kind:c?"danger":void 0,inactive:o,onPress:()=>{e(z(s))},children:a},s)),!x(n)&&d("a",{class:"button",href:`\
+#/orders?customer_id=${n.id}`,children:"Their orders"}),d(w,{inactive:o||t.action!==void 0||t.lease?.is==="held",onPress:()=>{e($n)},children:"Take lease"})]})}function Yc({state:t,binding:{clerk:e},apply:r,
+canAct:n}){let{base:o}=t.draft,i=t.write!==void 0,s=!x(o)||(o.status==="draft"||o.status==="cancelled")&&o.payments.length===0;return d("div",{class:"aside",children:[x(o)&&d(T,{children:[d(Sa,{order:o}),
+d(Ta,{order:o,apply:n?r:void 0})]}),d(ya,{clerk:e,doc:t.latest,deleted:t.deleted!==void 0,apply:n?r:void 0}),d("div",{class:"actions",children:[e.caller.role==="admin"&&d(w,{kind:"danger",inactive:i,onPress:()=>{
+r(z("erase"))},children:"Erase personal data"}),n&&s&&d(w,{kind:"danger",inactive:i,onPress:()=>{r(z("delete"))},children:["Delete ",$(o)]})]})]})}async function Jc({sdk:t},e,r){if(e==="customer")return Xr;let[n]=await ie(t.orders.list({sort:"desc",limit:1},{signal:r}),1);return Ve(n?.currency??"USD")}function Qn(t,e,r,n){let o=be(I(async a=>{if(t.
+find(e,r,n))return;let c=t.clerks[e],p=he(c.sdk,r),[l,m]=await(n?p.get(n,{signal:a}).then(({value:f})=>f):Jc(c,r,a)).then(f=>[f],async f=>{if(!le(f,"deleted"))throw f;return[await vn(p,n,a),{by:f.problem?.
+modified_by}]});a.aborted||t.open(e,l,m)},[t,e,r,n])),i=N(void 0),s=`${r} ${n}`;return i.current={page:s,editor:(i.current?.page===s?i.current.editor:void 0)??t.find(e,r,n)},[i.current.editor,o]}function Oa({
+workspace:t,kind:e,id:r}){let[n,o]=Qn(t,0,e,r),i=n?.state.value.latest;return L(()=>{i&&i.id!==r&&Bn(Tt(i))},[i,r]),n?d(Jn,{editor:n},n.id):d(T,{children:[d("div",{class:"title-bar",children:d(Y,{children:r?
+`${j(e)} ${r}`:`New ${e}`})}),o.error===void 0?d("p",{class:"muted loading",children:"Loading\u2026"}):d($e,{loading:o})]})}var Ea={q:{label:"Search",type:H,hint:"Reference, email, customer or number"},status:{label:"Status",type:ct({"":"Any","draft,confirmed,shipped":"Open",draft:"Draft",confirmed:"Confirmed",shipped:"Shi\
+pped",completed:"Completed",cancelled:"Cancelled"})},payment_status:{label:"Payment",type:ct({"":"Any","unpaid,partial":"Still to pay",unpaid:"Unpaid",partial:"Partly paid",paid:"Paid",overpaid:"Overp\
+aid",refunded:"Refunded"})}},Pa={customer_id:{label:"Customer",type:Xt},sku:{label:"SKU",type:H},reference:{label:"Exact reference",type:H},placed_from:{label:"Placed from",type:Jt},placed_until:{label:"\
+Placed until",type:Jt},modified_from:{label:"Changed since",type:Jt},metadata_key:{label:"Metadata key",type:H},metadata_value:{label:"Metadata value",type:H},order:{label:"Sort",type:ct({"":"Newest f\
+irst",oldest:"Oldest first",placed:"Last placed first","placed-first":"First placed first"})}};function li(t,e=0){let r=new Date(`${t??""}T00:00`);return r.setDate(r.getDate()+e),Number.isNaN(r.getTime())?
+t:r}function ui(t){let e=o=>[t.get(o)?.trim()].find(Boolean),r=e("order")??"",n=e("metadata_key");return{q:e("q"),status:e("status"),payment_status:e("payment_status"),sku:e("sku"),reference:e("refere\
+nce"),customer_id:e("customer_id"),placed_from:li(e("placed_from")),placed_before:li(e("placed_until"),1),modified_from:li(e("modified_from")),metadata_key:n,metadata_value:e("metadata_value")??(n&&""),
+order_by:r.startsWith("placed")?"placed_at":"id",sort:r==="oldest"||r==="placed-first"?"asc":"desc"}}function $a({clerk:t}){let e=V.value,r=I((o,i)=>t.sdk.orders.list({...ui(e.query),limit:o},{signal:i}),[t,e]),[,n]=/^\s*#?(\d{1,15})\s*$/.exec(e.query.get("q")??"")??[];return d(T,{children:[d("div",{
+class:"title-bar",children:[d(Y,{children:"Orders"}),d("div",{class:"actions",children:[d(Xc,{clerk:t,filter:ui(e.query)}),t.caller.role!=="reader"&&d("a",{class:"button primary",href:"#/orders/new",children:"\
+New order"})]})]}),d(Hn,{clerk:t,path:"/orders",fields:Ea,folded:Pa,children:n&&d("a",{class:"button",href:`#/orders/${n}`,children:["Open order ",n]})}),d(Wn,{list:r,empty:e.query.size>0?"No order ma\
+tches.":"There are no orders yet.",table:o=>d(Qc,{clerk:t,orders:o})})]})}function Qc({clerk:t,orders:e}){let r=[...new Set(e.flatMap(({customer_id:o})=>o??[]))].join(),n=be(I(async o=>{let{customers:i}=t.
+client({batching:!0,attempts:2}),s=await Promise.allSettled((r.match(/\d+/g)??[]).map(a=>i.get(Number(a),{signal:o})));return new Map(s.flatMap(a=>a.status==="fulfilled"?[[a.value.id,a.value.value.name]]:
+[]))},[t,r])).value;return d(Ft,{class:"orders",columns:["Order","Reference","Customer","Placed","Status","Payment","Total","Balance"],rows:e.map(o=>({key:o.id,cells:[d("a",{href:`#/orders/${o.id}`,children:[
+"Order ",o.id]}),o.reference,o.customer_id===null?o.email:n?.get(o.customer_id)??`Customer ${o.customer_id}`,re(o.placed_at),d(Ne,{state:o.status}),d(Ne,{state:o.payment_status}),_.money(o.totals.total,
+o.currency),_.money(o.totals.balance,o.currency)]}))})}function Xc({clerk:t,filter:e}){let[r,n]=R({});async function o(){n({running:!0});try{let i=await new Response(await t.sdk.orders.exportCsv(e),{headers:{
+"Content-Type":"text/csv"}}).blob(),s=Object.assign(document.createElement("a"),{href:URL.createObjectURL(i),download:"orders.csv"});s.click(),setTimeout(()=>{URL.revokeObjectURL(s.href)},6e4),n({})}catch(i){
+n({failure:`Nothing was exported. ${Tr(i)}`})}}return d(T,{children:[d("p",{class:"error",role:"status",children:r.failure}),d(w,{inactive:r.running,onPress:()=>{o()},children:r.running?"Exporting\u2026":
+"Export CSV"})]})}function Ca({expired:t}){let[e,r]=R(""),[n,o]=R(""),[i,s]=R(Ee.read()??[]);function a(c){c.preventDefault();let p=Gs(e);p.length===0?o("Paste a key. It starts with olk_."):Qo(p).catch(l=>{o(le(l,"unau\
+thenticated")?"That key is not known, or has been revoked.":Tr(l))})}return d("form",{class:"card welcome",onSubmit:a,children:[d(Y,{children:"Sign in"}),t&&d("p",{class:"notice warn",role:"alert",children:"\
+You have been signed out, because your sign-in is no longer accepted."}),i.length>0&&d("div",{class:"notice info",children:[d("p",{children:["Your unsaved work is kept in this tab, and comes back when\
+ you sign in.",i.some(({state:c})=>c.write)&&" So does a write whose outcome is not known yet."]}),d(w,{onPress:()=>{Xo(),s([])},children:"Discard it"})]}),d("p",{children:["Paste a key, or the whole \
+output of ",d("code",{children:"orderlock keys env"}),", which has one for each of two clerks."]}),d("div",{class:"field",children:[d("label",{for:"key",children:"API key"}),d("textarea",{id:"key",class:"\
+code",rows:3,spellcheck:!1,autocapitalize:"off",placeholder:"olk_\u2026",value:e,"aria-invalid":n?!0:void 0,"aria-describedby":"key-fault",onKeyDown:c=>{c.key==="Enter"&&a(c)},onInput:({currentTarget:c})=>{
+r(c.value),o("")}}),d("p",{id:"key-fault",class:"error",role:"status",children:n})]}),d("button",{class:"primary",children:"Sign in"}),d("p",{class:"muted",children:"A key is kept in this tab until yo\
+u close it or sign out."})]})}function Ra([t,e]){let r=u=>u(t.state)?[t,e]:u(e.state)?[e,t]:[],n=({state:u})=>u.draft.base.etag;if(t.state.deleted??e.state.deleted)return"The order has been deleted. Choose Two editors above to sta\
+rt again.";let[o]=r(({write:u})=>u&&u.status!=="sending");if(o)return`${o.name} has had no answer. Sending the request again is safe: the server applies it at most once.`;let[i]=r(({outcome:u,others:g})=>u?.
+is==="refused"&&u.refusal.code==="locked"&&g.length>0);if(i)return`The server answered ${i.name} with 423 Locked. A lease keeps others from saving at all, so there can be no conflict. Release it, and \
+save again.`;let[s]=r(({merging:u})=>u);if(s)return`${s.name} edited ${n(s)}, but the order is now ${s.state.latest.etag}. A save with that If-Match gets 412 Precondition Failed, and overwrites nothin\
+g. Merge to keep both clerks' work.`;let[a]=r(u=>de(u)&&C(u.draft));if(a)return`The order has a new ETag, ${a.state.latest.etag}, but ${a.name} is still editing ${n(a)}. Save as ${a.name}, and see the\
+ server notice.`;let[c,p]=r(({lease:u})=>u?.is==="held");if(c&&p)return`${c.name} holds a lease. Type and save as ${p.name}, and see the server refuse it.`;if(C(t.state.draft)&&C(e.state.draft))return`\
+Both clerks have edited ${n(t)}, and each will send that as If-Match. Save as ${t.name} first.`;let[l,m]=r(({draft:u})=>C(u));if(l&&m)return`${l.name} is editing ${n(l)}. Before you save, type somethi\
+ng as ${m.name} too.`;if(n(t)!==n(e))return"One clerk has not loaded the newest version yet.";let f=`Both clerks hold version ${t.state.draft.base.version}, whose ETag is ${n(t)}.`;return t.state.draft.
+base.version===1?`${f} Type on both sides, or press one of the buttons.`:`${f} Try other edits, or take a lease on one side.`}function Aa(){return d("dl",{class:"primer",children:[d("div",{children:[d("dt",{children:"The problem"}),d("dd",{children:"Two people open the same order, and both save. Without a check, the second s\
+ave wipes out the first, and nobody is told."})]}),d("div",{children:[d("dt",{children:"ETag"}),d("dd",{children:"A label for one exact version of the order. The server sends it along with the order, \
+and makes a new one at every change."})]}),d("div",{children:[d("dt",{children:"If-Match"}),d("dd",{children:"A save sends that label back, to say \u201Conly if the order is still the one that I saw\u201D. If i\
+t is not, the server answers 412 and changes nothing."})]})]})}function Zc(){let t=Ve("USD"),e={id:He(),sku:"A-1",name:"Mug",quantity:2,unit:"",unit_price:1250,price_per:1,discount:0,tax_rate_ppm:null,
+metadata:{},total:0,shipped_quantity:0};return en(fe({...t,note:"Deliver on Friday",shipping:500,metadata:{source:"two-editor view"},lines:[e]}),t)}function La({workspace:t}){let[e]=R(()=>t.find(1,"or\
+der",0)??t.open(1,Ve("USD"))),r=e.state.value,{id:n}=r.latest;L(()=>(e.apply(Sn),()=>{e.apply((i,s)=>Fe(Tn(i,s),s))}),[e]),L(()=>{n&&Bn(`/two-editors/${n}`)},[n]);let o=()=>{e.apply((i,s)=>ge()({...Et(
+Ve("USD"),s.now),onScreen:!0,draft:Zc()},s))};return d("div",{class:"card welcome wide",children:[d(Y,{children:"Two editors, one order"}),d(Aa,{}),d(w,{kind:"primary",inactive:r.write!==void 0,onPress:o,
+children:"Create a sample order"}),d("p",{class:"muted",children:"You then play both clerks. The order is a real draft, which you can delete afterwards."}),d(Gn,{editor:e})]})}function el(t){return d(
+"div",{class:"sections",children:[d(Be,{...t,paths:["/note","/discount","/shipping","/tax_rate_ppm"]}),d("p",{class:"muted",children:["A save from here sends ",d("code",{children:["If-Match: ",t.state.
+draft.base.etag]})]})]})}function pi(t,e,r){t.apply(Fe),t.apply((n,o)=>_n(e,r.find(i=>i!==xe(n.draft,e))??"")(n,o))}function Da({workspace:t,id:e}){let[r,n]=t.clerks.map(({caller:m})=>m.actor),o=r===n?
+[`${r} on the left`,`${r} on the right`]:[r,n],i=tl(t,e),[s,a]=Qn(t,0,"order",e),[c,p]=Qn(t,1,"order",e),l=m=>{!s||!c||(pi(s,"/note",["Call before delivery","Deliver on Monday"]),m?pi(c,"/note",["Leav\
+e at the door","Hold for collection"]):pi(c,"/shipping",[800,1200].map(f=>_.amount(f,"USD"))))};return d("div",{class:"demo",children:[d("div",{class:"title-bar",children:[d(Y,{children:"Two editors, \
+one order"}),d("div",{class:"actions",children:[d(w,{onPress:()=>{l(!1)},children:"Type edits that merge"}),d(w,{onPress:()=>{l(!0)},children:"Type edits that collide"})]})]}),d(Aa,{}),d("p",{class:"n\
+otice info guide",role:"status",children:s&&c?Ra([{name:o[0],state:s.state.value},{name:o[1],state:c.state.value}]):"Loading\u2026"}),[[s,a],[c,p]].map(([m,f],u)=>d("section",{class:`pane clerk-${u}`,
+"aria-label":o[u],children:[d("h2",{class:"clerk",children:o[u]}),m?d(Jn,{editor:m,Form:el}):d($e,{loading:f})]},u)),d("section",{class:"card",children:[d("h2",{children:"Requests, newest first"}),d(Ft,
+{class:"requests",columns:["Clerk","Request","If-Match","Answer","ETag of the answer"],rows:i.map(({key:m,seat:f,method:u,path:g,ifMatch:h,status:y,etag:b})=>({key:m,cells:[d("span",{class:`clerk cler\
+k-${f}`,children:o[f]}),d("code",{children:[u," ",g]}),d("code",{children:h??"\u2013"}),d("span",{class:`badge ${y<400?"good":"bad"}`,children:y}),d("code",{children:b??"\u2013"})]}))})]})]})}function tl({
+clerks:t},e){let[r,n]=R([]),o=I((i,s)=>{(s.method==="GET"?s.path!==`/orders/${e}`:s.path.endsWith("/renew"))||n(c=>[{...s,seat:i,key:He()},...c.slice(0,11)])},[e]);return L(()=>{for(let[i,s]of t.entries())
+s.onExchange=a=>{o(i,a)};return()=>{for(let i of t)i.onExchange=void 0}},[t,o]),r}function ja(){let t=Qe.value,e=t.is==="signedIn"?t.workspace:void 0;return d(T,{children:[d(rl,{workspace:e}),d("main",{children:[e&&d(nl,{workspace:e}),t.is==="signedOut"&&d(Ca,{expired:t.expired}),t.
+is==="resuming"&&t.failed&&d("div",{class:"card welcome",children:[d(Y,{children:"The server is not answering"}),d("p",{children:"You are still signed in, and any unsaved work is kept in this tab."}),
+d(w,{kind:"primary",onPress:()=>{Dn()},children:"Try again"})]})]})]})}function rl({workspace:t}){let e=t?.clerks[0].caller,r=V.value.path.length>1?V.value.path:"/orders",n=(o,i)=>d("a",{href:`#${o}`,
+"aria-current":r.startsWith(o)?"page":void 0,children:i});return d("header",{class:"masthead",children:[d("span",{class:"brand",children:[d("img",{src:"/assets/icon.svg",alt:""}),"Orderlock"]}),t&&e&&
+d(T,{children:[d("nav",{children:[n("/orders","Orders"),n("/customers","Customers"),e.role!=="reader"&&n("/two-editors","Two editors"),d("a",{href:"/docs",children:"API"})]}),d("div",{class:"actions",
+children:[d("span",{class:"muted",children:[e.actor,d("span",{class:"roomy",children:[" \xB7 ",e.role]})]}),d(w,{kind:"quiet",onPress:()=>{Js(t)},children:"Sign out"})]})]})]})}function nl({workspace:t}){
+Ht(()=>{t.start()},[t]);let[,e="",r]=V.value.path.split("/"),n=r==="new"?0:Number(r),[o]=t.clerks;function i(){return r!==void 0&&!Number.isSafeInteger(n)?d(Y,{children:"There is no such page"}):e==="\
+two-editors"?n?d(Da,{workspace:t,id:n},n):d(La,{workspace:t}):r!==void 0?d(Oa,{workspace:t,kind:e==="customers"?"customer":"order",id:n}):e==="customers"?d(ma,{clerk:o}):d($a,{clerk:o})}let s=t.editors.
+value.flatMap(({seat:c,editor:p})=>{let l=p.state.value,m=l.onScreen?void 0:da(l,p.clerk.caller),f={label:"Open it",href:c===0?`#${Tt(l.latest)}`:`#/two-editors/${l.latest.id||"new"}`};return m?[{editor:p,
+notice:{...m,steps:[f,...m.steps]}}]:[]}),a=c=>s.filter(({notice:p})=>p.about==="draft"===c).map(({editor:p,notice:l})=>d(Er,{notice:l,apply:p.apply},p.id));return d(T,{children:[d(Vn,{children:r===void 0?
+a(!0):[]}),d("div",{children:i()},e),d(Vn,{class:"elsewhere",children:[...a(!1),...Ee.unstored.value?[d("p",{class:"notice warn",children:"The browser has no room to keep your unsaved work, so a reloa\
+d would lose it."})]:[]]})]})}function Ma({target:t}){if(!(t instanceof Element)||t.closest(".editor-top, .elsewhere, .masthead"))return;let{top:e,bottom:r}=t.getBoundingClientRect(),n=document.querySelector(".guide, .editor-top")?.
+getBoundingClientRect(),o=document.querySelector(".elsewhere:not(:empty)")?.getBoundingClientRect();n&&e<n.bottom&&r>n.top?scrollBy({top:e-n.bottom-32}):o&&r>o.top&&e<innerHeight&&scrollBy({top:r-o.top})}history.scrollRestoration="manual";addEventListener("focusin",Ma);Qs();Dn();Oi(d(ja,{}),document.body);
