@@ -19,7 +19,13 @@ test("two saves in a row and a conflict work in Firefox", async (t) => {
   const { id } = await orders.create({ currency: "USD", lines: [mug] });
 
   const page = await browser.newPage();
-  const fill = (selector: string, text: string) => page.locator(selector).click({ count: 3 }).then(() => page.keyboard.type(text));
+  async function fill(selector: string, text: string): Promise<void> {
+    await page.locator(selector).click();
+    await page.keyboard.down("Control");
+    await page.keyboard.press("a");
+    await page.keyboard.up("Control");
+    await page.keyboard.type(text);
+  }
   const press = (name: string) => page.locator(`::-p-xpath(//button[. = "${name}" and not(@aria-disabled)])`).click();
   const see = (text: string) => page.locator(`::-p-text(${text})`).wait();
   await page.goto(`${proxy.url}/#/orders/${id}`);
