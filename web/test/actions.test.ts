@@ -119,12 +119,36 @@ describe("a clerk", { concurrency: 3 }, () => {
     assert.equal((await read(order)).totals.balance, 400);
   });
 
+  test("is not let off with a date that lacks its time", async (t) => {
+    const { order, page } = await openOrder(t);
+    await press(page, "Take payment");
+    await field(page, "Paid at, if not now").pressSequentially("01022026");
+    await press(page, "Record payment");
+    await see(page, "Give both a date and a time, or neither.");
+    await field(page, "Paid at, if not now").fill("2026-02-01T10:00");
+    await page.keyboard.press("Control+Enter");
+    await see(page, "Payment of 25.00 USD recorded.");
+    assert.equal((await read(order)).payments[0]?.paid_at, "2026-02-01T09:00:00Z");
+  });
+
+  test("is told how many lines will ship, and ships one of many", async (t) => {
+    const { order, page } = await openOrder(t, { status: "confirmed", lines: Array.from({ length: 120 }, (_, i) => ({ ...mug, sku: `A-${i}` })) });
+    await press(page, "Ship");
+    await see(page, "120 of the 120 lines");
+    await press(page, "Set all to none");
+    await field(page, "Mug (A-3), of 2 left").fill("1");
+    await see(page, "1 of the 120 lines");
+    await press(page, "Record shipment");
+    await see(page, "Shipment recorded.");
+    assert.deepEqual((await read(order)).shipments[0]?.items, [{ line_id: order.lines[3]?.id, quantity: 1 }]);
+  });
+
   test("removes a shipment, which had kept the order from being cancelled", async (t) => {
     const id = crypto.randomUUID();
     const { order, page } = await openOrder(t, { status: "confirmed", lines: [{ ...mug, id }], shipments: [{ items: [{ line_id: id, quantity: 1 }] }] });
     await press(page, "Cancel order");
     await press(page, "Cancel the order for good");
-    await see(page, "Goods have shipped. Record a return");
+    await see(page.locator(".notice"), "An order with shipments cannot be cancelled");
     await press(page, "Remove shipment 1");
     await press(page, "Remove the shipment");
     await see(page, "Shipment removed.");
@@ -164,6 +188,7 @@ describe("a clerk", { concurrency: 3 }, () => {
     await see(page, "Personal data erased.");
     await see(page.locator(".history"), "Version 3");
     assert.deepEqual([await isShown(page, "gone@example.com"), await valueOf(page, "Name"), (await read(order)).note], [false, "erased", ""]);
+    assert.equal(await button(page, /^Undo/).count(), 0);
   });
 
   test("who is an admin opens a deleted order, and erases it", async (t) => {

@@ -120,7 +120,7 @@ describe("a conflict", { concurrency: 3 }, () => {
     await (await b.orders.get(order.id)).addShipment({ items: [{ line_id: order.lines[0]?.id ?? "", quantity: 2 }] });
     await press(page, "Save");
     await see(page, "2 of Mug (A-1) shipped already");
-    await press(page, "Take back my change to the line");
+    await press(page, "Restore the quantity");
     await see(page, "so both can be kept");
     await press(page, "Merge and save");
     await see(page, "Saved as version 3");
@@ -142,7 +142,7 @@ describe("a conflict", { concurrency: 3 }, () => {
     await (await admin.orders.get(order.id)).erase();
     await press(page, "Save");
     await see(page, "Personal data has been erased since you loaded this");
-    await press(page.locator(".notice"), "Discard my edits");
+    await press(page, "Discard my edits");
     await see(page, "Version 2 · admin");
     assert.equal(await valueOf(page, "Email"), "");
   });

@@ -121,6 +121,9 @@ describe("the form", { concurrency: 3 }, () => {
     await page.keyboard.type("4006381333931\n");
     await hasFocus(field(line(page, 1), "Name"));
     assert.deepEqual([await valueOf(page, "SKU"), await isShown(page, "not saved"), page.url().endsWith("/new")], ["4006381333931", false, true]);
+    await page.keyboard.type("Mug\n2\n9.99\n\n");
+    await hasFocus(field(line(page, 2), "SKU"));
+    assert.equal(await valueOf(line(page, 1), "Quantity"), "2");
   });
 
   test("keeps a draft through leaving and a reload, still on the version that it was made on", async (t) => {

@@ -11,7 +11,7 @@ test("an amount is read as its locale writes it", () => {
     ["en-GB", "5,00", "EUR", 500], ["en-GB", " € 12.50 ", "EUR", 1250], ["en-GB", "12.50 usd", "USD", 1250], ["en-GB", "−3", "USD", -300], ["en-GB", "-0", "USD", 0],
     ["en-GB", "12,000", "JPY", 12000], ["en-GB", "1.250", "KWD", 1250], ["en-GB", "1.001", "IQD", 1001], ["en-GB", "90071992547409.91", "USD", Number.MAX_SAFE_INTEGER],
     ["de-DE", "5,00", "EUR", 500], ["de-DE", "1.200", "EUR", 120000], ["de-DE", "1.234.567,89", "EUR", 123456789], ["de-DE", "12.50", "EUR", 1250],
-    ["fr-FR", "1 234,56", "EUR", 123456], ["de-CH", "1’234.50", "CHF", 123450], ["en-IN", "12,34,567.00", "INR", 123456700],
+    ["de-CH", "12.–", "CHF", 1200], ["de-DE", "12,-", "EUR", 1200], ["fr-FR", "1 234,56", "EUR", 123456], ["de-CH", "1’234.50", "CHF", 123450], ["en-IN", "12,34,567.00", "INR", 123456700],
     ["ar-EG", "١٢٫٥٠", "EGP", 1250], ["ja-JP", "１２００", "JPY", 1200],
   ];
   for (const [locale, text, currency, units] of cases) assert.equal(inLocale(locale).readAmount(text, currency), units, `${text} in ${locale}`);
@@ -24,7 +24,7 @@ test("an amount that is in doubt is refused with the reason, and never rounded",
     ["en-GB", "5,00", "JPY", /ambiguous/], ["en-GB", "1234,567", "EUR", /ambiguous/],
     ["en-GB", "1.2345", "EUR", /EUR has at most 2 decimals/], ["en-GB", "0.125", "EUR", /at most 2 decimals/], ["en-GB", "12.5", "JPY", /JPY has no decimals/],
     ["en-GB", "1.234,56", "EUR", /Write it like 1,234,567\.50/], ["en-GB", "1,23,4", "EUR", /marks/], ["en-GB", "1 2", "EUR", /marks/],
-    ["en-GB", "$5", "EUR", /Type a number, such as 12\.50/], ["de-DE", "zehn", "EUR", /such as 12,50/], ["en-GB", "1e3", "EUR", /Type a number/], ["en-GB", "", "EUR", /Type a number/],
+    ["en-GB", "12.505", "EUR", /too many decimals, unless you mean 12505/], ["en-GB", "$5", "EUR", /only the amount in EUR/], ["de-DE", "zehn", "EUR", /such as 12,50/], ["en-GB", "1e3", "EUR", /only the amount/], ["en-GB", "", "EUR", /Type a number/],
     ["en-GB", "90071992547409.92", "USD", /too large/],
   ];
   for (const [locale, text, currency, reason] of cases) assert.throws(() => inLocale(locale).readAmount(text, currency), reason, `${text} in ${locale}`);

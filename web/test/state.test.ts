@@ -9,7 +9,7 @@ import { beActive, leaseStanding, needsRenewal, renewed } from "../src/editor/le
 import { checked, choose, needsCheck, review, unchosen } from "../src/editor/merging.js";
 import { looked, type Sight, unreachable } from "../src/editor/news.js";
 import { noticesOf } from "../src/editor/notices.js";
-import { type Check, type EditorState, opened, pricedOf, type Transition } from "../src/editor/state.js";
+import { type Check, type EditorState, opened, pricedOf, pricesOf, type Transition } from "../src/editor/state.js";
 import { applied, askAgain, doubt, giveUp, refused, save, stopAsking } from "../src/editor/writes.js";
 import { isEdited, textAt } from "../src/form/draft.js";
 import { readDraft } from "../src/form/patch.js";
@@ -45,6 +45,8 @@ test("a patch holds what was edited, and nothing else", () => {
 
 test("another currency keeps each figure as it is written, or names the one that does not fit", () => {
   assert.equal((readDraft(from(type("/currency", "kwd")).draft).patch.lines as (typeof mug)[])[0]?.unit_price, 12_500);
+  const dinars = run(opened(version(1, { currency: "KWD", lines: [], shipping: 12_500 }), 0), type("/currency", "EUR"));
+  assert.equal(readDraft(dinars.draft).patch.shipping, 1250);
   assert.deepEqual(Object.keys(readDraft(from(type("/currency", "JPY")).draft).faults), ["/lines/L/unit_price"]);
 });
 
@@ -110,7 +112,7 @@ test("a merge waits for the check of the latest typing, and is called off by mor
 });
 
 test("totals are shown only for the draft that the server priced", () => {
-  const priced = { totals: { ...version(1).totals, total: 3750 }, lines: {} };
+  const priced = { ...pricesOf(version(1)), totals: { ...version(1).totals, total: 3750 }, lines: {} };
   const state = from(type("/lines/L/quantity", "3"), found({ priced }));
   assert.deepEqual([pricedOf(state), pricedOf(run(state, type("/lines/L/quantity", "30")))], [priced, undefined]);
   assert.equal(needsCheck(from(type("/note", "x"))), false);

@@ -5,7 +5,7 @@ import { Reader } from "../form/fields.js";
 import { readDraft } from "../form/patch.js";
 import { isOrder, pathOf } from "../form/shapes.js";
 import { type Action, type ActionField, actions, type Situation, type Step } from "./actions.js";
-import { outcomeAfterEditing } from "./edits.js";
+import { outcomeAfterEditing, withoutAction } from "./edits.js";
 import { type ActionName, type EditorState, type OpenAction, pricedOf, type Transition } from "./state.js";
 import { begin, refuseHere } from "./writes.js";
 
@@ -49,8 +49,7 @@ export const actionForm = remembered((state: EditorState): ActionForm | undefine
 export const openAction = (name: ActionName, more: Partial<OpenAction> = {}): Transition => (state) => (
   state.write ? state : { ...state, action: { name, typed: {}, ...more }, outcome: undefined });
 
-export const closeAction: Transition = (state) => (
-  state.write ? state : { ...state, action: undefined, outcome: state.outcome?.is === "refused" && state.outcome.of === "action" ? undefined : state.outcome });
+export const closeAction: Transition = (state) => (state.write ? state : withoutAction(state));
 
 export const typeInAction = (path: string, text: string): Transition => (state) => {
   if (!state.action || state.write) return state;
@@ -58,6 +57,9 @@ export const typeInAction = (path: string, text: string): Transition => (state) 
   const outcome = state.outcome?.is === "refused" && state.outcome.refusal.rule !== undefined ? undefined : outcomeAfterEditing(state.outcome, path);
   return { ...state, action: { ...state.action, typed: { ...state.action.typed, [path]: text } }, outcome };
 };
+
+export const fillInAction = (texts: Record<string, string>): Transition => (state) => (
+  state.action && !state.write ? { ...state, action: { ...state.action, typed: { ...state.action.typed, ...texts } }, outcome: undefined } : state);
 
 export const perform = (allowRefundDue = false): Transition => (state, context) => {
   const form = actionForm(state);

@@ -40,6 +40,8 @@ export interface Action {
   offered?: (order: Order) => boolean;
   explanation: (situation: Situation) => string;
   fields?: (situation: Situation) => Record<string, ActionField>;
+  /** Buttons that fill in several fields at once. */
+  presets?: (situation: Situation) => Record<string, Record<string, string>>;
   plan: (situation: Situation) => { what: string; done: string } & ({ steps: Step[] } | { request: WriteRequest } | { faults: Record<string, string> });
 }
 
@@ -69,7 +71,16 @@ const unshipped = (order: Order) => order.lines
 const ship: Action = {
   title: "Ship", button: "Record shipment", edits: "mustBeSaved",
   offered: (order) => (order.status === "confirmed" || order.status === "shipped") && order.shipment_status !== "full",
-  explanation: () => "Enter what is leaving now. Once everything has left, the order is marked as shipped, and its lines and addresses can no longer change.",
+  explanation(situation) {
+    const all = unshipped(orderOf(situation));
+    const leaving = all.filter(({ line }) => Number(situation.values[`item/${line.id}`]) > 0).length;
+    return `As it is filled in, ${leaving} of the ${all.length} ${all.length === 1 ? "line" : "lines"} still to ship will be in this shipment. `
+      + "Once everything has left, the order is marked as shipped, and its lines and addresses can no longer change.";
+  },
+  presets(situation) {
+    const each = (text: (left: number) => string) => Object.fromEntries(unshipped(orderOf(situation)).map(({ line, left }) => [`item/${line.id}`, text(left)]));
+    return { "Set all to none": each(() => ""), "Set all to what is left": each((left) => numbers.quantity(left)) };
+  },
   fields: (situation) => ({
     carrier: { label: "Carrier", type: types.text },
     tracking: { label: "Tracking number", type: types.trimmed },
@@ -108,10 +119,18 @@ const takeBack: Action = {
   },
 };
 
+export const shippedCannotBeCancelled = "An order with shipments cannot be cancelled. If the goods never left, remove the shipments first. "
+  + "If they came back, record their return, mark the order as shipped, and complete it.";
+
 const cancel: Action = {
   title: "Cancel order", button: "Cancel the order for good", dangerous: true, offered: isOpen,
-  explanation: (situation) => `A cancelled order is final: it cannot be opened again.${
-    orderOf(situation).totals.paid > 0 ? ` The ${money(orderOf(situation).totals.paid, situation)} that was paid is refunded with it.` : ""}`,
+  explanation(situation) {
+    const { shipments, totals: { paid } } = orderOf(situation);
+    if (shipments.length > 0) return shippedCannotBeCancelled;
+    const final = "A cancelled order is final: it cannot be opened again.";
+    if (paid < 0) return `${final} The ${money(-paid, situation)} that was paid out is then owed back.`;
+    return paid > 0 ? `${final} ${money(paid, situation)} has been paid, and the refund below is recorded with the cancellation.` : final;
+  },
   fields: (situation): Record<string, ActionField> => (orderOf(situation).totals.paid > 0 ? { refund: refundField(orderOf(situation).totals.paid), method, reference } : {}),
   plan: (situation) => ({
     what: "the cancellation", done: `Order cancelled${situation.values.refund ? `, with a refund of ${money(situation.values.refund, situation)}` : ""}`,
@@ -153,7 +172,7 @@ export const actions: Record<ActionName, Action> = {
     plan: () => ({ what: "the completion", done: "Order completed", steps: [status("completed")] }),
   },
   pay: {
-    title: "Take payment", button: "Record payment", offered: (order) => order.status !== "cancelled",
+    title: "Take payment", button: "Record payment", offered: (order) => order.status !== "cancelled" || order.totals.balance > 0,
     explanation: (situation) => (situation.totals ? `The balance is ${money(situation.totals.balance, situation)}.` : "The balance is not worked out yet."),
     fields: ({ totals }) => ({ amount: amount("Amount", positive(totals?.balance)), ...paymentDetails }),
     plan: (situation) => ({

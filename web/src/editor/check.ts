@@ -73,5 +73,5 @@ async function findImpossible(conflicts: Schemas["Conflict"][], keeping: (yours:
 async function priceNew(clerk: Clerk, { draft }: EditorState, allowRefundDue: boolean, signal: AbortSignal): Promise<Check["priced"]> {
   const body = readDraft(draft).patch as Pick<Order, "currency">;
   const { data } = await clerk.sdk.api.POST("/orders/preview", { params: { query: { allow_refund_due: allowRefundDue } }, body, signal });
-  return data && { totals: data.totals, lines: Object.fromEntries(rowPaths(draft).map((path, i) => [path, data.line_totals[i] ?? 0])) };
+  return data && { ...pricesOf({ ...(draft.base as Order), ...body, lines: [] }), totals: data.totals, lines: Object.fromEntries(rowPaths(draft).map((path, i) => [path, data.line_totals[i] ?? 0])) };
 }

@@ -21,6 +21,11 @@ export function outcomeAfterEditing(outcome: Outcome | undefined, path: string):
   return faults.length === 0 && Object.keys(outcome.faults).length > 0 ? undefined : { ...outcome, faults: Object.fromEntries(faults) };
 }
 
+/** Closes the action's panel, and with it any refusal of that action. */
+export function withoutAction(state: EditorState): EditorState {
+  return { ...state, action: undefined, outcome: state.outcome?.is === "refused" && state.outcome.of === "action" ? undefined : state.outcome };
+}
+
 function edit(state: EditorState, path: string, edits: Partial<Draft>): EditorState {
   if (isLocked(state)) return state;
   const draft = { ...state.draft, ...edits };
@@ -48,7 +53,7 @@ export const takeBack = (path: string): Transition => (state) => {
   if (state.write) return state;
   const { typed, added, removed } = state.draft;
   const stays = (at: string): boolean => !isWithin(at, path);
-  return edit({ ...state, action: undefined }, path, {
+  return edit(withoutAction(state), path, {
     typed: Object.fromEntries(Object.entries(typed).filter(([at]) => stays(at))), added: added.filter(stays), removed: removed.filter(stays),
   });
 };
@@ -61,7 +66,7 @@ export const showLatest: Transition = (state) => (
 
 export const moveCursor = (inField: boolean): Transition => (state) => (state.inField === inField ? state : { ...state, inField });
 
-export const goTo = (path: string): Transition => (state) => (state.write ? state : { ...state, action: undefined, focus: path });
+export const goTo = (path: string): Transition => (state) => (state.write ? state : { ...withoutAction(state), focus: path });
 
 export const focused: Transition = (state) => ({ ...state, focus: undefined });
 

@@ -5,7 +5,8 @@ import { blankCustomer, blankOrder, isOrder, kindOf } from "../form/shapes.js";
 import { lineNamed, memberLabel, pathLabel } from "../text/changes.js";
 import { listOf, numbers } from "../text/words.js";
 import { actionForm, openAction, perform, typeInAction } from "./acting.js";
-import { addRow, discard, goTo, showLatest, takeBack } from "./edits.js";
+import { shippedCannotBeCancelled } from "./actions.js";
+import { addRow, goTo, showLatest, takeBack, withoutAction } from "./edits.js";
 import { type EditorState, opened, type Refusal, type Transition } from "./state.js";
 import { save } from "./writes.js";
 
@@ -64,7 +65,7 @@ export function explainRule(refusal: Refusal, state: EditorState): Explanation {
         return inForm(`That would ship ${shipped} of ${line}, of which ${numbers.quantity(refusal.quantity ?? 0)} were ordered.`);
       }
       return inForm(`${shipped} of ${line} shipped already, so the line cannot be ${refusal.quantity ? "cut below that" : "removed"}. Record a return instead.`,
-        step("Take back my change to the line", takeBack(linePath)));
+        refusal.quantity ? step("Restore the quantity", takeBack(`${linePath}/quantity`)) : step("Restore the line", takeBack(linePath)));
     }
     case "frozen":
     case "frozen_by_payment": {
@@ -72,13 +73,13 @@ export function explainRule(refusal: Refusal, state: EditorState): Explanation {
       return inForm(`The order ${reason}, so this can no longer change: ${pathLabel(member, settingOf(state))}.`, step("Take back that change", takeBack(member)));
     }
     case "needs_line":
-      return inForm(`A ${order_status} order needs at least one line.`, step("Add a line", (now, context) => addRow({ ...now, action: undefined }, context)));
+      return inForm(`A ${order_status} order needs at least one line.`, step("Add a line", (now, context) => addRow(withoutAction(now), context)));
     case "status_step":
       return { text: `The order is ${order_status}, so it cannot become ${refusal.requested_status ?? ""}.`, steps: [] };
     case "shipment_needs_confirmed":
       return { text: `Only a confirmed or shipped order has shipments added or removed, and this one is ${order_status}.`, steps: [] };
     case "has_shipments":
-      return { text: "Goods have shipped. Record a return, or first remove the shipments if they never left.", steps: undoing ? [] : [step("Return goods", openAction("return"))] };
+      return { text: shippedCannotBeCancelled, steps: [] };
     case "has_payments":
       return { text: "An order with payments is kept for the books. It can be cancelled, but not deleted.", steps: [] };
     case "not_deletable":
@@ -88,7 +89,7 @@ export function explainRule(refusal: Refusal, state: EditorState): Explanation {
     case "customer_has_orders":
       return { text: "A customer with orders cannot be deleted.", steps: [{ label: "See their orders", href: `#/orders?customer_id=${state.latest.id}` }] };
     case "erased":
-      return inForm("Personal data has been erased since you loaded this, and your edit could bring it back.", step("Discard my edits", discard));
+      return inForm("Personal data has been erased since you loaded this, and your edit could bring it back. Discard your edits, and enter them again on the erased version.");
     default:
       return { text: refusal.detail, steps: [] };
   }

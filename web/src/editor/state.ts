@@ -1,6 +1,6 @@
 // All that an editor knows. The page is drawn from this alone, and only pure functions change it.
 import type { Choices, Order, Problem, Schemas } from "@orderlock/sdk";
-import { type Draft, draftOf, type Edits, isEdited, type Members } from "../form/draft.js";
+import { type Draft, draftOf, type Edits, isEdited, type Members, remembered } from "../form/draft.js";
 import { changesTotals } from "../form/patch.js";
 import { type Doc, isOrder } from "../form/shapes.js";
 
@@ -87,8 +87,8 @@ export type Outcome =
   | { is: "done"; what: string; done: string; version?: number }
   | { is: "refused"; what: string; of: "draft" | "action" | "lease"; refusal: Refusal; faults: Record<string, string> };
 
-export interface Priced {
-  totals: Schemas["Totals"];
+/** The totals, with the amounts that lead from the lines to them. */
+export interface Priced extends Pick<Order, "totals" | "discount" | "shipping" | "rounding" | "prices_include_tax"> {
   /** By the line's path. */
   lines: Record<string, number>;
 }
@@ -159,7 +159,8 @@ export function pricedOf(state: EditorState): Priced | undefined {
   return changesTotals(state.draft) ? freshCheck(state)?.priced : pricesOf(base);
 }
 
-export const pricesOf = ({ totals, lines }: Order): Priced => ({ totals, lines: Object.fromEntries(lines.map(({ id, total }) => [`/lines/${id}`, total])) });
+export const pricesOf = remembered(({ totals, discount, shipping, rounding, prices_include_tax, lines }: Order): Priced => (
+  { totals, discount, shipping, rounding, prices_include_tax, lines: Object.fromEntries(lines.map(({ id, total }) => [`/lines/${id}`, total])) }));
 
 /** Whether the form takes no typing. It does take typing during a plain save, whose answer holds no change but the person's own. */
 export function isLocked({ action, deleted, write }: EditorState): boolean {

@@ -67,7 +67,8 @@ export const applied = ({ doc, lease }: Applied): Transition => (state, { caller
   if (!state.write) return state;
   const { request, what, done, carries = noEdits, startedAt } = state.write;
   const next = { ...state, write: undefined, draft: tidy(state.draft) };
-  const outcome: Outcome = { is: "done", what, done };
+  const unchanged = request.op !== "erase" && request.op !== "merge" && doc?.etag === state.draft.base.etag;
+  const outcome: Outcome = { is: "done", what, done: unchanged ? "That changed nothing, so there is no new version" : done };
   if (lease) return { ...next, lease: heldLease(lease, startedAt), others: state.others.filter(({ id }) => id !== lease.id) };
   if (request.op === "release") {
     const others = state.others.filter(({ id }) => id !== request.lease);
@@ -78,7 +79,7 @@ export const applied = ({ doc, lease }: Applied): Transition => (state, { caller
   if (!doc) return { ...ended, draft: draftOf(state.draft.base), deleted: { by: caller.actor }, lease: undefined };
   return {
     ...ended,
-    outcome: { ...outcome, version: state.deleted && request.op === "erase" ? undefined : doc.version },
+    outcome: { ...outcome, version: unchanged || (state.deleted && request.op === "erase") ? undefined : doc.version },
     draft: request.op === "erase" ? draftOf(doc) : rebase(state.draft, doc, carries),
     latest: state.latest.version > doc.version ? state.latest : doc, // an answer can be older than what has been heard since
     seen: doc.version,

@@ -11,8 +11,8 @@ export interface FieldType {
   read(text: string, currency: string, stored?: unknown): unknown;
   /** Writes a value for reading, where that differs from `show`. */
   describe?(value: unknown, currency: string): string;
-  /** Whether the same text means another value in another currency. */
-  inCurrency?: boolean;
+  /** Returns the amount that is written with the same figure in another currency, or throws `BadInput`. */
+  reprice?(value: unknown, from: string, to: string): number;
 }
 
 export interface Field {
@@ -70,7 +70,7 @@ function numeric(write: (value: number, currency: string) => string, read: (type
 export const amount = (limits: Limits): FieldType => ({
   ...numeric((value, unit) => numbers.amount(value, unit), (typed, unit) => numbers.readAmount(typed, unit), limits),
   describe: (value, unit) => numbers.money(value as number, unit),
-  inCurrency: true,
+  reprice: (value, from, to) => numbers.reprice(value as number, from, to),
 });
 
 function readRate(typed: string): number {
@@ -88,6 +88,8 @@ export const quantity = (limits: Limits): FieldType => numeric((value) => number
 
 export const whole = (limits: Limits): FieldType => numeric((value) => numbers.quantity(value), (typed) => numbers.readWhole(typed), limits);
 
+export const incompleteTime = "incomplete";
+
 /** A time in the browser's zone, to the minute. Left empty, a new one is chosen by the server. */
 export const time: FieldType = {
   control: "time",
@@ -98,7 +100,7 @@ export const time: FieldType = {
   },
   read(typed, _currency, stored) {
     if (typed === "" && !stored) return undefined;
-    if (Number.isNaN(Date.parse(typed))) throw new BadInput("Give a whole date and time.");
+    if (Number.isNaN(Date.parse(typed))) throw new BadInput(stored ? "Give both a date and a time." : "Give both a date and a time, or neither.");
     return new Date(typed).toISOString();
   },
   describe: (value) => when(value as string),
@@ -157,8 +159,12 @@ export class Reader {
   constructor(private readonly unit: string) {}
 
   read(path: string, { type }: Field, typed: string, stored?: unknown): unknown {
+    return this.attempt(path, () => type.read(typed, this.unit, stored));
+  }
+
+  attempt(path: string, read: () => unknown): unknown {
     try {
-      return type.read(typed, this.unit, stored);
+      return read();
     } catch (error) {
       if (!(error instanceof BadInput)) throw error;
       this.faults[path] = error.message;

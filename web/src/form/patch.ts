@@ -17,8 +17,12 @@ export const readDraft = remembered((draft: Draft): Reading => {
   const reader = new Reader(currencyOf(draft));
   // Another currency keeps each figure as it is written, so every amount is read again.
   const repriced = isOrder(base) && currencyOf(draft) !== base.currency;
-  const isEdited = (path: string, field: Field): boolean => path in typed || (repriced && field.type.inCurrency === true);
-  const read = (path: string, field: Field): unknown => reader.read(path, field, textAt(draft, path), storedAt(base, path));
+  const isEdited = (path: string, field: Field): boolean => path in typed || (repriced && field.type.reprice !== undefined);
+  function read(path: string, field: Field): unknown {
+    const stored = storedAt(base, path);
+    if (path in typed || !repriced || !field.type.reprice || stored === undefined) return reader.read(path, field, textAt(draft, path), stored);
+    return reader.attempt(path, () => field.type.reprice?.(stored, base.currency, currencyOf(draft)));
+  }
 
   const patch: Members = base.id ? {} : isOrder(base) ? { currency: base.currency } : { name: "" };
   for (const [path, field] of Object.entries(fields)) {
@@ -58,5 +62,5 @@ export function fieldOfError(draft: Draft, error: NonNullable<Problem["errors"]>
   return candidates.find((path) => fieldAt(draft.base, path));
 }
 
-/** The server's messages continue a sentence that the path begins. */
-export const faultText = (message: string): string => `${capital(message)}.`;
+/** The server's messages continue a sentence that the path begins. Codes are put in capitals here, so that is never what is wrong. */
+export const faultText = (message: string): string => `${capital(message.replace(" in capitals", ""))}.`;

@@ -49,7 +49,10 @@ export function addressText(address: Members): string {
   return Object.keys(addressFields).map((part) => address[part]).filter(Boolean).join(", ");
 }
 
-export function shipmentText({ carrier, tracking, items }: Schemas["Shipment"], setting: Omit<Setting, "currency">, most = 10): string {
+/** How many of a shipment's lines a sentence names. */
+export const itemsNamed = 5;
+
+export function shipmentText({ carrier, tracking, items }: Schemas["Shipment"], setting: Omit<Setting, "currency">, most = itemsNamed): string {
   const shown = items.slice(0, most).map((item) => `${numbers.quantity(item.quantity)} × ${lineNamed(item.line_id, setting)}`);
   if (items.length > shown.length) shown.push(`and ${items.length - shown.length} more`);
   return [shown.join(", "), [carrier, tracking].filter(Boolean).join(" ")].filter(Boolean).join(" · ");

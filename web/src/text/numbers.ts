@@ -24,6 +24,8 @@ const percentScale: Scale = { most: 4, fewest: 0 };
 const quantityScale: Scale = { most: 6, fewest: 0 };
 const wholeScale: Scale = { most: 0, fewest: 0 };
 
+const tooManyDecimals = (subject: string, { most }: Scale): string => `${subject} has ${most ? `at most ${most}` : "no"} decimals. Nothing is rounded for you.`;
+
 /** Reads and writes numbers as one locale does. */
 export class Numbers {
   readonly #locale: string | undefined;
@@ -61,8 +63,17 @@ export class Numbers {
 
   /** Returns minor units. The text may include the currency's own code or symbol. */
   readAmount(text: string, currency: string): number {
-    const bare = text.toUpperCase().replace(currency, "").replace(this.#symbol(currency), "");
+    const bare = text.toUpperCase().replace(currency, "").replace(this.#symbol(currency), "").replace(/(\d)[.,][-–—]+\s*$/, "$1"); // as in 12,-
+    if (/[\p{L}\p{Sc}]/u.test(bare) && /\d/.test(bare)) throw new BadInput(`Type only the amount in ${currency}, such as ${this.amount(1250, currency)}.`);
     return this.#units(bare, amountScale(currency), currency);
+  }
+
+  /** Returns the minor units that are written with the same figure in another currency. */
+  reprice(units: number, from: string, to: string): number {
+    const repriced = Number(`${units}e${decimalsOf(to) - decimalsOf(from)}`);
+    if (!Number.isInteger(repriced)) throw new BadInput(tooManyDecimals(to, amountScale(to)));
+    if (!Number.isSafeInteger(repriced)) throw new BadInput("This is too large.");
+    return repriced;
   }
 
   /** Returns parts per million. */
@@ -93,7 +104,7 @@ export class Numbers {
     if (!digits) throw new BadInput(`Type a number, such as ${this.#write(scale.most ? "12.5" : "12", scale)}.`);
     const [whole, written] = /^\d*[.,]\d*$/.test(digits) ? this.#splitAtLoneMark(digits, scale) : this.#splitGrouped(digits, scale);
     const fraction = written.replace(/0+$/, "");
-    if (fraction.length > scale.most) throw new BadInput(`${subject} has ${scale.most ? `at most ${scale.most}` : "no"} decimals. Nothing is rounded for you.`);
+    if (fraction.length > scale.most) throw new BadInput(tooManyDecimals(subject, scale));
     return { sign, whole, fraction };
   }
 
@@ -103,11 +114,14 @@ export class Numbers {
     const mayMarkThousands = Number(whole) > 0 && (fraction.length === 3 || (scale.most === 0 && mark !== this.#decimalMark));
     if (!mayMarkThousands) return [whole, fraction];
     const asDecimal = this.#write(`${whole}.${fraction}`, { most: 6, fewest: scale.fewest });
-    if (mark === this.#decimalMark && (whole.length > 3 || this.#plain(asDecimal) === text)) {
-      if (scale.most >= 3 || whole.length > 3) return [whole, fraction];
-    }
+    const isAsWritten = scale.most >= 3 && this.#plain(asDecimal) === text;
+    if (mark === this.#decimalMark && (whole.length > 3 || isAsWritten)) return [whole, fraction];
     if (mark === this.#groupMark && scale.most < 3 && this.#isGrouped(text)) return [whole + fraction, ""];
-    throw new BadInput(`${text} is ambiguous: it could mean ${asDecimal} or ${this.#write(whole + fraction, scale)}. Type the one that you mean.`);
+    const asThousands = this.#write(whole + fraction, scale);
+    const fits = fraction.replace(/0+$/, "").length <= scale.most;
+    throw new BadInput(fits
+      ? `${text} is ambiguous: it could mean ${asDecimal} or ${asThousands}. Type the one that you mean.`
+      : `${text} is ambiguous: it has too many decimals, unless you mean ${asThousands}.`);
   }
 
   #splitGrouped(text: string, scale: Scale): [string, string] {

@@ -1,5 +1,5 @@
 import type { Schemas } from "@orderlock/sdk";
-import { type ActionForm, closeAction, perform, typeInAction, withEditsPath } from "../editor/acting.js";
+import { type ActionForm, closeAction, fillInAction, perform, typeInAction, withEditsPath } from "../editor/acting.js";
 import { settingOf } from "../editor/refusals.js";
 import { isEdited } from "../form/draft.js";
 import { check } from "../form/fields.js";
@@ -31,13 +31,18 @@ export function ActionPanel({ state, binding: outer, apply, form }: FormProps & 
   const inputs = (some: typeof all) => some.length > 0 && (
     <div class="grid">{some.map(([path, field]) => <Input key={path} path={path} field={field} binding={binding} />)}</div>
   );
+  const presets = items.length > 1 && (
+    <div class="actions">
+      {Object.entries(action.presets?.(situation) ?? {}).map(([label, filled]) => <Button key={label} inactive={busy} onPress={() => { apply(fillInAction(filled)); }}>{label}</Button>)}
+    </div>
+  );
   const setting = { ...settingOf(state), currency: binding.currency };
   const close = (): void => { apply(closeAction); };
 
   return (
     <Panel class={action.dangerous ? "action dangerous" : "action"} title={action.title} onEscape={close}>
       <p>{action.explanation(situation)}</p>
-      {blocked ? <p class="error">Go back, and save or discard your edits first.</p> : <>{inputs(shown)}{pager}{inputs(all.filter((each) => !items.includes(each)))}</>}
+      {blocked ? <p class="error">Go back, and save or discard your edits first.</p> : <>{presets}{inputs(shown)}{pager}{inputs(all.filter((each) => !items.includes(each)))}</>}
       {conflicts.map((conflict) => (
         <Choice key={conflict.path} conflict={conflict} titles={undoTitles} settings={{ base: setting, theirs: setting, yours: setting }} binding={binding} disabled={busy}
           side={typed[`choice${conflict.path}`] as Schemas["Side"] | undefined} fault={binding.faults[`choice${conflict.path}`]}

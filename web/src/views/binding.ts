@@ -46,6 +46,9 @@ export function enterGoesOn(event: KeyboardEvent): void {
     form.requestSubmit(); // only a search is a form
     return;
   }
-  const all = [...(control.closest(".panel, .editor")?.querySelectorAll<HTMLElement>("input, textarea, select") ?? [])];
-  all[all.indexOf(control) + 1]?.focus();
+  const all = [...(control.closest(".panel, .editor")?.querySelectorAll<HTMLElement>("input, textarea, select, .row-actions > button") ?? [])];
+  const next = all[all.indexOf(control) + 1];
+  next?.focus();
+  // What is typed next replaces the field's text. Otherwise 2 after a quantity of 1 would be 12.
+  if (next instanceof HTMLInputElement || next?.matches("textarea.text")) (next as HTMLInputElement).select();
 }

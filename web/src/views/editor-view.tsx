@@ -1,7 +1,7 @@
 // Draws an editor from its state. Nothing here remembers what has happened.
 import type { ComponentType } from "preact";
 import { useCallback, useLayoutEffect, useRef } from "preact/hooks";
-import { actionForm, openAction } from "../editor/acting.js";
+import { actionForm, openAction, perform } from "../editor/acting.js";
 import { actions } from "../editor/actions.js";
 import type { Editor } from "../editor/editor.js";
 import { discard, enter, focused, leave, moveCursor, type } from "../editor/edits.js";
@@ -56,7 +56,7 @@ export function EditorView({ editor, Form }: { editor: Editor; Form?: ComponentT
     apply(beActive);
     if (!(event.ctrlKey || event.metaKey) || (event.key !== "s" && event.key !== "Enter")) return;
     event.preventDefault();
-    if (mayWrite && !event.repeat) apply(save());
+    if (mayWrite && !event.repeat) apply(form && !state.merging && !form.action.dangerous ? perform() : save());
   }
 
   // A button that leaves the page takes the focus with it, and a person on the keyboard would have to start from the top.

@@ -38,6 +38,7 @@ export function Revisions({ revisions, doc, button }: { revisions: Revision[]; d
               </div>
               {button?.(revision)}
             </div>
+            {action === "updated" && revision.changes?.length === 0 && <p class="muted">It has no values to show, as after an erasure of personal data.</p>}
             <Changes changes={revision.changes ?? []} before={setting(version - 1)} after={setting(version)} />
           </li>
         );
@@ -66,8 +67,8 @@ function Changes({ changes, before, after }: { changes: Schemas["RevisionChange"
 }
 
 /** Payments are never taken back, and a step of the status only by an admin. */
-function canUndo({ action, paths }: Revision, { role }: Schemas["Caller"]): boolean {
-  return action === "updated" && paths.length > 0 && !paths.some((path) => path.startsWith("/payments") || (path === "/status" && role !== "admin"));
+function canUndo({ paths, changes = [] }: Revision, { role }: Schemas["Caller"]): boolean {
+  return changes.length > 0 && !paths.some((path) => path.startsWith("/payments") || (path === "/status" && role !== "admin"));
 }
 
 export function History({ clerk, doc, deleted, apply }: { clerk: Clerk; doc: Doc; deleted: boolean; apply?: (transition: Transition) => void }) {

@@ -1,5 +1,5 @@
 import { useId, useState } from "preact/hooks";
-import { Reader } from "../form/fields.js";
+import { incompleteTime, Reader } from "../form/fields.js";
 import { enterGoesOn, type FieldProps, useFocusAt } from "./binding.js";
 import { CustomerPicker } from "./customer-picker.js";
 import { MetadataInput } from "./metadata-input.js";
@@ -38,7 +38,7 @@ function PlainInput({ path, field, binding }: FieldProps) {
     onKeyDown: type.control === "note" ? undefined : enterGoesOn,
     onInput({ currentTarget }: { currentTarget: { value: string } }) {
       setTyping(true);
-      binding.set(path, type.control === "text" ? currentTarget.value.replace(/[\r\n]+/g, " ") : currentTarget.value);
+      binding.set(path, type.control === "text" && !text.includes("\n") ? currentTarget.value.replace(/[\r\n]+/g, " ") : currentTarget.value);
     },
     onBlur({ currentTarget }: { currentTarget: Element }) {
       if (document.activeElement === currentTarget) return; // it is the window that has lost the focus
@@ -48,6 +48,12 @@ function PlainInput({ path, field, binding }: FieldProps) {
       if (understood !== text) binding.set(path, understood);
     },
   };
+
+  /** A date without its time has no value and fires no input event, so it would pass for an empty field. */
+  function noteIncomplete({ currentTarget: { validity, value: entered } }: { currentTarget: HTMLInputElement }): void {
+    const now = validity.badInput ? incompleteTime : entered;
+    if (now !== text && (validity.badInput || text === incompleteTime)) binding.set(path, now);
+  }
 
   function control() {
     switch (type.control) {
@@ -60,7 +66,7 @@ function PlainInput({ path, field, binding }: FieldProps) {
           </select>
         );
       case "time":
-        return <input {...typed} type="datetime-local" />;
+        return <input {...typed} type="datetime-local" value={text === incompleteTime ? "" : text} onKeyUp={noteIncomplete} onFocusOut={noteIncomplete} />;
       case "date":
         return <input {...typed} type="date" />;
       case "number":

@@ -2,11 +2,11 @@
 import type { Order } from "@orderlock/sdk";
 import { openAction } from "../editor/acting.js";
 import type { Transition } from "../editor/state.js";
-import { paymentKinds, shipmentText } from "../text/changes.js";
+import { itemsNamed, paymentKinds, shipmentText } from "../text/changes.js";
 import { numbers, when } from "../text/words.js";
 import { Button } from "./controls.js";
 import { usePage } from "./pages.js";
-import { Sums } from "./totals.js";
+import { type Sum, Sums } from "./totals.js";
 
 export function Payments({ order: { payments, totals, currency } }: { order: Order }) {
   const { shown, pager } = usePage(payments, "payments", -1);
@@ -23,7 +23,7 @@ export function Payments({ order: { payments, totals, currency } }: { order: Ord
       </ul>
       {pager}
       <Sums currency={currency} rows={[
-        ["Saved total", totals.total], ...(totals.credited ? [["Credited", totals.credited] as [string, number]] : []), ["Paid", totals.paid],
+        ["Saved total", totals.total], ...(totals.credited ? [["Credited", totals.credited] as Sum] : []), ["Paid", totals.paid],
         totals.balance < 0 ? ["Refund due", -totals.balance] : ["Balance", totals.balance],
       ]} />
     </section>
@@ -41,7 +41,8 @@ export function Shipments({ order, apply }: { order: Order; apply?: (transition:
           <li key={shipment.id} class="with-button">
             <div>
               <strong>{when(shipment.shipped_at)}</strong>
-              <p>{shipmentText(shipment, { doc: order }, Infinity)}</p>
+              <p>{shipmentText(shipment, { doc: order })}</p>
+              {shipment.items.length > itemsNamed && <details><summary>All {shipment.items.length} lines</summary>{shipmentText(shipment, { doc: order }, Infinity)}</details>}
             </div>
             {apply && order.status !== "completed" && (
               <Button label={`Remove shipment ${first + i + 1}`} onPress={() => { apply(openAction("removeShipment", { target: shipment.id })); }}>Remove</Button>

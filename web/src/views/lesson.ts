@@ -9,7 +9,7 @@ export interface Pupil {
 /** Says what the two editors' states show about ETag and If-Match, and what to try next. */
 export function lesson([a, b]: [Pupil, Pupil]): string {
   const find = (test: (state: EditorState) => unknown): [Pupil, Pupil] | [] => (test(a.state) ? [a, b] : test(b.state) ? [b, a] : []);
-  const tag = ({ state }: Pupil): string => state.draft.base.etag;
+  const tag = ({ state }: Pupil): string => `the version with the ETag ${state.draft.base.etag}`;
 
   if (a.state.deleted ?? b.state.deleted) return "The order has been deleted. Choose Two editors above to start again.";
 
@@ -21,7 +21,7 @@ export function lesson([a, b]: [Pupil, Pupil]): string {
 
   const [refused] = find(({ merging }) => merging);
   if (refused) {
-    return `${refused.name} edited ${tag(refused)}, but the order is now ${refused.state.latest.etag}. A save with that If-Match gets 412 Precondition Failed, and overwrites nothing. Merge to keep both clerks' work.`;
+    return `${refused.name} edited ${tag(refused)}, but the order now has ${refused.state.latest.etag}. A save with the old one as If-Match gets 412 Precondition Failed, and overwrites nothing. The panel in that pane combines both clerks' edits, and asks where they collide.`;
   }
 
   const [behind] = find((state) => isStale(state) && isEdited(state.draft));
@@ -30,12 +30,12 @@ export function lesson([a, b]: [Pupil, Pupil]): string {
   const [holder, other] = find(({ lease }) => lease?.is === "held");
   if (holder && other) return `${holder.name} holds a lease. Type and save as ${other.name}, and see the server refuse it.`;
 
-  if (isEdited(a.state.draft) && isEdited(b.state.draft)) return `Both clerks have edited ${tag(a)}, and each will send that as If-Match. Save as ${a.name} first.`;
+  if (isEdited(a.state.draft) && isEdited(b.state.draft)) return `Both clerks have edited ${tag(a)}, and each will send that ETag as If-Match. Save as ${a.name} first.`;
 
   const [typing, idle] = find(({ draft }) => isEdited(draft));
   if (typing && idle) return `${typing.name} is editing ${tag(typing)}. Before you save, type something as ${idle.name} too.`;
 
   if (tag(a) !== tag(b)) return "One clerk has not loaded the newest version yet.";
-  const start = `Both clerks hold version ${a.state.draft.base.version}, whose ETag is ${tag(a)}.`;
-  return a.state.draft.base.version === 1 ? `${start} Type on both sides, or press one of the buttons.` : `${start} Try other edits, or take a lease on one side.`;
+  const start = `Both clerks hold version ${a.state.draft.base.version}, whose ETag is ${a.state.draft.base.etag}.`;
+  return a.state.draft.base.version === 1 ? `${start} Type on both sides, or press one of the buttons.` : `${start} Try other edits, or take a lease on one side: that reserves the order, so that nobody else can save.`;
 }

@@ -6,7 +6,7 @@ import type { Field } from "../form/fields.js";
 export const everydayFilters: Record<string, Field> = {
   q: { label: "Search", type: types.text, hint: "Reference, email, customer or number" },
   status: { label: "Status", type: types.choice({ "": "Any", "draft,confirmed,shipped": "Open", draft: "Draft", confirmed: "Confirmed", shipped: "Shipped", completed: "Completed", cancelled: "Cancelled" }) },
-  payment_status: { label: "Payment", type: types.choice({ "": "Any", "unpaid,partial": "Still to pay", unpaid: "Unpaid", partial: "Partly paid", paid: "Paid", overpaid: "Overpaid", refunded: "Refunded" }) },
+  payment_status: { label: "Payment", type: types.choice({ "": "Any", "unpaid,partial": "Unpaid or partly paid", unpaid: "Unpaid", partial: "Partly paid", paid: "Paid", overpaid: "Overpaid", refunded: "Refunded" }) },
 };
 
 export const otherFilters: Record<string, Field> = {

@@ -3,7 +3,9 @@ import { type EditorState, freshCheck, isStale, pricedOf } from "../editor/state
 import { changesTotals, readDraft } from "../form/patch.js";
 import { numbers } from "../text/words.js";
 
-export function Sums({ rows, currency }: { rows: [label: string, units: number | undefined][]; currency: string }) {
+export type Sum = [label: string, units: number | undefined];
+
+export function Sums({ rows, currency }: { rows: Sum[]; currency: string }) {
   return (
     <dl class="totals">
       {rows.map(([label, units]) => <div key={label}><dt>{label}</dt><dd>{units === undefined ? "–" : numbers.money(units, currency)}</dd></div>)}
@@ -13,12 +15,17 @@ export function Sums({ rows, currency }: { rows: [label: string, units: number |
 
 /** Every figure here is the server's. Until it has given them for the form as it stands, there are dashes. */
 export function Totals({ state, currency }: { state: EditorState; currency: string }) {
-  const totals = pricedOf(state)?.totals;
-  const taxes = (totals?.taxes ?? []).filter(({ rate_ppm }) => rate_ppm > 0)
-    .map(({ rate_ppm, net, tax }): [string, number] => [`Tax at ${numbers.percent(rate_ppm)}% of ${numbers.money(net, currency)}`, tax]);
+  const priced = pricedOf(state);
+  const { totals, discount = 0, shipping = 0, rounding = 0, prices_include_tax } = priced ?? {};
+  const taxes = (totals?.taxes ?? []).filter(({ rate_ppm }) => rate_ppm > 0).map(({ rate_ppm, net, tax }): Sum => (
+    [`${prices_include_tax ? "Includes tax" : "Tax"} at ${numbers.percent(rate_ppm)}% of ${numbers.money(net, currency)}`, tax]));
+  const unlessZero = (label: string, units: number): Sum[] => (units === 0 ? [] : [[label, units]]);
   return (
     <>
-      <Sums currency={currency} rows={[["Lines", totals?.subtotal], ...(taxes.length > 0 ? taxes : [["Tax", totals?.tax] as [string, number | undefined]]), ["Total", totals?.total]]} />
+      <Sums currency={currency} rows={[
+        ["Lines", totals?.subtotal], ...unlessZero("Less the discount", -discount), ...unlessZero("Plus shipping", shipping), ...taxes,
+        ...unlessZero("Rounded by", rounding), ["Total", totals?.total],
+      ]} />
       <p class="muted remark">{remark(state)}</p>
     </>
   );
