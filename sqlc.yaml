@@ -10,6 +10,7 @@ sql:
       - db/queries/leases.sql
       - db/queries/revisions.sql
       - db/queries/session.sql
+      - db/queries/webhooks.sql
     gen:
       go:
         package: dbsqlc
@@ -19,7 +20,7 @@ sql:
           sql_package: pgx/v5
           emit_pointers_for_null_types: true
           omit_unused_structs: true
-          rename: { ids: IDs, ttl_seconds: TTLSeconds }
+          rename: { ids: IDs, ttl_seconds: TTLSeconds, url: URL }
           overrides:
             - { db_type: timestamptz, go_type: time.Time }
             - { db_type: pg_catalog.timestamptz, go_type: time.Time }

@@ -49,6 +49,7 @@ tags:
   - {name: Transactions, description: Several writes and a read set that commit as one.}
   - {name: Bulk, description: Many independent requests in one.}
   - {name: Batches and statements, description: "A lock on the range of a customer's orders."}
+  - {name: Webhooks, description: 'The change feed, pushed to other systems.'}
   - {name: Service, description: 'Identity, health and documentation.'}
 
 # Each success is written out in its operation, because swagger-typescript-api reads no body from
@@ -2362,6 +2363,154 @@ paths:
         '500': {$ref: '#/components/responses/Internal'}
         '503': {$ref: '#/components/responses/Unavailable'}
 
+  /webhooks:
+    get:
+      operationId: listWebhooks
+      tags: [Webhooks]
+      summary: List webhooks
+      description: Each webhook's cursor, lag and last error, without its secret. For admins.
+      parameters:
+        - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Sort'
+        - $ref: '#/components/parameters/OnBehalfOf'
+      responses:
+        '200':
+          description: A page of webhooks.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/WebhookPage'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '500': {$ref: '#/components/responses/Internal'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+    post:
+      operationId: createWebhook
+      tags: [Webhooks]
+      summary: Create a webhook
+      description: |
+        Each page of the feed after the cursor is then POSTed to the URL as a `FeedPage`, signed as the
+        Standard Webhooks specification says. Pages go in order and at least once, and a repeat has the
+        same `webhook-id` and items. Any answer but 2xx is retried, and nothing is skipped. For admins.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/OnBehalfOf'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/WebhookCreate'}
+            example: {url: 'https://receiver.example/orderlock'}
+      responses:
+        '201':
+          description: The webhook, with its `secret`. Only a repeat under the same `Idempotency-Key` shows that again.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+            Location: {$ref: '#/components/headers/Location'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Webhook'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '408': {$ref: '#/components/responses/RequestTimeout'}
+        '409': {$ref: '#/components/responses/Refused'}
+        '410': {$ref: '#/components/responses/Gone'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '415': {$ref: '#/components/responses/UnsupportedMediaType'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '423': {$ref: '#/components/responses/Locked'}
+        '500': {$ref: '#/components/responses/Internal'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /webhooks/{id}:
+    parameters:
+      - name: id
+        in: path
+        required: true
+        description: The webhook's id.
+        schema: {type: integer, format: int64, minimum: 1}
+    get:
+      operationId: getWebhook
+      tags: [Webhooks]
+      summary: Read a webhook
+      description: Its cursor, lag and last error, without its secret. For admins.
+      parameters:
+        - $ref: '#/components/parameters/OnBehalfOf'
+      responses:
+        '200':
+          description: The webhook.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Webhook'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '500': {$ref: '#/components/responses/Internal'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+    delete:
+      operationId: deleteWebhook
+      tags: [Webhooks]
+      summary: Delete a webhook
+      description: No delivery begins afterwards. One that is under way may still arrive. For admins.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+        - $ref: '#/components/parameters/OnBehalfOf'
+      responses:
+        '204':
+          description: It is done.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+            Idempotent-Replayed: {$ref: '#/components/headers/IdempotentReplayed'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthenticated'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '408': {$ref: '#/components/responses/RequestTimeout'}
+        '409': {$ref: '#/components/responses/Refused'}
+        '412': {$ref: '#/components/responses/PreconditionFailed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '415': {$ref: '#/components/responses/UnsupportedMediaType'}
+        '422': {$ref: '#/components/responses/Invalid'}
+        '423': {$ref: '#/components/responses/Locked'}
+        '500': {$ref: '#/components/responses/Internal'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
+  /sign-in:
+    get:
+      operationId: getSignIn
+      tags: [Service]
+      summary: Find out how to sign in
+      description: What the console needs to sign a person in by authorization code with PKCE. It is empty unless that is configured.
+      security: []
+      responses:
+        '200':
+          description: The ways to sign in, besides an API key.
+          headers:
+            X-Request-Id: {$ref: '#/components/headers/RequestId'}
+            Cache-Control: {$ref: '#/components/headers/CacheControl'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/SignIn'}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '405': {$ref: '#/components/responses/MethodNotAllowed'}
+        '500': {$ref: '#/components/responses/Internal'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+
   /me:
     get:
       operationId: getCaller
@@ -2492,7 +2641,8 @@ components:
       scheme: bearer
       description: |
         A token from `orderlock keys create`. The key's name is the actor. Readers only read,
-        and writers also write. Only admins break others' leases, undo a step of `status` and erase.
+        and writers also write. Only admins break others' leases, undo a step of `status`, erase,
+        and manage webhooks. Where sign-in is configured, a JWT of the issuer works too, with the role in its `scope` or `roles`.
 
   parameters:
     OrderId:
@@ -4225,7 +4375,58 @@ components:
       properties:
         actor: {type: string}
         role: {type: string, enum: [reader, writer, admin]}
-        via: {type: string, description: 'The delegate key, under `On-Behalf-Of`.'}
+        via: {type: string, description: 'The delegate key, under `On-Behalf-Of`, or `oidc` for a JWT.'}
+    SignIn:
+      description: The ways to sign in, besides an API key.
+      type: object
+      additionalProperties: false
+      properties:
+        oidc: {$ref: '#/components/schemas/OidcClient'}
+    OidcClient:
+      description: The console's public client at the OpenID Connect issuer.
+      type: object
+      additionalProperties: false
+      required: [issuer, client_id, audience, scope, authorization_endpoint, token_endpoint]
+      properties:
+        issuer: {type: string}
+        client_id: {type: string}
+        audience: {type: string}
+        scope: {type: string}
+        authorization_endpoint: {type: string}
+        token_endpoint: {type: string}
+    WebhookCreate:
+      description: Where to deliver, and from which change on.
+      type: object
+      additionalProperties: false
+      required: [url]
+      properties:
+        url: {type: string, maxLength: 2000, description: An http or https URL.}
+        after: {type: string, nullable: true, description: 'A `next_cursor` of the feed, `start`, or `now`, which is the default.'}
+    Webhook:
+      description: A consumer of the feed whose cursor the server keeps.
+      type: object
+      additionalProperties: false
+      required: [id, url, created_by, created_at, cursor, lag_seconds, last_delivered_at, failures, last_error, last_error_at]
+      properties:
+        id: {type: integer, format: int64}
+        secret: {type: string, description: The key of its signatures. It is only in the answer that creates it.}
+        url: {type: string, description: A password in it is hidden.}
+        created_by: {type: string}
+        created_at: {type: string, format: date-time}
+        cursor: {type: string, description: The receiver has accepted every change up to here.}
+        lag_seconds: {type: number, format: double, description: 'The age of the oldest change that it has not accepted, or 0 if there is none.'}
+        last_delivered_at: {type: string, format: date-time, nullable: true}
+        failures: {type: integer, description: The attempts that have failed since the last delivery.}
+        last_error: {type: string, nullable: true, description: Why the last attempt that failed did so. It stays after a delivery.}
+        last_error_at: {type: string, format: date-time, nullable: true}
+    WebhookPage:
+      description: A page of webhooks.
+      type: object
+      additionalProperties: false
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: '#/components/schemas/Webhook'}}
+        next_cursor: {type: string, nullable: true, description: Null on the last page.}
     Health:
       description: A passed check.
       type: object
@@ -4289,7 +4490,7 @@ components:
             | `shipment_needs_confirmed` | `order_status` |
             | `shipped_above_quantity` | `line_id`, `quantity`, `shipped_quantity` |
 
-            The others are `customer_has_orders`, `not_revertible` for undoing a payment or a
+            The others are `customer_has_orders`, `too_many_webhooks`, `not_revertible` for undoing a payment or a
             creation, `erased` for a merge that would bring erased data back, and `database_rule`
             for a constraint or trigger in the database.
         currency: {type: string, description: The currency of the rule's amounts.}

@@ -1,6 +1,6 @@
 // Bundles the console into static/assets, which is committed so that building the server needs only Go.
 // With --check, it writes nothing and fails if those files are out of date.
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { relative } from "node:path";
 import { build } from "esbuild";
 
@@ -10,8 +10,9 @@ const { outputFiles, metafile } = await build({
   write: false, metafile: true,
 });
 
+const licenseIn = (folder: string): string => readFileSync(`${folder}/${readdirSync(folder).find((name) => name.startsWith("LICENSE")) ?? ""}`, "utf8");
 const libraries = new Set(Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
-const licenses = [...libraries].toSorted().map((folder) => `${folder.replace(/^.*node_modules\//, "")}\n\n${readFileSync(`${folder}/LICENSE`, "utf8")}`);
+const licenses = [...libraries].toSorted().map((folder) => `${folder.replace(/^.*node_modules\//, "")}\n\n${licenseIn(folder)}`);
 
 for (const { path, text } of [...outputFiles, { path: "static/assets/licenses.txt", text: licenses.join("\n\n") }]) {
   if (!process.argv.includes("--check")) writeFileSync(path, text);

@@ -9,7 +9,9 @@ import (
 	"runtime"
 	"runtime/debug"
 	"syscall"
+	"time"
 
+	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/orderlock/orderlock/internal/auth"
@@ -18,6 +20,9 @@ import (
 	api "github.com/orderlock/orderlock/internal/http"
 	"github.com/orderlock/orderlock/internal/orders"
 	"github.com/orderlock/orderlock/internal/postgres"
+	"github.com/orderlock/orderlock/internal/signin"
+	"github.com/orderlock/orderlock/internal/tracing/otlp"
+	"github.com/orderlock/orderlock/internal/webhook"
 )
 
 type serveCommand struct {
@@ -27,7 +32,15 @@ type serveCommand struct {
 	MetricsAddr string             `env:"ORDERLOCK_METRICS_ADDR" placeholder:"ADDR" help:"Where to serve /metrics, which needs no token. Off by default."`
 	TLSCert     string             `name:"tls-cert" env:"ORDERLOCK_TLS_CERT" placeholder:"FILE" help:"A PEM certificate chain, to serve HTTPS."`
 	TLSKey      string             `name:"tls-key" env:"ORDERLOCK_TLS_KEY" placeholder:"FILE" help:"The certificate's PEM key."`
+
+	OIDC            signin.Config `embed:"" prefix:"oidc-"`
+	WebhookNetworks []string      `env:"ORDERLOCK_WEBHOOK_NETWORKS" placeholder:"CIDR" help:"Ranges of addresses, besides the public ones, that webhooks may reach."`
+
+	networks webhook.Networks
+	traces   trace.TracerProvider
 }
+
+const lastSpansTimeout = 2 * time.Second
 
 func (c *serveCommand) Run(ctx context.Context, g *globals) error {
 	// The collector runs when the heap has grown by a set share. Counting these bytes,
@@ -42,9 +55,20 @@ func (c *serveCommand) Run(ctx context.Context, g *globals) error {
 	// the process when standard error is a closed pipe.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	var err error
-	if c.CORSOrigins, err = api.ParseOrigins(c.CORSOrigins); err != nil {
-		return fmt.Errorf("--cors-origins: %w", err)
+	if err := c.readSettings(); err != nil {
+		return err
+	}
+	provider, err := otlp.NewProvider(ctx, version, g.log)
+	if err != nil {
+		return err
+	}
+	if provider != nil {
+		c.traces, g.log = provider, otlp.WithTraceIDs(g.log)
+		defer func() {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastSpansTimeout)
+			defer cancel()
+			_ = provider.Shutdown(ctx) // a collector that is away must not fail the shutdown
+		}()
 	}
 
 	// Before the database starts, so that a port in use is found at once.
@@ -71,12 +95,27 @@ func (c *serveCommand) Run(ctx context.Context, g *globals) error {
 	})
 }
 
+func (c *serveCommand) readSettings() (err error) {
+	if c.CORSOrigins, err = api.ParseOrigins(c.CORSOrigins); err != nil {
+		return fmt.Errorf("--cors-origins: %w", err)
+	}
+	if c.networks, err = webhook.ParseNetworks(c.WebhookNetworks); err != nil {
+		return fmt.Errorf("--webhook-networks: %w", err)
+	}
+	return c.OIDC.Check()
+}
+
 func (c *serveCommand) run(ctx context.Context, g *globals, db *postgres.DB, listener net.Listener) error {
 	running, ctx := errgroup.WithContext(ctx)
 	e := engine.New(db, c.Isolation, g.log, customers.Table, orders.Table)
 	orders.ComputeStatements(e)
 	orders.FollowScripts(e)
-	handler := api.New(api.Config{Engine: e, Auth: auth.NewAuthenticator(db), Stopping: ctx.Done(), Origins: c.CORSOrigins})
+	issuer := signin.New(c.OIDC, g.log)
+	handler := api.New(api.Config{Engine: e, Auth: auth.NewAuthenticator(db), Issuer: issuer, Traces: c.traces, Stopping: ctx.Done(), Origins: c.CORSOrigins})
+	workers := []func(context.Context){e.Run, webhook.NewDeliverer(e, c.networks).Run}
+	if issuer != nil {
+		workers = append(workers, issuer.Run)
+	}
 
 	if c.MetricsAddr != "" {
 		scrapes, err := listen(ctx, c.MetricsAddr)
@@ -86,10 +125,12 @@ func (c *serveCommand) run(ctx context.Context, g *globals, db *postgres.DB, lis
 		g.log.Info("serving metrics", "addr", scrapes.Addr().String())
 		running.Go(func() error { return serve(ctx, scrapes, e.Metrics.Handler(), g.log) })
 	}
-	running.Go(func() error {
-		e.Run(ctx)
-		return nil
-	})
+	for _, work := range workers {
+		running.Go(func() error {
+			work(ctx)
+			return nil
+		})
+	}
 	g.log.Info("listening", "addr", listener.Addr().String(), "isolation", c.Isolation, "version", version)
 	running.Go(func() error { return serve(ctx, listener, handler, g.log) })
 	return running.Wait()

@@ -3,7 +3,6 @@ package auth
 import (
 	"context"
 	"crypto/sha256"
-	"strings"
 	"sync"
 	"time"
 
@@ -48,7 +47,7 @@ func (a *Authenticator) Authenticate(token string) (*Key, error) {
 		return entry.(trusted).key, nil
 	}
 	l := &lookup{hash: sum}
-	if strings.HasPrefix(token, tokenPrefix) {
+	if IsKey(token) {
 		if err := a.lookups.Do(l); err != nil {
 			return nil, err
 		}

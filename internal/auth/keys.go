@@ -28,7 +28,8 @@ const (
 	Admin  Role = "admin"
 )
 
-// Key is an API key, without its token.
+// Key is an API key, without its token. A person who has signed in is a key with
+// the ids 0, which no stored one has, so they never share a key's receipts.
 type Key struct {
 	ID int64
 	// FirstID is the id of the first key that had this name. It outlasts a rotation.
@@ -45,6 +46,9 @@ const (
 	tokenPrefix = "olk_"
 	maxName     = 100
 )
+
+// IsKey reports whether a token has the form of an API key's.
+func IsKey(token string) bool { return strings.HasPrefix(token, tokenPrefix) }
 
 // A token is 128 random bits, so a fast hash is as safe as a slow one.
 func hash(token string) [sha256.Size]byte { return sha256.Sum256([]byte(token)) }

@@ -41,7 +41,7 @@ func New(s *store.Store, receipts *idempotency.Receipts) *Committer {
 	}
 	c.chains = coalesce.ByKey[aggregate.Key, *call]{Run: c.commitChain, MaxBatch: store.MaxBatch, MaxWait: store.MaxWait}
 	c.saves = coalesce.Group[*sequence]{Run: c.saveTogether, Workers: savers, MaxBatch: store.MaxBatch, Timeout: store.AnswerTimeout}
-	c.locked = store.LockedGroup(s, func(call *call) []aggregate.Key { return call.unit.keys() }, c.saveLockedTogether)
+	c.locked = store.LockedGroup(s, c.saveLockedTogether)
 	return c
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/store"
+	"github.com/orderlock/orderlock/internal/tracing"
 )
 
 // sequence is plans that commit together, each decided on what those before it leave.
@@ -47,6 +48,12 @@ type call struct {
 	refusal error
 	final   bool
 }
+
+// Roots implements store.LockedItem.
+func (c *call) Roots() []aggregate.Key { return c.unit.keys() }
+
+// Span implements store.LockedItem.
+func (c *call) Span() tracing.Span { return c.unit.span }
 
 type verdict int
 

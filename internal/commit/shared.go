@@ -10,6 +10,7 @@ import (
 	"github.com/orderlock/orderlock/internal/postgres"
 	"github.com/orderlock/orderlock/internal/problem"
 	"github.com/orderlock/orderlock/internal/store"
+	"github.com/orderlock/orderlock/internal/tracing"
 )
 
 // A unit with a larger body, of some 150 rows, or with more entries, would slow those that it shared a transaction with.
@@ -47,17 +48,17 @@ func (c *Committer) wayOf(u *Unit) way {
 // share tries the first of the units, and as many after it as can go along, in a shared transaction.
 // It returns the outcomes of those that are settled, and whether sharing is worth another try.
 func (c *Committer) share(ctx context.Context, units []*Unit) (settled []Outcome, again bool) {
-	calls, err := c.tryShared(units)
+	calls, err := c.tryShared(ctx, units)
 	if idempotency.IsRepeat(err) && !calls[0].final { // the repeat may be anyone's
 		c.receipts.NoteRepeat()
-		calls, err = c.tryShared(units)
+		calls, err = c.tryShared(ctx, units)
 	}
 	if len(calls) > 0 && calls[0].final && calls[0].verdict == needsHistory {
 		if c.readHistory(ctx, units[0]) != nil {
 			units[0].merge().read = false // going alone, it will find out what is wrong
 			return nil, true
 		}
-		calls, err = c.tryShared(units)
+		calls, err = c.tryShared(ctx, units)
 	}
 	for _, call := range calls {
 		switch {
@@ -76,18 +77,20 @@ func (c *Committer) share(ctx context.Context, units []*Unit) (settled []Outcome
 }
 
 // tryShared returns the calls that it made. The error concerns those that are not final.
-func (c *Committer) tryShared(units []*Unit) (calls []*call, err error) {
+func (c *Committer) tryShared(ctx context.Context, units []*Unit) (calls []*call, err error) {
 	way := c.wayOf(units[0])
 	if way == alone {
 		return nil, nil
 	}
+	span := tracing.Start(ctx, "commit")
+	defer span.End(nil) // a share that fails is no failure of the request, which goes on alone
 	var last *call
 	for _, u := range units[:min(len(units), store.MaxBatch)] {
 		if last != nil && (way != optimistic || c.wayOf(u) != optimistic) || !c.receipts.TryBegin(u.IdempotencyKey) {
 			break
 		}
 		defer c.receipts.End(u.IdempotencyKey)
-		last = &call{unit: u, after: last}
+		u.span, last = span, &call{unit: u, after: last}
 		calls = append(calls, last)
 	}
 	switch {
@@ -153,10 +156,16 @@ func (c *Committer) commitSome(key aggregate.Key, calls []*call) (rest []*call, 
 	// Another server keeps getting there first, and a lock takes turns with it.
 	ctx, cancel := context.WithTimeout(context.Background(), store.AnswerTimeout)
 	defer cancel()
+	var shared tracing.Shared
+	for _, call := range calls {
+		shared.Add(call.Span())
+	}
+	span := shared.Start()
 	err = c.store.WithSharedLocks(ctx, store.Locks{Roots: []aggregate.Key{key}}, func(ctx context.Context, tx *store.Tx, current store.States) error {
 		s, rest = c.decideInTurn(calls, current)
 		return c.saveLocked(ctx, tx, s)
 	})
+	span.End(err)
 	return rest, err
 }
 
@@ -182,9 +191,17 @@ func (c *Committer) saveTogether(ctx context.Context, sequences []*sequence) err
 		options.LockTimeout = 0 // the one-row UPDATE skips no locked row, so it hardly waits at all
 	}
 	mode := saveMode{allOrNothing: c.wary.Add(-1) < 0}
+	var shared tracing.Shared
+	for _, s := range sequences {
+		for _, p := range s.plans {
+			shared.Add(p.unit.span)
+		}
+	}
+	span := shared.Start()
 	err := c.store.InTx(ctx, options, func(tx *store.Tx) error {
 		return errors.Join(tx.LimitSharedWork(ctx), c.save(ctx, tx, sequences, mode))
 	})
+	span.End(err)
 	err = store.CheckMatched(len(sequences), err) // all or nothing, a miss shows only now
 	plans := 0
 	for _, s := range sequences {

@@ -1,16 +1,18 @@
 package commit
 
 import (
+	"context"
 	"errors"
 
 	"github.com/orderlock/orderlock/internal/idempotency"
 	"github.com/orderlock/orderlock/internal/store"
+	"github.com/orderlock/orderlock/internal/tracing"
 )
 
 // TryTogether is a shortcut for a caller with many independent units, no two on one aggregate. It commits
 // the small ones that succeed at the first attempt, on the caller's goroutine and in one transaction.
 // The outcome of any other is nil: it has written nothing, and is for Commit.
-func (c *Committer) TryTogether(units []*Unit) []*Outcome {
+func (c *Committer) TryTogether(ctx context.Context, units []*Unit) []*Outcome {
 	calls := make([]*call, len(units))
 	for i, u := range units {
 		if c.wayOf(u) != optimistic || c.receipts.NeedsLookup(u.IdempotencyKey) || !c.receipts.TryBegin(u.IdempotencyKey) {
@@ -43,7 +45,12 @@ func (c *Committer) TryTogether(units []*Unit) []*Outcome {
 	if len(sequences) == 0 {
 		return outcomes
 	}
+	span := tracing.Start(ctx, "commit")
+	for _, u := range units {
+		u.span = span
+	}
 	err := c.saves.Do(sequences...)
+	span.End(nil)
 	if idempotency.IsRepeat(err) {
 		c.receipts.NoteRepeat()
 	}

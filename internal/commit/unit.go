@@ -7,6 +7,7 @@ import (
 	"github.com/orderlock/orderlock/internal/auth"
 	"github.com/orderlock/orderlock/internal/etag"
 	"github.com/orderlock/orderlock/internal/problem"
+	"github.com/orderlock/orderlock/internal/tracing"
 )
 
 // Unit is a unit of work: writes that commit together or not at all, and only
@@ -25,6 +26,9 @@ type Unit struct {
 	BodySize int
 	// Wait, if set, is how long to wait for a lock in place of store.MaxWait.
 	Wait time.Duration
+
+	// span is the one in which the unit waits for a shared transaction.
+	span tracing.Span
 }
 
 // Range is a set of aggregates that an advisory lock stands for.

@@ -21,3 +21,19 @@ type Lease struct {
 	ExpiresAt  time.Time
 	Via        *string
 }
+
+type Webhook struct {
+	ID              int64
+	URL             string
+	Secret          string
+	CreatedBy       string
+	CreatedAt       time.Time
+	Cursor          string
+	Pending         int32
+	LastDeliveredAt *time.Time
+	Failures        int32
+	LastError       *string
+	LastErrorAt     *time.Time
+	ClaimedBy       string
+	ClaimedUntil    time.Time
+}

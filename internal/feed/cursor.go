@@ -21,6 +21,9 @@ func (c Cursor) String() string {
 	return fmt.Sprintf("%d-%d-%s", c.position, c.slot, c.tag)
 }
 
+// MarshalText writes a cursor in JSON as a string.
+func (c Cursor) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
+
 // ParseCursor reads what String wrote, and nothing else.
 func ParseCursor(text string) (c Cursor, ok bool) {
 	if parts := strings.SplitN(text, "-", 3); len(parts) == 3 {

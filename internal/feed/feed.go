@@ -81,8 +81,20 @@ type Item struct {
 
 // Page is a part of the feed. It may be shared, and is never changed.
 type Page struct {
-	Items []Item
-	Next  Cursor
+	Items []Item `json:"items"`
+	Next  Cursor `json:"next_cursor"`
+}
+
+// Place returns a cursor to start from: after, if the feed holds that, or the present end if after is nil.
+func (f *Feed) Place(ctx context.Context, after *Cursor) (Cursor, error) {
+	if err := f.catchUp(); err != nil {
+		return Cursor{}, err
+	}
+	head := f.watchers.current()
+	if after == nil {
+		return head, nil
+	}
+	return *after, f.checkCursor(ctx, *after, head)
 }
 
 // Changes returns what was committed after the cursor, up to the moment of the

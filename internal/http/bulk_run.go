@@ -27,7 +27,7 @@ func (x *request) runEntries(entries []*bulkEntry) {
 		}
 	}
 	x.runReads(reads)
-	for i, outcome := range x.api.Engine.Commits.TryTogether(unitsOf(loneWrites)) {
+	for i, outcome := range x.api.Engine.Commits.TryTogether(x.ctx(), unitsOf(loneWrites)) {
 		if outcome != nil {
 			x.finishWrite(loneWrites[i], *outcome)
 		}

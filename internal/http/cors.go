@@ -21,6 +21,7 @@ func allowOrigins(origins []string) func(http.Handler) http.Handler {
 		AllowedMethods: methods,
 		AllowedHeaders: []string{
 			"Authorization", "Content-Type", "If-Match", "If-None-Match", "Idempotency-Key", "Lease-Token", "On-Behalf-Of", "Prefer", "X-Request-Id",
+			"Traceparent", "Tracestate",
 		},
 		ExposedHeaders: []string{"ETag", "Location", "Retry-After", "Accept-Patch", "Idempotent-Replayed", "Preference-Applied", "X-Request-Id"},
 		MaxAge:         7200,

@@ -27,10 +27,7 @@ func (a *API) listChanges(x *request) error {
 	if err != nil {
 		return err
 	}
-	return x.sendJSON(http.StatusOK, struct {
-		Items []feed.Item `json:"items"`
-		Next  string      `json:"next_cursor"`
-	}{page.Items, page.Next.String()})
+	return x.sendJSON(http.StatusOK, page)
 }
 
 func (x *request) feedQuery() (query feed.Query, err error) {

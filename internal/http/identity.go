@@ -15,10 +15,17 @@ func (a *API) authenticate(x *request) (err error) {
 	if token = strings.TrimSpace(token); !strings.EqualFold(scheme, "Bearer") || token == "" {
 		return problem.New(problem.Unauthenticated, "Send an API key in the header Authorization: Bearer TOKEN.")
 	}
-	if x.key, err = a.Auth.Authenticate(token); err != nil {
+	via := ""
+	if a.Issuer != nil && !auth.IsKey(token) {
+		via = auth.ViaOIDC
+		x.key, err = a.Issuer.Authenticate(x.ctx(), token)
+	} else {
+		x.key, err = a.Auth.Authenticate(token)
+	}
+	if err != nil {
 		return err
 	}
-	x.caller = auth.Caller{Actor: x.key.Name, Admin: x.key.Role == auth.Admin}
+	x.caller = auth.Caller{Actor: x.key.Name, Via: via, Admin: x.key.Role == auth.Admin}
 	if !x.isRead() && x.route != bulkPath { // whose entries are each asked
 		if err := x.mayWrite(); err != nil {
 			return err
@@ -30,7 +37,9 @@ func (a *API) authenticate(x *request) (err error) {
 	case len(names) == 0:
 		return nil
 	case !x.key.Delegate:
-		return problem.New(problem.Forbidden, "The key %s cannot send On-Behalf-Of; only a key made with --delegate can.", x.key.Name)
+		return problem.New(problem.Forbidden, "%s cannot send On-Behalf-Of; only a key made with --delegate can.", x.key.Name)
+	case a.Issuer != nil && x.key.Name == auth.ViaOIDC:
+		return problem.New(problem.Forbidden, "A key named %s cannot send On-Behalf-Of, since its actors would pass for people who have signed in.", x.key.Name)
 	case len(names) > 1:
 		return badHeader("On-Behalf-Of", "must be sent once")
 	}
@@ -43,7 +52,7 @@ func (a *API) authenticate(x *request) (err error) {
 
 func (x *request) mayWrite() error {
 	if x.key.Role == auth.Reader {
-		return problem.New(problem.Forbidden, "The key %s is a reader's, and can only GET.", x.key.Name)
+		return problem.New(problem.Forbidden, "%s is a reader, and can only GET.", x.key.Name)
 	}
 	return nil
 }

@@ -104,7 +104,7 @@ func (a *API) releaseLease(x *request) error {
 	if err != nil {
 		return err
 	}
-	return x.released(a.Engine.Leases.Release(x.ctx(), x.caller, id, token))
+	return x.sendDone(a.Engine.Leases.Release(x.ctx(), x.caller, id, token))
 }
 
 // leaseRequest reads a request about one lease.
@@ -125,14 +125,7 @@ func (a *API) releaseGroup(x *request) error {
 	if err := x.envelope(maxBody, noMembers); err != nil {
 		return err
 	}
-	return x.released(a.Engine.Leases.ReleaseGroup(x.ctx(), x.caller, x.query.Get("group")))
-}
-
-func (x *request) released(err error) error {
-	if err != nil {
-		return err
-	}
-	return x.sendNothing(http.StatusNoContent)
+	return x.sendDone(a.Engine.Leases.ReleaseGroup(x.ctx(), x.caller, x.query.Get("group")))
 }
 
 func (a *API) listLeases(x *request) error { return a.listLeasesOn(x, aggregate.Key{}) }

@@ -8,14 +8,27 @@ import (
 	"time"
 
 	"github.com/orderlock/orderlock/internal/problem"
+	"github.com/orderlock/orderlock/internal/tracing"
 )
 
-func (a *API) count(x *request, took time.Duration) {
-	method := x.Request.Method
-	if !slices.Contains(methods, method) {
-		method = "other"
+func isProbe(path string) bool { return path == "/healthz" || path == "/readyz" }
+
+// methodLabel keeps a caller from making up names of metrics' series and of spans.
+func (x *request) methodLabel() string {
+	if !slices.Contains(methods, x.Request.Method) {
+		return "other"
 	}
-	a.Engine.Metrics.Requests.WithLabelValues(method, x.route, strconv.Itoa(x.status)).Observe(took.Seconds())
+	return x.Request.Method
+}
+
+func (a *API) trace(ctx context.Context, x *request) {
+	if a.Traces != nil {
+		tracing.EndRequest(ctx, tracing.Request{Method: x.methodLabel(), Route: x.route, ID: x.id, Code: string(x.code), Status: x.status, Resource: x.resource})
+	}
+}
+
+func (a *API) count(x *request, took time.Duration) {
+	a.Engine.Metrics.Requests.WithLabelValues(x.methodLabel(), x.route, strconv.Itoa(x.status)).Observe(took.Seconds())
 	if x.code != "" {
 		a.Engine.Metrics.Problems.WithLabelValues(string(x.code)).Inc()
 	}
@@ -23,18 +36,18 @@ func (a *API) count(x *request, took time.Duration) {
 
 // log writes the route's pattern and ids, and not the path or query as sent:
 // those could hold anything, even a token pasted in the wrong place.
-func (a *API) log(x *request, took time.Duration) {
+func (a *API) log(ctx context.Context, x *request, took time.Duration) {
 	level := slog.LevelInfo
 	switch {
 	case x.code == problem.Internal:
 		level = slog.LevelError
 	case x.code == problem.Unavailable || x.cause != nil:
 		level = slog.LevelWarn
-	case x.route == "/healthz" || x.route == "/readyz":
+	case isProbe(x.route):
 		level = slog.LevelDebug
 	}
 	logs := a.Engine.Log.Handler()
-	if !logs.Enabled(context.Background(), level) {
+	if !logs.Enabled(ctx, level) {
 		return
 	}
 	line := slog.NewRecord(time.Now(), level, "request", 0)
@@ -56,5 +69,5 @@ func (a *API) log(x *request, took time.Duration) {
 	if x.cause != nil {
 		line.AddAttrs(slog.String("error", x.cause.Error()))
 	}
-	_ = logs.Handle(context.Background(), line) // there is nowhere to report a failure to log
+	_ = logs.Handle(ctx, line) // there is nowhere to report a failure to log
 }

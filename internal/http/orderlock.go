@@ -18,6 +18,7 @@ func New(config Config) *API {
 	a := NewGeneral(config, customers.Kind, orders.Kind)
 	a.routeDocs()
 	a.routeConsole()
+	a.routeWebhooks()
 	a.addOperation(&operation{
 		method: "POST", pattern: "/orders/{id}/lines/{line}/adjustments", kind: orders.Kind, row: "line",
 		status: http.StatusOK, edit: orders.AdjustLine, addsTo: "lines",

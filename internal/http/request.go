@@ -16,6 +16,7 @@ import (
 
 	"github.com/orderlock/orderlock/internal/auth"
 	"github.com/orderlock/orderlock/internal/problem"
+	"github.com/orderlock/orderlock/internal/tracing"
 )
 
 // request is one request and its response, and what is learnt along the way.
@@ -91,6 +92,9 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Context: r.Context(), routing: routingStates.Get().(*chi.Context),
 		request: request{ResponseWriter: w, api: a, Request: r, id: requestID(r), status: http.StatusOK},
 	}
+	if a.Traces != nil && !isProbe(r.URL.Path) {
+		ctx.Context = tracing.StartRequest(a.Traces, r)
+	}
 	ctx.routing.Reset()
 	ctx.routing.Routes = a.router
 	defer routingStates.Put(ctx.routing)
@@ -109,7 +113,8 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		took := time.Since(began)
 		a.count(x, took)
-		if a.log(x, took); aborted {
+		a.trace(ctx, x)
+		if a.log(ctx, x, took); aborted {
 			panic(cause)
 		}
 	}()

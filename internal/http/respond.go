@@ -83,6 +83,14 @@ func (x *request) sendNothing(status int) error {
 	return nil
 }
 
+// sendDone answers 204, unless the work has failed.
+func (x *request) sendDone(err error) error {
+	if err != nil {
+		return err
+	}
+	return x.sendNothing(http.StatusNoContent)
+}
+
 func (x *request) setETag(s *aggregate.Snapshot) { x.Header()["ETag"] = []string{s.ETag} }
 
 func (x *request) sendSnapshot(status int, s *aggregate.Snapshot) error {

@@ -11,17 +11,23 @@ import (
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/auth"
 	"github.com/orderlock/orderlock/internal/engine"
 	"github.com/orderlock/orderlock/internal/problem"
+	"github.com/orderlock/orderlock/internal/signin"
 )
 
 // Config is what the API is made from.
 type Config struct {
 	Engine *engine.Engine
 	Auth   *auth.Authenticator
+	// Issuer, if set, is where people sign in. Its tokens are accepted beside API keys.
+	Issuer *signin.Issuer
+	// Traces, if set, gives each request a span.
+	Traces trace.TracerProvider
 	// Stopping is closed when the server begins to shut down.
 	Stopping <-chan struct{}
 	// Origins may call the API from a browser. By default, none but its own may.

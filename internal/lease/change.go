@@ -13,6 +13,7 @@ import (
 	"github.com/orderlock/orderlock/internal/idempotency"
 	"github.com/orderlock/orderlock/internal/lists"
 	"github.com/orderlock/orderlock/internal/store"
+	"github.com/orderlock/orderlock/internal/tracing"
 )
 
 // change is one request's change to one aggregate's leases.
@@ -21,12 +22,19 @@ type change struct {
 	key aggregate.Key
 	// decide gets the aggregate under its lock, or nil if there is none. It does no I/O.
 	decide func(*store.State) (action, error)
+	span   tracing.Span
 
 	// These are the outcome.
 	decided bool
 	grant   Grant
 	refusal error
 }
+
+// Roots implements store.LockedItem.
+func (ch *change) Roots() []aggregate.Key { return []aggregate.Key{ch.key} }
+
+// Span implements store.LockedItem.
+func (ch *change) Span() tracing.Span { return ch.span }
 
 // action is what a change writes: at most one of a grant, a renewal and an end.
 type action struct {
@@ -40,10 +48,12 @@ type action struct {
 // different aggregates share a transaction, unless a lock is in the way.
 func (m *Manager) change(ctx context.Context, by auth.Caller, key aggregate.Key, wait time.Duration, decide func(*store.State) (action, error)) (Grant, error) {
 	ch := &change{by: by, key: key, decide: decide}
-	locks := store.Locks{Roots: []aggregate.Key{key}, Deadline: time.Now().Add(wait)}
+	locks := store.Locks{Roots: ch.Roots(), Deadline: time.Now().Add(wait)}
 	err := m.store.InTurn(ctx, key, locks.Deadline, func() error {
 		if m.store.MayShareLocks() {
-			if err := m.changes.Do(ch); (ch.decided || err != nil) && !errors.Is(err, store.ErrGoAlone) {
+			ch.span = tracing.Start(ctx, "commit")
+			err := m.changes.Do(ch)
+			if ch.span.End(nil); (ch.decided || err != nil) && !errors.Is(err, store.ErrGoAlone) {
 				return err
 			}
 		}

@@ -49,7 +49,7 @@ type Lease struct {
 // actors' names, so a name alone would give it every other key's leases.
 func (l *Lease) ownedBy(by auth.Caller) bool {
 	if l.Via == nil {
-		return l.Holder == by.Actor && by.Via != ""
+		return l.Holder == by.Actor && by.Via != "" && by.Via != auth.ViaOIDC
 	}
 	return l.Holder == by.Actor && *l.Via == by.Via
 }

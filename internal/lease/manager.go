@@ -19,6 +19,7 @@ import (
 	"github.com/orderlock/orderlock/internal/paging"
 	"github.com/orderlock/orderlock/internal/problem"
 	"github.com/orderlock/orderlock/internal/store"
+	"github.com/orderlock/orderlock/internal/tracing"
 )
 
 // Manager grants, renews and ends leases.
@@ -32,7 +33,7 @@ type Manager struct {
 // New returns a manager.
 func New(s *store.Store, receipts *idempotency.Receipts) *Manager {
 	m := &Manager{store: s, receipts: receipts}
-	m.changes = store.LockedGroup(s, func(ch *change) []aggregate.Key { return []aggregate.Key{ch.key} }, m.apply)
+	m.changes = store.LockedGroup(s, m.apply)
 	m.lookups = coalesce.Group[*granted]{Run: m.findTogether, Workers: 1, MaxBatch: store.MaxBatch, Timeout: store.AnswerTimeout}
 	return m
 }
@@ -72,6 +73,8 @@ func (m *Manager) once(ctx context.Context, by auth.Caller, run func() (Grant, e
 func (m *Manager) Acquire(ctx context.Context, by auth.Caller, key aggregate.Key, want Request) (Grant, error) {
 	const poll = 25 * time.Millisecond
 	began := time.Now()
+	var wait tracing.Span
+	defer func() { wait.End(nil) }()
 	for waited := false; ; waited = true {
 		grant, err := m.once(ctx, by, func() (Grant, error) { return m.tryAcquire(ctx, by, key, want) })
 		if !problem.Is(err, problem.Locked) || time.Since(began) >= want.Wait {
@@ -79,6 +82,9 @@ func (m *Manager) Acquire(ctx context.Context, by auth.Caller, key aggregate.Key
 				m.countWait(time.Since(began), err)
 			}
 			return grant, err
+		}
+		if !waited {
+			wait = tracing.LockWait(ctx, "lease")
 		}
 		if err := background.Sleep(ctx, poll); err != nil {
 			return Grant{}, err
@@ -134,7 +140,7 @@ func (m *Manager) Release(ctx context.Context, by auth.Caller, id int64, token s
 		case live == nil:
 			return action{}, nil
 		case !live.ownedBy(by) && !by.Admin:
-			return action{}, problem.New(problem.Forbidden, "Lease %d was taken through another API key, and only an admin can break it.", id)
+			return action{}, problem.New(problem.Forbidden, "Lease %d was taken through another API key or sign-in, and only an admin can break it.", id)
 		case token != "" && token != live.Token:
 			return action{}, errLost(was.key)
 		}

@@ -1,5 +1,5 @@
-// Package metrics is what a server counts, for Prometheus. Every label takes
-// its values from a fixed set, so no caller can make the set of series grow.
+// Package metrics is what a server counts, for Prometheus. Every label takes its values
+// from a fixed set or from the webhooks, so only an admin can make the set of series grow.
 package metrics
 
 import (
@@ -22,6 +22,7 @@ type Metrics struct {
 	BatchSizes prometheus.Histogram
 
 	registry *prometheus.Registry
+	prefixed prometheus.Registerer
 	add      promauto.Factory
 }
 
@@ -31,9 +32,10 @@ var seconds = []float64{.0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1
 func New() *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	add := promauto.With(prometheus.WrapRegistererWithPrefix("orderlock_", registry))
+	prefixed := prometheus.WrapRegistererWithPrefix("orderlock_", registry)
+	add := promauto.With(prefixed)
 	return &Metrics{
-		registry: registry, add: add,
+		registry: registry, prefixed: prefixed, add: add,
 		Requests: add.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "request_duration_seconds", Help: "Time to answer a request.", Buckets: seconds,
 		}, []string{"method", "route", "status"}),
@@ -53,6 +55,11 @@ func New() *Metrics {
 			Name: "shared_commit_writes", Help: "Requests that shared one transaction.", Buckets: prometheus.ExponentialBuckets(1, 2, 9),
 		}),
 	}
+}
+
+// Register adds metrics that another package keeps.
+func (m *Metrics) Register(collectors ...prometheus.Collector) {
+	m.prefixed.MustRegister(collectors...)
 }
 
 // Gauge adds a figure that is read at each scrape.

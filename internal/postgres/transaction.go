@@ -10,6 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/orderlock/orderlock/internal/tracing"
 )
 
 const commitTimeout = 10 * time.Second
@@ -110,7 +112,9 @@ func (d *DB) end(ctx context.Context, conn *pgxpool.Conn, tx *pipeline, err erro
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
 	defer cancel()
 	if err == nil {
+		span := tracing.Start(ctx, "commit")
 		err = d.observe(commit(ctx, conn.Conn(), &tx.queued))
+		span.End(err)
 	}
 	if pg := conn.Conn().PgConn(); err != nil && !pg.IsClosed() && pg.TxStatus() != 'I' {
 		_, _ = conn.Exec(ctx, "ROLLBACK", pgx.QueryExecModeSimpleProtocol) // if this fails, the pool drops the connection

@@ -5,8 +5,10 @@ import (
 	"time"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
+	"github.com/orderlock/orderlock/internal/keylock"
 	"github.com/orderlock/orderlock/internal/postgres"
 	"github.com/orderlock/orderlock/internal/problem"
+	"github.com/orderlock/orderlock/internal/tracing"
 )
 
 // Locks is what a transaction must hold before it looks. Everyone takes them in one
@@ -47,11 +49,22 @@ const (
 
 // InTurn runs write once this server's earlier writes to the aggregate are done.
 func (s *Store) InTurn(ctx context.Context, key aggregate.Key, deadline time.Time, write func() error) error {
-	if err := s.keyLocks.Lock(ctx, key, deadline); err != nil {
+	if err := queue(ctx, &s.keyLocks, key, deadline); err != nil {
 		return err
 	}
 	defer s.keyLocks.Unlock(key)
 	return write()
+}
+
+// queue takes a lock of this process, and has a span if it must wait for that.
+func queue[K comparable](ctx context.Context, locks *keylock.Map[K], key K, deadline time.Time) error {
+	if locks.TryLock(key) {
+		return nil
+	}
+	wait := tracing.LockWait(ctx, "queue")
+	err := locks.Lock(ctx, key, deadline)
+	wait.End(err)
+	return err
 }
 
 // WithLocks runs work under the locks, until it commits or is refused.
@@ -62,7 +75,7 @@ func (s *Store) WithLocks(ctx context.Context, l Locks, work LockedWork) error {
 		// miss what it waited for. And one that 40001 sent back to the start would give
 		// up the range, and let a later one go first.
 		isolation = postgres.ReadCommitted
-		if err := s.rangeLocks.Lock(ctx, l.Range, l.Deadline); err != nil {
+		if err := queue(ctx, &s.rangeLocks, l.Range, l.Deadline); err != nil {
 			return err
 		}
 		defer s.rangeLocks.Unlock(l.Range)
@@ -96,7 +109,12 @@ func (s *Store) tryLocks(ctx context.Context, l Locks, isolation postgres.Isolat
 	memory := reservation{store: s}
 	defer memory.release()
 	return s.InTx(ctx, postgres.TxOptions{Isolation: isolation, LockTimeout: patience}, func(tx *Tx) error {
-		if err := s.lock(ctx, tx, &l); err != nil {
+		wait := tracing.LockWait(ctx, "database")
+		err := s.lock(ctx, tx, &l)
+		if err == nil && wait.Recording() {
+			err = tx.Flush(ctx) // or the wait would be part of the next statement's round trip
+		}
+		if wait.End(err); err != nil {
 			return err
 		}
 		if l.SkipLoad {

@@ -9,6 +9,7 @@ import (
 	"github.com/orderlock/orderlock/internal/aggregate"
 	"github.com/orderlock/orderlock/internal/coalesce"
 	"github.com/orderlock/orderlock/internal/postgres"
+	"github.com/orderlock/orderlock/internal/tracing"
 )
 
 // SharedLockWait is how long shared work waits for a lock before its members go their own ways.
@@ -59,18 +60,29 @@ func (s *Store) MayShareLocks() bool {
 	return s.triesLocks && known != nil && !known.HasOwnersTriggers
 }
 
+// LockedItem is one request's part in the work of a LockedGroup.
+type LockedItem interface {
+	Roots() []aggregate.Key
+	// Span is the one in which the request waits for the group.
+	Span() tracing.Span
+}
+
 // LockedGroup returns a group whose batches each run as one WithSharedLocks.
 // The work does not get the items with a root that is locked or absent, which must go alone.
-func LockedGroup[T any](s *Store, rootsOf func(T) []aggregate.Key, work func(context.Context, *Tx, States, []T) error) *coalesce.Group[T] {
-	return &coalesce.Group[T]{Workers: 1, MaxBatch: 64, Timeout: AnswerTimeout, Run: func(ctx context.Context, items []T) error {
+func LockedGroup[T LockedItem](s *Store, work func(context.Context, *Tx, States, []T) error) *coalesce.Group[T] {
+	return &coalesce.Group[T]{Workers: 1, MaxBatch: 64, Timeout: AnswerTimeout, Run: func(ctx context.Context, items []T) (err error) {
 		s.Metrics.BatchSizes.Observe(float64(len(items)))
 		var roots []aggregate.Key
+		var shared tracing.Shared
 		for _, item := range items {
-			roots = append(roots, rootsOf(item)...)
+			roots = append(roots, item.Roots()...)
+			shared.Add(item.Span())
 		}
+		span := shared.Start()
+		defer func() { span.End(err) }()
 		return s.WithSharedLocks(ctx, Locks{Roots: roots, SkipLocked: true}, func(ctx context.Context, tx *Tx, current States) error {
 			return work(ctx, tx, current, slices.DeleteFunc(slices.Clone(items), func(item T) bool {
-				return slices.ContainsFunc(rootsOf(item), func(key aggregate.Key) bool { return current[key] == nil })
+				return slices.ContainsFunc(item.Roots(), func(key aggregate.Key) bool { return current[key] == nil })
 			}))
 		})
 	}}

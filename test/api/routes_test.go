@@ -82,6 +82,8 @@ var withoutPrecondition = map[string]struct {
 	"POST /customers/{id}/leases":     {`{"mode":"shared"}`, 201},
 	"POST /leases/{id}/renew":         {"", 0},
 	"DELETE /leases/{id}":             {"", 0},
+	"POST /webhooks":                  {`{"url":"http://127.0.0.1/"}`, 403},
+	"DELETE /webhooks/{id}":           {"", 403},
 	"DELETE /leases":                  {"", 0},
 }
 
@@ -111,7 +113,7 @@ func TestNoRouteChangesAnAggregateWithoutAPrecondition(t *testing.T) {
 
 func TestEveryRouteChecksTheCaller(t *testing.T) {
 	s, _ := start(t)
-	public := regexp.MustCompile(`^GET /(healthz|readyz|openapi.yaml|docs|console/?)?$`)
+	public := regexp.MustCompile(`^GET /(healthz|readyz|openapi.yaml|docs|sign-in)?$`)
 	for route := range routes(t) {
 		if public.MatchString(route) {
 			continue
@@ -142,10 +144,12 @@ func TestDocsNeedNoOtherHost(t *testing.T) {
 }
 
 func TestEveryGetAnswersHead(t *testing.T) {
-	_, a := start(t)
+	s, _ := start(t)
+	a := s.Admin()
 	a.Post("/customers", M{"name": "Acme"}).Want(201)
 	a.Post("/customers/1/statements", nil).Want(202)
 	create(a)
+	a.Post("/webhooks", M{"url": s.URL}).Want(201)
 	for route := range routes(t) {
 		if path, ok := strings.CutPrefix(regexp.MustCompile(`\{\w+\}`).ReplaceAllString(route, "1"), "GET "); ok {
 			got, head := a.Get(path).Want(200), a.Do("HEAD", path, nil).Want(200)

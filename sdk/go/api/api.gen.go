@@ -816,6 +816,24 @@ func (e ListOrderRevisionsParamsSort) Valid() bool {
 	}
 }
 
+// Defines values for ListWebhooksParamsSort.
+const (
+	ListWebhooksParamsSortAsc  ListWebhooksParamsSort = "asc"
+	ListWebhooksParamsSortDesc ListWebhooksParamsSort = "desc"
+)
+
+// Valid indicates whether the value is a known member of the ListWebhooksParamsSort enum.
+func (e ListWebhooksParamsSort) Valid() bool {
+	switch e {
+	case ListWebhooksParamsSortAsc:
+		return true
+	case ListWebhooksParamsSortDesc:
+		return true
+	default:
+		return false
+	}
+}
+
 // Action What a revision did.
 type Action string
 
@@ -948,7 +966,7 @@ type Caller struct {
 	Actor string     `json:"actor"`
 	Role  CallerRole `json:"role"`
 
-	// Via The delegate key, under `On-Behalf-Of`.
+	// Via The delegate key, under `On-Behalf-Of`, or `oidc` for a JWT.
 	Via *string `json:"via,omitempty"`
 }
 
@@ -1502,6 +1520,16 @@ type Metadata map[string]string
 // MetadataInput At most 100 keys, each of 1 to 100 characters. A `null` value removes its key. `[]`, as PHP
 // writes an empty map, is read as `{}`.
 type MetadataInput map[string]*string
+
+// OidcClient The console's public client at the OpenID Connect issuer.
+type OidcClient struct {
+	Audience              string `json:"audience"`
+	AuthorizationEndpoint string `json:"authorization_endpoint"`
+	ClientID              string `json:"client_id"`
+	Issuer                string `json:"issuer"`
+	Scope                 string `json:"scope"`
+	TokenEndpoint         string `json:"token_endpoint"`
+}
 
 // Order An order with its lines, payments and shipments, which share its version. Money is in whole
 // minor units.
@@ -2098,7 +2126,7 @@ type Problem struct {
 	// | `shipment_needs_confirmed` | `order_status` |
 	// | `shipped_above_quantity` | `line_id`, `quantity`, `shipped_quantity` |
 	//
-	// The others are `customer_has_orders`, `not_revertible` for undoing a payment or a
+	// The others are `customer_has_orders`, `too_many_webhooks`, `not_revertible` for undoing a payment or a
 	// creation, `erased` for a merge that would bring erased data back, and `database_rule`
 	// for a constraint or trigger in the database.
 	Rule            *string  `json:"rule,omitempty"`
@@ -2232,6 +2260,12 @@ type ShipmentStatus string
 
 // Side Yours is the caller's edit, and theirs what is stored now.
 type Side string
+
+// SignIn The ways to sign in, besides an API key.
+type SignIn struct {
+	// Oidc The console's public client at the OpenID Connect issuer.
+	Oidc *OidcClient `json:"oidc,omitempty"`
+}
 
 // StatedTotals The totals that an importer expects. Each one that is given must equal the computed one.
 type StatedTotals struct {
@@ -2369,6 +2403,50 @@ type Value = any
 //
 // Example: /note
 type ValuePath = string
+
+// Webhook A consumer of the feed whose cursor the server keeps.
+type Webhook struct {
+	CreatedAt time.Time `json:"created_at"`
+	CreatedBy string    `json:"created_by"`
+
+	// Cursor The receiver has accepted every change up to here.
+	Cursor string `json:"cursor"`
+
+	// Failures The attempts that have failed since the last delivery.
+	Failures int   `json:"failures"`
+	ID       int64 `json:"id"`
+
+	// LagSeconds The age of the oldest change that it has not accepted, or 0 if there is none.
+	LagSeconds      float64                      `json:"lag_seconds"`
+	LastDeliveredAt nullable.Nullable[time.Time] `json:"last_delivered_at"`
+
+	// LastError Why the last attempt that failed did so. It stays after a delivery.
+	LastError   nullable.Nullable[string]    `json:"last_error"`
+	LastErrorAt nullable.Nullable[time.Time] `json:"last_error_at"`
+
+	// Secret The key of its signatures. It is only in the answer that creates it.
+	Secret *string `json:"secret,omitempty"`
+
+	// URL A password in it is hidden.
+	URL string `json:"url"`
+}
+
+// WebhookCreate Where to deliver, and from which change on.
+type WebhookCreate struct {
+	// After A `next_cursor` of the feed, `start`, or `now`, which is the default.
+	After nullable.Nullable[string] `json:"after,omitempty"`
+
+	// URL An http or https URL.
+	URL string `json:"url"`
+}
+
+// WebhookPage A page of webhooks.
+type WebhookPage struct {
+	Items []Webhook `json:"items"`
+
+	// NextCursor Null on the last page.
+	NextCursor nullable.Nullable[string] `json:"next_cursor"`
+}
 
 // WriteBody The body that the write's route takes.
 type WriteBody struct {
@@ -3771,6 +3849,58 @@ type CommitTransactionParams struct {
 	Prefer *Prefer `json:"Prefer,omitempty"`
 }
 
+// ListWebhooksParams defines parameters for ListWebhooks.
+type ListWebhooksParams struct {
+	// Limit The most items to return. A page may hold fewer although more follow.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The `next_cursor` of the previous page.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// Sort The direction, by id or version, or by `order_by` where there is one.
+	Sort *ListWebhooksParamsSort `form:"sort,omitempty" json:"sort,omitempty"`
+
+	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+}
+
+// ListWebhooksParamsSort defines parameters for ListWebhooks.
+type ListWebhooksParamsSort string
+
+// CreateWebhookParams defines parameters for CreateWebhook.
+type CreateWebhookParams struct {
+	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
+	// path and body gets the first success again, even though its `If-Match` is now stale.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+
+	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+}
+
+// DeleteWebhookParams defines parameters for DeleteWebhook.
+type DeleteWebhookParams struct {
+	// IdempotencyKey Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
+	// path and body gets the first success again, even though its `If-Match` is now stale.
+	// The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+	// key may have been rotated under the same name. Failures are not stored.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+
+	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+}
+
+// GetWebhookParams defines parameters for GetWebhook.
+type GetWebhookParams struct {
+	// OnBehalfOf The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+	// It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+	OnBehalfOf *OnBehalfOf `json:"On-Behalf-Of,omitempty"`
+}
+
 // SendBulkJSONRequestBody defines body for SendBulk for application/json ContentType.
 type SendBulkJSONRequestBody = Bulk
 
@@ -3845,6 +3975,9 @@ type AddShipmentJSONRequestBody = ShipmentCreate
 
 // CommitTransactionJSONRequestBody defines body for CommitTransaction for application/json ContentType.
 type CommitTransactionJSONRequestBody = Transaction
+
+// CreateWebhookJSONRequestBody defines body for CreateWebhook for application/json ContentType.
+type CreateWebhookJSONRequestBody = WebhookCreate
 
 // AsOrder returns the union data inside the Aggregate as a Order
 func (t Aggregate) AsOrder() (Order, error) {
@@ -5315,6 +5448,13 @@ type ClientInterface interface {
 	// Corresponds with GET /readyz (the `GetReadiness` operationId).
 	GetReadiness(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetSignIn Find out how to sign in
+	//
+	// What the console needs to sign a person in by authorization code with PKCE. It is empty unless that is configured.
+	//
+	// Corresponds with GET /sign-in (the `GetSignIn` operationId).
+	GetSignIn(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetStatement Read a statement
 	//
 	// Its figures are empty while `state` is `pending`.
@@ -5347,6 +5487,49 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /transactions (the `CommitTransaction` operationId).
 	CommitTransaction(ctx context.Context, params *CommitTransactionParams, body CommitTransactionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListWebhooks List webhooks
+	//
+	// Each webhook's cursor, lag and last error, without its secret. For admins.
+	//
+	// Corresponds with GET /webhooks (the `ListWebhooks` operationId).
+	ListWebhooks(ctx context.Context, params *ListWebhooksParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateWebhookWithBody Create a webhook
+	//
+	// Each page of the feed after the cursor is then POSTed to the URL as a `FeedPage`, signed as the
+	// Standard Webhooks specification says. Pages go in order and at least once, and a repeat has the
+	// same `webhook-id` and items. Any answer but 2xx is retried, and nothing is skipped. For admins.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /webhooks (the `CreateWebhook` operationId).
+	CreateWebhookWithBody(ctx context.Context, params *CreateWebhookParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateWebhook Create a webhook
+	//
+	// Each page of the feed after the cursor is then POSTed to the URL as a `FeedPage`, signed as the
+	// Standard Webhooks specification says. Pages go in order and at least once, and a repeat has the
+	// same `webhook-id` and items. Any answer but 2xx is retried, and nothing is skipped. For admins.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /webhooks (the `CreateWebhook` operationId).
+	CreateWebhook(ctx context.Context, params *CreateWebhookParams, body CreateWebhookJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DeleteWebhook Delete a webhook
+	//
+	// No delivery begins afterwards. One that is under way may still arrive. For admins.
+	//
+	// Corresponds with DELETE /webhooks/{id} (the `DeleteWebhook` operationId).
+	DeleteWebhook(ctx context.Context, id int64, params *DeleteWebhookParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetWebhook Read a webhook
+	//
+	// Its cursor, lag and last error, without its secret. For admins.
+	//
+	// Corresponds with GET /webhooks/{id} (the `GetWebhook` operationId).
+	GetWebhook(ctx context.Context, id int64, params *GetWebhookParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 }
 
 // GetConsole Open the console
@@ -6892,6 +7075,23 @@ func (c *Client) GetReadiness(ctx context.Context, reqEditors ...RequestEditorFn
 	return c.Client.Do(req)
 }
 
+// GetSignIn Find out how to sign in
+//
+// What the console needs to sign a person in by authorization code with PKCE. It is empty unless that is configured.
+//
+// Corresponds with GET /sign-in (the `GetSignIn` operationId).
+func (c *Client) GetSignIn(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetSignInRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetStatement Read a statement
 //
 // Its figures are empty while `state` is `pending`.
@@ -6945,6 +7145,99 @@ func (c *Client) CommitTransactionWithBody(ctx context.Context, params *CommitTr
 // Corresponds with POST /transactions (the `CommitTransaction` operationId).
 func (c *Client) CommitTransaction(ctx context.Context, params *CommitTransactionParams, body CommitTransactionJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewCommitTransactionRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListWebhooks List webhooks
+//
+// Each webhook's cursor, lag and last error, without its secret. For admins.
+//
+// Corresponds with GET /webhooks (the `ListWebhooks` operationId).
+func (c *Client) ListWebhooks(ctx context.Context, params *ListWebhooksParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListWebhooksRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateWebhookWithBody Create a webhook
+//
+// Each page of the feed after the cursor is then POSTed to the URL as a `FeedPage`, signed as the
+// Standard Webhooks specification says. Pages go in order and at least once, and a repeat has the
+// same `webhook-id` and items. Any answer but 2xx is retried, and nothing is skipped. For admins.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /webhooks (the `CreateWebhook` operationId).
+func (c *Client) CreateWebhookWithBody(ctx context.Context, params *CreateWebhookParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateWebhookRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateWebhook Create a webhook
+//
+// Each page of the feed after the cursor is then POSTed to the URL as a `FeedPage`, signed as the
+// Standard Webhooks specification says. Pages go in order and at least once, and a repeat has the
+// same `webhook-id` and items. Any answer but 2xx is retried, and nothing is skipped. For admins.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /webhooks (the `CreateWebhook` operationId).
+func (c *Client) CreateWebhook(ctx context.Context, params *CreateWebhookParams, body CreateWebhookJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateWebhookRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteWebhook Delete a webhook
+//
+// No delivery begins afterwards. One that is under way may still arrive. For admins.
+//
+// Corresponds with DELETE /webhooks/{id} (the `DeleteWebhook` operationId).
+func (c *Client) DeleteWebhook(ctx context.Context, id int64, params *DeleteWebhookParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteWebhookRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetWebhook Read a webhook
+//
+// Its cursor, lag and last error, without its secret. For admins.
+//
+// Corresponds with GET /webhooks/{id} (the `GetWebhook` operationId).
+func (c *Client) GetWebhook(ctx context.Context, id int64, params *GetWebhookParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetWebhookRequest(c.Server, id, params)
 	if err != nil {
 		return nil, err
 	}
@@ -12399,6 +12692,33 @@ func NewGetReadinessRequest(server string) (*http.Request, error) {
 	return req, nil
 }
 
+// NewGetSignInRequest constructs an http.Request for the GetSignIn method
+func NewGetSignInRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/sign-in"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewGetStatementRequest constructs an http.Request for the GetStatement method
 func NewGetStatementRequest(server string, id StatementID, params *GetStatementParams) (*http.Request, error) {
 	var err error
@@ -12518,6 +12838,274 @@ func NewCommitTransactionRequestWithBody(server string, params *CommitTransactio
 			}
 
 			req.Header.Set("Prefer", headerParam2)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewListWebhooksRequest constructs an http.Request for the ListWebhooks method
+func NewListWebhooksRequest(server string, params *ListWebhooksParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/webhooks"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Sort != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sort", *params.Sort, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.OnBehalfOf != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("On-Behalf-Of", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewCreateWebhookRequest calls the generic CreateWebhook builder with application/json body
+func NewCreateWebhookRequest(server string, params *CreateWebhookParams, body CreateWebhookJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCreateWebhookRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewCreateWebhookRequestWithBody constructs an http.Request for the CreateWebhook method, with any body, and a specified content type
+func NewCreateWebhookRequestWithBody(server string, params *CreateWebhookParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/webhooks"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+		if params.OnBehalfOf != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("On-Behalf-Of", headerParam1)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewDeleteWebhookRequest constructs an http.Request for the DeleteWebhook method
+func NewDeleteWebhookRequest(server string, id int64, params *DeleteWebhookParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/webhooks/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+		if params.OnBehalfOf != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("On-Behalf-Of", headerParam1)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewGetWebhookRequest constructs an http.Request for the GetWebhook method
+func NewGetWebhookRequest(server string, id int64, params *GetWebhookParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/webhooks/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.OnBehalfOf != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "On-Behalf-Of", *params.OnBehalfOf, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("On-Behalf-Of", headerParam0)
 		}
 
 	}

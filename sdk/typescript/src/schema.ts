@@ -1045,6 +1045,79 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/webhooks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List webhooks
+         * @description Each webhook's cursor, lag and last error, without its secret. For admins.
+         */
+        get: operations["listWebhooks"];
+        put?: never;
+        /**
+         * Create a webhook
+         * @description Each page of the feed after the cursor is then POSTed to the URL as a `FeedPage`, signed as the
+         *     Standard Webhooks specification says. Pages go in order and at least once, and a repeat has the
+         *     same `webhook-id` and items. Any answer but 2xx is retried, and nothing is skipped. For admins.
+         */
+        post: operations["createWebhook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/webhooks/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The webhook's id. */
+                id: number;
+            };
+            cookie?: never;
+        };
+        /**
+         * Read a webhook
+         * @description Its cursor, lag and last error, without its secret. For admins.
+         */
+        get: operations["getWebhook"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete a webhook
+         * @description No delivery begins afterwards. One that is under way may still arrive. For admins.
+         */
+        delete: operations["deleteWebhook"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sign-in": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Find out how to sign in
+         * @description What the console needs to sign a person in by authorization code with PKCE. It is empty unless that is configured.
+         */
+        get: operations["getSignIn"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/me": {
         parameters: {
             query?: never;
@@ -2386,8 +2459,61 @@ export interface components {
             actor: string;
             /** @enum {string} */
             role: "reader" | "writer" | "admin";
-            /** @description The delegate key, under `On-Behalf-Of`. */
+            /** @description The delegate key, under `On-Behalf-Of`, or `oidc` for a JWT. */
             via?: string;
+        };
+        /** @description The ways to sign in, besides an API key. */
+        SignIn: {
+            oidc?: components["schemas"]["OidcClient"];
+        };
+        /** @description The console's public client at the OpenID Connect issuer. */
+        OidcClient: {
+            issuer: string;
+            client_id: string;
+            audience: string;
+            scope: string;
+            authorization_endpoint: string;
+            token_endpoint: string;
+        };
+        /** @description Where to deliver, and from which change on. */
+        WebhookCreate: {
+            /** @description An http or https URL. */
+            url: string;
+            /** @description A `next_cursor` of the feed, `start`, or `now`, which is the default. */
+            after?: string | null;
+        };
+        /** @description A consumer of the feed whose cursor the server keeps. */
+        Webhook: {
+            /** Format: int64 */
+            id: number;
+            /** @description The key of its signatures. It is only in the answer that creates it. */
+            secret?: string;
+            /** @description A password in it is hidden. */
+            url: string;
+            created_by: string;
+            /** Format: date-time */
+            created_at: string;
+            /** @description The receiver has accepted every change up to here. */
+            cursor: string;
+            /**
+             * Format: double
+             * @description The age of the oldest change that it has not accepted, or 0 if there is none.
+             */
+            lag_seconds: number;
+            /** Format: date-time */
+            last_delivered_at: string | null;
+            /** @description The attempts that have failed since the last delivery. */
+            failures: number;
+            /** @description Why the last attempt that failed did so. It stays after a delivery. */
+            last_error: string | null;
+            /** Format: date-time */
+            last_error_at: string | null;
+        };
+        /** @description A page of webhooks. */
+        WebhookPage: {
+            items: components["schemas"]["Webhook"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
         };
         /** @description A passed check. */
         Health: {
@@ -2465,7 +2591,7 @@ export interface components {
              *     | `shipment_needs_confirmed` | `order_status` |
              *     | `shipped_above_quantity` | `line_id`, `quantity`, `shipped_quantity` |
              *
-             *     The others are `customer_has_orders`, `not_revertible` for undoing a payment or a
+             *     The others are `customer_has_orders`, `too_many_webhooks`, `not_revertible` for undoing a payment or a
              *     creation, `erased` for a merge that would bring erased data back, and `database_rule`
              *     for a constraint or trigger in the database.
              */
@@ -6754,6 +6880,220 @@ export interface operations {
             403: components["responses"]["Forbidden"];
             410: components["responses"]["Gone"];
             422: components["responses"]["Invalid"];
+            500: components["responses"]["Internal"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
+    listWebhooks: {
+        parameters: {
+            query?: {
+                /** @description The most items to return. A page may hold fewer although more follow. */
+                limit?: components["parameters"]["Limit"];
+                /** @description The `next_cursor` of the previous page. */
+                cursor?: components["parameters"]["Cursor"];
+                /** @description The direction, by id or version, or by `order_by` where there is one. */
+                sort?: components["parameters"]["Sort"];
+            };
+            header?: {
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+                 */
+                "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of webhooks. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WebhookPage"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["Forbidden"];
+            422: components["responses"]["Invalid"];
+            500: components["responses"]["Internal"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
+    createWebhook: {
+        parameters: {
+            query?: never;
+            header?: {
+                /**
+                 * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
+                 *     path and body gets the first success again, even though its `If-Match` is now stale.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
+                 */
+                "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+                 */
+                "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                /**
+                 * @example {
+                 *       "url": "https://receiver.example/orderlock"
+                 *     }
+                 */
+                "application/json": components["schemas"]["WebhookCreate"];
+            };
+        };
+        responses: {
+            /** @description The webhook, with its `secret`. Only a repeat under the same `Idempotency-Key` shows that again. */
+            201: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    Location: components["headers"]["Location"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Webhook"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            408: components["responses"]["RequestTimeout"];
+            409: components["responses"]["Refused"];
+            410: components["responses"]["Gone"];
+            412: components["responses"]["PreconditionFailed"];
+            413: components["responses"]["TooLarge"];
+            415: components["responses"]["UnsupportedMediaType"];
+            422: components["responses"]["Invalid"];
+            423: components["responses"]["Locked"];
+            500: components["responses"]["Internal"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
+    getWebhook: {
+        parameters: {
+            query?: never;
+            header?: {
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+                 */
+                "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+            };
+            path: {
+                /** @description The webhook's id. */
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The webhook. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Webhook"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            500: components["responses"]["Internal"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
+    deleteWebhook: {
+        parameters: {
+            query?: never;
+            header?: {
+                /**
+                 * @description Makes the write safe to repeat for 24 hours. A repeat with the same API key, actor, method,
+                 *     path and body gets the first success again, even though its `If-Match` is now stale.
+                 *     The JSON may differ in spacing and member order, the key may stand in quotes, and the API
+                 *     key may have been rotated under the same name. Failures are not stored.
+                 */
+                "Idempotency-Key"?: components["parameters"]["IdempotencyKey"];
+                /**
+                 * @description The user for whom a delegate key acts, who becomes the actor. From any other key it is 403.
+                 *     It may not begin with `sql:` in any letter case. It gets none of the leases or idempotency keys of another key with that name.
+                 */
+                "On-Behalf-Of"?: components["parameters"]["OnBehalfOf"];
+            };
+            path: {
+                /** @description The webhook's id. */
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description It is done. */
+            204: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    "Idempotent-Replayed": components["headers"]["IdempotentReplayed"];
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthenticated"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            408: components["responses"]["RequestTimeout"];
+            409: components["responses"]["Refused"];
+            412: components["responses"]["PreconditionFailed"];
+            413: components["responses"]["TooLarge"];
+            415: components["responses"]["UnsupportedMediaType"];
+            422: components["responses"]["Invalid"];
+            423: components["responses"]["Locked"];
+            500: components["responses"]["Internal"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
+    getSignIn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The ways to sign in, besides an API key. */
+            200: {
+                headers: {
+                    "X-Request-Id": components["headers"]["RequestId"];
+                    "Cache-Control": components["headers"]["CacheControl"];
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignIn"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            405: components["responses"]["MethodNotAllowed"];
             500: components["responses"]["Internal"];
             503: components["responses"]["Unavailable"];
         };

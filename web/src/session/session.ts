@@ -1,14 +1,15 @@
-// Who is signed in. Keys and unsaved work stay in sessionStorage, so they end with the tab.
+// Who is signed in. Keys, tokens and unsaved work stay in sessionStorage, so they end with the tab.
 import { signal } from "@preact/signals";
 import { hasWork } from "../editor/state.js";
 import { isRefusal } from "../editor/look.js";
 import { Clerk } from "./clerk.js";
+import { beginSignIn, finishSignIn, keptTokens, noteSignOut, type Provider, providerCredential } from "./provider.js";
 import { Item } from "./storage.js";
 import { keptEditors, Workspace } from "./workspace.js";
 
 export type Session =
   | { is: "resuming"; failed?: boolean }
-  | { is: "signedOut"; expired?: boolean }
+  | { is: "signedOut"; reason?: string }
   | { is: "signedIn"; workspace: Workspace };
 
 const keptKeys = new Item<string[]>("orderlock.keys");
@@ -31,31 +32,60 @@ function begin([first, second]: Clerk[]): void {
   if (![undefined, first.caller.actor].includes(workOwner.read())) discardKeptWork();
   workOwner.write(undefined);
   const workspace = new Workspace([first, second ?? first.twin()]);
-  for (const clerk of workspace.clerks) clerk.onUnauthenticated = () => { end(workspace, true); };
+  for (const clerk of workspace.clerks) clerk.onUnauthenticated = () => { end(workspace, noLongerAccepted); };
   session.value = { is: "signedIn", workspace };
 }
 
+const noLongerAccepted = "You have been signed out, because your sign-in is no longer accepted.";
+
+/** Whether the page is unloading to go to the provider, from where it comes back to the same work. */
+let isSigningIn = false;
+
+export async function signInAt(provider: Provider): Promise<void> {
+  const address = await beginSignIn(provider);
+  isSigningIn = true;
+  location.assign(address);
+}
+
 export async function resume(): Promise<void> {
+  try {
+    await finishSignIn();
+  } catch (error) {
+    forget((error as Error).message);
+    return;
+  }
   const keys = keptKeys.read();
   try {
     if (keys) await signInWithKeys(keys);
-    else session.value = { is: "signedOut" };
+    else if (keptTokens.read()) begin([await Clerk.signIn(providerCredential())]);
+    else forget();
   } catch (error) {
-    session.value = isRefusal(error, "unauthenticated") ? { is: "signedOut", expired: true } : { is: "resuming", failed: true };
+    if (isRefusal(error, "unauthenticated", "forbidden")) {
+      noteSignOut(); // another account may be the right one
+      forget(keys ? noLongerAccepted : error.message);
+    } else {
+      session.value = { is: "resuming", failed: true };
+    }
   }
 }
 
+function forget(reason?: string): void {
+  keptKeys.write(undefined);
+  keptTokens.write(undefined);
+  session.value = { is: "signedOut", reason };
+}
+
 /** Whoever is at the screen when a key stops working goes on with the same work, under any key. */
-function end(workspace: Workspace, expired: boolean): void {
+function end(workspace: Workspace, reason?: string): void {
   for (const clerk of workspace.clerks) clerk.onUnauthenticated = undefined;
   workspace.stop();
-  keptKeys.write(undefined);
-  session.value = { is: "signedOut", expired };
+  forget(reason);
 }
 
 export function signOut(workspace: Workspace): void {
   for (const { editor } of workspace.editors.peek()) editor.abandonLease();
-  end(workspace, false);
+  noteSignOut();
+  end(workspace);
   if (keptEditors.read()) workOwner.write(workspace.clerks[0].caller.actor);
 }
 
@@ -72,7 +102,7 @@ export function guardUnloading(): void {
   };
   addEventListener("beforeunload", (event) => {
     workspace()?.keep();
-    if (keptEditors.read()?.some(({ state }) => hasWork(state))) event.preventDefault();
+    if (!isSigningIn && keptEditors.read()?.some(({ state }) => hasWork(state))) event.preventDefault();
   });
   addEventListener("pagehide", () => {
     workspace()?.keep();

@@ -20,7 +20,7 @@ export function App() {
       <Masthead workspace={workspace} />
       <main>
         {workspace && <SignedIn workspace={workspace} />}
-        {now.is === "signedOut" && <SignIn expired={now.expired} />}
+        {now.is === "signedOut" && <SignIn reason={now.reason} />}
         {now.is === "resuming" && now.failed && (
           <div class="card welcome">
             <PageTitle>The server is not answering</PageTitle>

@@ -1,11 +1,12 @@
+import { Orderlock } from "@orderlock/sdk";
 import { useState } from "preact/hooks";
 import { isRefusal } from "../editor/look.js";
-import { discardKeptWork, keysIn, signInWithKeys } from "../session/session.js";
+import { discardKeptWork, keysIn, signInAt, signInWithKeys } from "../session/session.js";
 import { keptEditors } from "../session/workspace.js";
 import { Button, PageTitle } from "./controls.js";
-import { failureText } from "./load.js";
+import { failureText, useLoad } from "./load.js";
 
-export function SignIn({ expired }: { expired?: boolean }) {
+export function SignIn({ reason }: { reason?: string }) {
   const [text, setText] = useState("");
   const [fault, setFault] = useState("");
   const [kept, setKept] = useState(keptEditors.read() ?? []);
@@ -20,7 +21,7 @@ export function SignIn({ expired }: { expired?: boolean }) {
   return (
     <form class="card welcome" onSubmit={submit}>
       <PageTitle>Sign in</PageTitle>
-      {expired && <p class="notice warn" role="alert">You have been signed out, because your sign-in is no longer accepted.</p>}
+      {reason && <p class="notice warn" role="alert">{reason}</p>}
       {kept.length > 0 && (
         <div class="notice info">
           <p>
@@ -30,6 +31,7 @@ export function SignIn({ expired }: { expired?: boolean }) {
           <Button onPress={() => { discardKeptWork(); setKept([]); }}>Discard it</Button>
         </div>
       )}
+      <ProviderButton />
       <p>Paste a key, or the whole output of <code>orderlock keys env</code>, which has one for each of two clerks.</p>
       <div class="field">
         <label for="key">API key</label>
@@ -42,5 +44,22 @@ export function SignIn({ expired }: { expired?: boolean }) {
       <button class="primary">Sign in</button>
       <p class="muted">A key is kept in this tab until you close it or sign out.</p>
     </form>
+  );
+}
+
+async function loadProvider(signal: AbortSignal) {
+  return (await new Orderlock({ url: location.origin, token: "", attempts: 1 }).api.GET("/sign-in", { signal })).data?.oidc;
+}
+
+function ProviderButton() {
+  const { value: provider, error, retry } = useLoad(loadProvider);
+  const [fault, setFault] = useState("");
+  if (error !== undefined) return <div class="notice warn"><p>Signing in with a company account is not possible just now.</p><Button onPress={retry}>Try again</Button></div>;
+  if (!provider) return null;
+  return (
+    <>
+      <Button kind="primary" onPress={() => { signInAt(provider).catch((failure: unknown) => { setFault((failure as Error).message); }); }}>Sign in with your company account</Button>
+      {fault && <p class="error" role="alert">{fault}</p>}
+    </>
   );
 }
