@@ -6,7 +6,6 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 SQLC       := go tool -modfile=tools/sqlc/go.mod sqlc
 OAPI       := go tool -modfile=tools/oapi/go.mod oapi-codegen -config tools/oapi/config.yaml
 LINT       := go tool -modfile=tools/lint/go.mod -n golangci-lint
-SUPERVISOR := github.com/fergusstrange/embedded-postgres/v2/cmd/embedded-postgres
 
 GO_MODULES := . sdk/go test/sdk test/chaos bench
 TAGS       := chaos,deploy,generators,record
@@ -23,10 +22,8 @@ PG18_HOME ?= $(CACHE)/postgresql-18
 
 .PHONY: build run test test-server test-sdk test-race test-web test-deploy test-pg18 chaos bench lint generate check-generated install dist
 
-# Under the race detector, the supervisor is too slow to report that PostgreSQL is ready.
 build:
 	go build -ldflags "-X main.version=$(VERSION)" -o "$(BIN)/orderlock" ./cmd/api
-	go build -race=false -o "$(BIN)/orderlock-supervisor" $(SUPERVISOR)
 
 run: build
 	bin/orderlock serve
@@ -52,7 +49,7 @@ test-web: build $(TS)/$(INSTALLED) web/$(INSTALLED)
 	cd web && npm run check && npm test
 	go -C test/sdk test -tags generators -count=1 -run Ogen .
 
-# Needs nginx, PgBouncer and git as well. Debian keeps the first two off a user's PATH.
+# Needs nginx, PgBouncer, git and Node as well. Debian keeps the first two off a user's PATH.
 test-deploy: $(PG18_HOME)/bin/postgres
 	PATH="$$PATH:/usr/sbin" PG18_HOME=$(PG18_HOME) go test -tags deploy -count=1 ./test/deploy ./internal/testing/pgcluster
 
@@ -94,12 +91,11 @@ check-generated: $(TS)/$(INSTALLED) web/$(INSTALLED)
 %/$(INSTALLED): %/package-lock.json
 	cd $* && npm ci --no-audit --no-fund
 
-# orderlock looks for the supervisor beside itself.
 install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
-	install -m 755 bin/orderlock bin/orderlock-supervisor "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 bin/orderlock "$(DESTDIR)$(PREFIX)/bin"
 
-# The programs are static. GOOS and GOARCH choose another platform.
+# The program is static. GOOS and GOARCH choose another platform.
 dist:
 	rm -rf "$(DIST)/$(RELEASE)"
 	CGO_ENABLED=0 GOFLAGS="$$GOFLAGS -trimpath" $(MAKE) build BIN="$(DIST)/$(RELEASE)/bin"

@@ -65,24 +65,28 @@ func (d directory) probe(ctx context.Context) (access, error) {
 	if err != nil {
 		return a, err
 	}
+	return a, d.probeAt(ctx, a)
+}
+
+func (d directory) probeAt(ctx context.Context, a access) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	// The port may have a new tenant by now, and SCRAM tells it no password.
 	conn, err := pgx.Connect(ctx, a.url()+"&require_auth=scram-sha-256")
 	if err != nil {
-		return a, err
+		return err
 	}
 	defer conn.Close(ctx)
 
 	// A copy of the directory has the same port and password as its original.
 	var served string
 	if err := conn.QueryRow(ctx, "SHOW data_directory").Scan(&served); err != nil {
-		return a, err
+		return err
 	}
 	if !sameFile(served, d.cluster()) {
-		return a, fmt.Errorf("port %d serves %s", a.Port, served)
+		return fmt.Errorf("port %d serves %s", a.Port, served)
 	}
-	return a, nil
+	return nil
 }
 
 func sameFile(a, b string) bool {
@@ -96,4 +100,16 @@ func loopback(port uint32) string { return fmt.Sprintf("127.0.0.1:%d", port) }
 func portFree(ctx context.Context, port uint32) bool {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", loopback(port))
 	return err == nil && listener.Close() == nil
+}
+
+// choosePort returns the preferred port if it is free, and otherwise one that is.
+func choosePort(ctx context.Context, preferred uint32) (uint32, error) {
+	if preferred != 0 && portFree(ctx, preferred) {
+		return preferred, nil
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", loopback(0))
+	if err != nil {
+		return 0, err
+	}
+	return uint32(listener.Addr().(*net.TCPAddr).Port), listener.Close()
 }

@@ -2,9 +2,9 @@ package privatedb_test
 
 import (
 	"context"
-	"os/exec"
+	"os"
 	"path/filepath"
-	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -22,13 +22,36 @@ func TestKilledOwnerLeavesNothingBehind(t *testing.T) {
 	if len(processes(t, dir)) == 0 {
 		t.Fatal("the server is not in the process table")
 	}
+	watcher := watchdog(t, dir)
+	leftover := filepath.Join(dir, "postgres.work", "leftover")
+	check(t, os.WriteFile(leftover, nil, 0o600))
 	kill(t, owner)
-	eventually(t, "no process is left", func() bool { return len(processes(t, dir)) == 0 })
+	eventually(t, "no process is left", func() bool { return len(processes(t, dir)) == 0 && ended(t, watcher) })
 
 	wantSaved(t, open(t, dir).URL())
-	folders, err := filepath.Glob(filepath.Join(dir, "postgres.work", "embedded-postgres-*"))
-	if len(folders) != 1 {
-		t.Errorf("work folders = %q, %v; want only the live one", folders, err)
+	if _, err := os.Stat(leftover); !os.IsNotExist(err) {
+		t.Errorf("the killed owner's work folder is still there: %v", err)
+	}
+}
+
+func TestOpenStopsAServerThatLostBothOwnerAndWatchdog(t *testing.T) {
+	t.Parallel()
+	dir := testdb.DataDir(t)
+	owner := child(t, dir)
+	url, _ := startChild(t, owner)
+	save(t, url)
+
+	// While it is suspended, the owner cannot answer the loss of the watchdog.
+	old := postmaster(dir)
+	signal(t, owner.Process.Pid, syscall.SIGSTOP)
+	eventually(t, "the owner is suspended", func() bool { return strings.HasPrefix(state(t, owner.Process.Pid), "T") })
+	signal(t, watchdog(t, dir), syscall.SIGKILL)
+	kill(t, owner)
+	wantSaved(t, url)
+
+	wantSaved(t, open(t, dir).URL())
+	if postmaster(dir) == old {
+		t.Error("the server that nothing watches is still running")
 	}
 }
 
@@ -81,11 +104,9 @@ func TestDeadServerComesBackAtTheSameURL(t *testing.T) {
 	awaitSuccessor(t, dir, old)
 	wantSaved(t, url)
 
-	// Losing the supervisor leaves a server that nothing would ever stop.
+	// Losing the watchdog leaves a server that nothing would ever stop.
 	old = postmaster(dir)
-	supervisor, err := exec.CommandContext(t.Context(), "ps", "-o", "ppid=", "-p", strconv.Itoa(old)).Output()
-	check(t, err)
-	signal(t, number(t, string(supervisor)), syscall.SIGKILL)
+	signal(t, watchdog(t, dir), syscall.SIGKILL)
 	awaitSuccessor(t, dir, old)
 	wantSaved(t, url)
 }

@@ -21,6 +21,9 @@ func (d directory) lockFile() string   { return d.cluster() + ".lock" }
 // work holds what lasts for one run only, the server's log included.
 func (d directory) work() string { return d.cluster() + ".work" }
 
+// logFile takes the output of all of PostgreSQL's programs.
+func (d directory) logFile() string { return filepath.Join(d.work(), "postgres.log") }
+
 // draftCluster is where a new cluster is built.
 func (d directory) draftCluster() string { return filepath.Join(d.work(), "cluster") }
 

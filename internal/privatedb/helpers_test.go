@@ -135,6 +135,31 @@ func postmaster(dir string) int {
 	return pid
 }
 
+// watchdog returns the process that leads the group of dir's server.
+func watchdog(t *testing.T, dir string) int {
+	t.Helper()
+	server := postmaster(dir)
+	leader, err := syscall.Getpgid(server)
+	check(t, err)
+	if leader == server || leader == syscall.Getpgrp() {
+		t.Fatalf("process %d has no watchdog", server)
+	}
+	return leader
+}
+
+// state returns a process's state as ps shows it, or "" if there is no such process.
+func state(t *testing.T, pid int) string {
+	t.Helper()
+	text, _ := exec.CommandContext(t.Context(), "ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
+	return strings.TrimSpace(string(text))
+}
+
+func ended(t *testing.T, pid int) bool {
+	t.Helper()
+	now := state(t, pid)
+	return now == "" || now[0] == 'Z'
+}
+
 func signal(t *testing.T, pid int, sig syscall.Signal) {
 	t.Helper()
 	if pid <= 1 {

@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	postgres "github.com/fergusstrange/embedded-postgres/v2"
 )
 
 const (
@@ -19,11 +17,7 @@ const (
 	newestMajor  = 18
 )
 
-var releases = map[int]postgres.PostgresVersion{
-	15: postgres.V15, 16: postgres.V16, 17: postgres.V17, 18: postgres.V18,
-}
-
-var requiredPrograms = []string{"postgres", "initdb", "pg_ctl", "psql", "createdb"}
+var requiredPrograms = []string{"postgres", "initdb"}
 
 // packagedHomes are where package managers put a server, off the PATH.
 var packagedHomes = []string{
@@ -92,12 +86,16 @@ func likelyHomes(ctx context.Context) []string {
 }
 
 func inspect(ctx context.Context, home string, wantMajor int) (installation, error) {
-	// Acquire checks that every program is there, which rules out client-only packages.
-	local, err := postgres.LocalProvider(home).Acquire(ctx, postgres.BinaryRequest{})
+	home, err := filepath.Abs(home)
 	if err != nil {
 		return installation{}, err
 	}
-	found := installation{home: local.Dir}
+	found := installation{home: home}
+	for _, name := range requiredPrograms {
+		if _, err := exec.LookPath(found.program(name)); err != nil {
+			return found, err
+		}
+	}
 	version, err := exec.CommandContext(ctx, found.program("postgres"), "--version").Output()
 	if err != nil {
 		return found, fmt.Errorf("postgres --version: %w", err)
@@ -112,18 +110,3 @@ func inspect(ctx context.Context, home string, wantMajor int) (installation, err
 }
 
 func (i installation) program(name string) string { return filepath.Join(i.home, "bin", name) }
-
-func (i installation) provider(download postgres.DownloadProvider) postgres.BinaryProvider {
-	if i.home != "" {
-		return postgres.LocalProvider(i.home)
-	}
-	return postgres.ProviderFunc(func(ctx context.Context, r postgres.BinaryRequest) (*postgres.Installation, error) {
-		fetched, err := download.Acquire(ctx, r)
-		if err != nil {
-			return nil, fmt.Errorf("PostgreSQL %[1]d is not installed, and the download failed. "+
-				"Install it (apt-get install postgresql, dnf install postgresql-server, or brew install postgresql@%[1]d), "+
-				"set %[2]s to an installation, or set DATABASE_URL to a running server: %[3]w", i.major, homeVariable, err)
-		}
-		return fetched, nil
-	})
-}

@@ -3,7 +3,6 @@ package privatedb
 import (
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -59,8 +58,7 @@ func TestChooseInstallation(t *testing.T) {
 }
 
 func TestFailedDownloadSaysWhatToInstall(t *testing.T) {
-	provider := installation{major: 16}.provider(postgres.DownloadProvider{CacheDir: t.TempDir(), Offline: true})
-	_, err := provider.Acquire(t.Context(), postgres.BinaryRequest{Version: postgres.V16, GOOS: runtime.GOOS, GOARCH: runtime.GOARCH})
+	_, err := fetch(t.Context(), postgres.DownloadProvider{CacheDir: t.TempDir(), Offline: true}, 16)
 	for _, want := range []string{"apt-get install postgresql", "postgresql@16", homeVariable, "DATABASE_URL", "offline"} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got error %v, want one that mentions %q", err, want)

@@ -8,7 +8,7 @@ import (
 
 // awaitPredecessor waits until no earlier server runs on the cluster. A killed
 // owner frees the lock at once, while its server is still shutting down; and
-// if the supervisor was killed too, nobody but us will ask it to.
+// if the watchdog was killed too, nobody but us will ask it to.
 func awaitPredecessor(ctx context.Context, d directory) error {
 	for {
 		// The record outlives a power cut, so it counts only while its port is in use too.

@@ -16,14 +16,12 @@ import (
 	"sync"
 	"time"
 
-	postgres "github.com/fergusstrange/embedded-postgres/v2"
 	"github.com/gofrs/flock"
 )
 
 const (
 	pollInterval = 50 * time.Millisecond
 	retryDelay   = time.Second
-	stopTimeout  = 30 * time.Second
 )
 
 // DB is an open private database.
@@ -33,7 +31,7 @@ type DB struct {
 	tick   func(time.Duration) <-chan time.Time // time.Tick, except in tests
 	lock   *flock.Flock
 	access access
-	server *postgres.EmbeddedPostgres // nil unless this process runs it
+	server *process // nil unless this process runs it
 	close  func() error
 }
 
@@ -88,7 +86,7 @@ func (db *DB) Close() error { return db.close() }
 func RunningURL(ctx context.Context, dir string) (string, error) {
 	a, err := directory(dir).probe(ctx)
 	if err != nil {
-		return "", fmt.Errorf("no database is running in %s; start one with `orderlock serve`: %w", dir, err)
+		return "", fmt.Errorf("no database is running in %s: %w", dir, err)
 	}
 	return a.url(), nil
 }
@@ -122,8 +120,8 @@ func (db *DB) keepRunning(ctx context.Context) {
 			select {
 			case <-ctx.Done():
 				return
-			case <-db.server.Done():
-				db.log.ErrorContext(ctx, "PostgreSQL stopped; restarting it", "error", db.server.Err())
+			case <-db.server.done:
+				db.log.ErrorContext(ctx, "PostgreSQL stopped; restarting it", "error", db.dir.withLog(db.server.err, db.access))
 			}
 		}
 		_, err := db.lock.TryLockContext(ctx, pollInterval)
@@ -149,7 +147,7 @@ func (db *DB) restart(ctx context.Context) (err error) {
 func (db *DB) release() error {
 	var err error
 	if db.server != nil {
-		err = errors.Join(db.server.Close(), os.RemoveAll(db.dir.work()))
+		err = errors.Join(db.server.stop(), os.RemoveAll(db.dir.work()))
 	}
 	return errors.Join(err, db.lock.Unlock())
 }

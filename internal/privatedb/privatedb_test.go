@@ -136,9 +136,8 @@ func TestOrdinaryUserGetsAServerInTheDefaultDirectory(t *testing.T) {
 	home := testdb.DataDir(t)
 	cmd := child(t, "")
 	cmd.Dir, cmd.Path = home, filepath.Join(home, "orderlock")
-	cmd.Env = append(cmd.Env, "HOME="+home, "XDG_DATA_HOME=", "XDG_CACHE_HOME=", "EP_SUPERVISOR=/nonexistent")
+	cmd.Env = append(cmd.Env, "HOME="+home, "XDG_DATA_HOME=", "XDG_CACHE_HOME=")
 	install(t, os.Args[0], cmd.Path)
-	install(t, testdb.Supervisor(t), filepath.Join(home, "orderlock-supervisor"))
 	if os.Geteuid() == 0 {
 		const nobody = 65534
 		check(t, os.Chown(home, nobody, nobody))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 )
@@ -79,14 +78,11 @@ func (d directory) stage() stage {
 // recoveryProgress returns PostgreSQL's latest report in brackets, or "". It
 // logs one every ten seconds for as long as a recovery advances.
 func (d directory) recoveryProgress() string {
-	logs, _ := filepath.Glob(filepath.Join(d.work(), "*", "postgres.log")) // With no log there is no report.
+	text, _ := os.ReadFile(d.logFile()) // With no log there is no report.
 	latest := ""
-	for _, path := range logs {
-		text, _ := os.ReadFile(path)
-		for line := range strings.Lines(string(text)) {
-			if strings.Contains(line, ", elapsed time: ") {
-				latest = " (" + strings.TrimSpace(line) + ")"
-			}
+	for line := range strings.Lines(string(text)) {
+		if strings.Contains(line, ", elapsed time: ") {
+			latest = " (" + strings.TrimSpace(line) + ")"
 		}
 	}
 	return latest

@@ -1,30 +1,30 @@
 package privatedb
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
 	"os"
-	"path/filepath"
 	"runtime"
+	"strings"
+	"syscall"
 
-	postgres "github.com/fergusstrange/embedded-postgres/v2"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// noTimeout turns off the library's limit on a start, since watchStart sets one.
-const noTimeout = math.MaxInt64
+// portAttempts bounds how often a start may lose a free port to another program.
+const portAttempts = 5
 
 // parameters returns the server's settings on the given operating system.
 func parameters(goos string) map[string]string {
 	settings := map[string]string{
-		"fsync":           "on",
-		"shared_buffers":  "256MB",
-		"max_wal_size":    "4GB",
-		"max_connections": "300",
+		"listen_addresses":        "127.0.0.1",
+		"unix_socket_directories": "",
+		"fsync":                   "on",
+		"shared_buffers":          "256MB",
+		"max_wal_size":            "4GB",
+		"max_connections":         "300",
 	}
 	if goos == "darwin" {
 		// On macOS every other method leaves a commit in the drive's cache.
@@ -35,133 +35,125 @@ func parameters(goos string) map[string]string {
 
 // start runs the server on port or, if that is 0, on the port it last had
 // where possible. The caller holds the directory's lock.
-func start(ctx context.Context, d directory, port uint32, log *slog.Logger) (*postgres.EmbeddedPostgres, access, error) {
+func start(ctx context.Context, d directory, port uint32, log *slog.Logger) (*process, access, error) {
 	if err := awaitPredecessor(ctx, d); err != nil {
 		return nil, access{}, err
 	}
-	config, err := prepare(ctx, d, log)
+	r := &runner{dir: d, release: func() error { return nil }}
+	if err := r.prepare(ctx, log); err != nil {
+		return nil, access{}, errors.Join(err, r.release())
+	}
+	server, a, err := r.serve(ctx, port)
 	if err != nil {
-		return nil, access{}, err
+		return nil, access{}, errors.Join(err, r.release())
 	}
-	a, err := d.readAccess()
-	if err != nil {
-		return nil, access{}, err
-	}
-	if port == 0 && portFree(ctx, a.Port) {
-		port = a.Port
-	}
-	server, err := launch(ctx, config.Password(a.Password).Port(port), d, d.cluster())
-	if err != nil {
-		return nil, access{}, err
-	}
-	a.Port = server.GetPort()
+	go func() {
+		<-server.done
+		_ = r.release() // It only closes a lock file.
+	}()
 	if err := d.writeAccess(a); err != nil {
-		return nil, access{}, errors.Join(err, server.Close())
+		return nil, access{}, errors.Join(err, server.stop())
 	}
 	log.InfoContext(ctx, "started PostgreSQL", "dir", string(d), "port", a.Port)
 	return server, a, nil
 }
 
-// prepare leaves d with an empty work folder and a cluster, and returns the
-// configuration that runs that cluster.
-func prepare(ctx context.Context, d directory, log *slog.Logger) (postgres.Config, error) {
-	config := postgres.DefaultConfig().Username(name).Database(name).Port(0).
-		StartParameters(parameters(runtime.GOOS)).StartTimeout(noTimeout).StopTimeout(stopTimeout).
-		Supervisor(bundledSupervisor())
-	major, err := d.clusterMajor()
+// prepare leaves the directory with a new work folder and a cluster, and the
+// runner with programs that fit that cluster.
+func (r *runner) prepare(ctx context.Context, log *slog.Logger) error {
+	major, err := r.dir.clusterMajor()
 	if err != nil {
-		return config, err
+		return err
 	}
-	install, err := chooseInstallation(ctx, major, likelyHomes(ctx))
-	if err != nil {
-		return config, err
+	if r.install, err = chooseInstallation(ctx, major, likelyHomes(ctx)); err != nil {
+		return err
 	}
-	if install.home == "" {
-		log.InfoContext(ctx, "no installed PostgreSQL fits; using a download", "version", install.major)
+	if err := os.RemoveAll(r.dir.work()); err != nil {
+		return err
 	}
-	config = config.Version(releases[install.major]).Provider(markDownload(d, install))
-
-	if err := os.RemoveAll(d.work()); err != nil {
-		return config, err
-	}
-	if err := os.Mkdir(d.work(), 0o700); err != nil {
-		return config, err
+	if err := os.Mkdir(r.dir.work(), 0o700); err != nil {
+		return err
 	}
 	if os.Geteuid() == 0 {
-		if config, err = dropRoot(config, d, install); err != nil {
-			return config, err
+		if r.account, err = dropRoot(r.dir); err != nil {
+			return err
 		}
+	}
+	if r.install.home == "" {
+		log.InfoContext(ctx, "no installed PostgreSQL fits; using a download", "version", r.install.major)
+		if err := r.download(ctx); err != nil {
+			return err
+		}
+	}
+	if err := r.bringInReach(); err != nil {
+		return err
 	}
 	if major == 0 {
-		err = createCluster(ctx, config, d)
+		return r.createCluster(ctx)
 	}
-	return config, err
+	return nil
 }
 
-// markDownload returns the installation's provider. While that downloads, a
-// marker tells every process that waits for this start to be patient.
-func markDownload(d directory, install installation) postgres.BinaryProvider {
-	provider := install.provider(postgres.DownloadProvider{})
-	if install.home != "" {
-		return provider
-	}
-	return postgres.ProviderFunc(func(ctx context.Context, r postgres.BinaryRequest) (*postgres.Installation, error) {
-		if err := os.WriteFile(d.downloadMarker(), nil, 0o600); err != nil {
-			return nil, err
-		}
-		fetched, err := provider.Acquire(ctx, r)
-		return fetched, errors.Join(err, os.Remove(d.downloadMarker()))
-	})
-}
-
-// createCluster builds the cluster in the work folder, so that a first start
-// that is cut short leaves nothing half-made for the next one to trip over.
-func createCluster(ctx context.Context, config postgres.Config, d directory) error {
-	a := access{Password: rand.Text()}
-	draft := d.draftCluster()
-	server, err := launch(ctx, config.Password(a.Password), d, draft)
+// serve returns a server that is ready on port or, if that is 0, on a free one.
+func (r *runner) serve(ctx context.Context, port uint32) (*process, access, error) {
+	a, err := r.dir.readAccess()
 	if err != nil {
-		return err
+		return nil, a, err
 	}
-	if err := errors.Join(server.Close(), d.writeAccess(a)); err != nil {
-		return err
+	if port != 0 {
+		a.Port = port
+		server, err := r.launch(ctx, a)
+		return server, a, err
 	}
-	return publish(draft, d.cluster())
+	for attempt := 1; ; attempt++ {
+		if a.Port, err = choosePort(ctx, a.Port); err != nil {
+			return nil, a, err
+		}
+		server, err := r.launch(ctx, a)
+		if err == nil || ctx.Err() != nil || attempt == portAttempts || portFree(ctx, a.Port) {
+			return server, a, err
+		}
+	}
 }
 
-// launch lets ctx cut the start short. Handed to the library directly, ctx
-// would also stop the running server.
-func launch(ctx context.Context, config postgres.Config, d directory, cluster string) (*postgres.EmbeddedPostgres, error) {
-	lifetime, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	detach := context.AfterFunc(ctx, cancel)
-	server := postgres.NewDatabase(config.Storage(postgres.Storage{WorkDir: d.work(), DataDir: cluster}))
-	err := server.StartContext(lifetime)
-	if !detach() {
-		return nil, errors.Join(cmp.Or(err, ctx.Err()), server.Close())
+// launch lets ctx cut the start short, but not stop the server that it returns.
+func (r *runner) launch(ctx context.Context, a access) (*process, error) {
+	args := []string{"-D", r.dir.cluster(), "-p", fmt.Sprint(a.Port)}
+	for setting, value := range parameters(runtime.GOOS) {
+		args = append(args, "-c", setting+"="+value)
 	}
-	if err != nil && bundledSupervisor() == "" && os.Getenv("EP_SUPERVISOR") == "" {
-		err = fmt.Errorf("%w (%s is not beside this program, so it has to be downloaded; `make install` installs both)", err, supervisorName)
-	}
+	server, err := r.begin(syscall.SIGINT, "", "postgres", args...) // SIGINT is a fast shutdown.
 	if err != nil {
 		return nil, err
+	}
+	if err := awaitReady(ctx, r.dir, server, a); err != nil {
+		return nil, r.dir.withLog(errors.Join(err, server.stop()), a)
 	}
 	return server, nil
 }
 
-// The supervisor is a small process that stops PostgreSQL when ours dies,
-// even by kill -9.
-const supervisorName = "orderlock-supervisor"
+func awaitReady(ctx context.Context, d directory, server *process, a access) error {
+	for {
+		var err error
+		// Until the record says so, whatever answers on the port may be someone else's.
+		if record, _ := readPIDFile(d.cluster()); record.pid == server.pid && record.status == "ready" {
+			if err = d.probeAt(ctx, a); err == nil || refusedForGood(err) {
+				return err
+			}
+		}
+		select {
+		case <-server.done:
+			return errors.Join(errors.New("the server ended while it was starting"), server.err)
+		default:
+		}
+		if !pause(ctx, pollInterval) {
+			return errors.Join(ctx.Err(), err)
+		}
+	}
+}
 
-// bundledSupervisor returns "" if there is none, upon which the library tries
-// EP_SUPERVISOR and then its download.
-func bundledSupervisor() string {
-	self, err := os.Executable()
-	if err != nil {
-		return ""
-	}
-	path := filepath.Join(filepath.Dir(self), supervisorName)
-	if _, err := os.Stat(path); err != nil {
-		return ""
-	}
-	return path
+// refusedForGood recognizes a refused login and a missing database.
+func refusedForGood(err error) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && (strings.HasPrefix(refusal.Code, "28") || refusal.Code == "3D000")
 }

@@ -91,13 +91,32 @@ func stoppedCluster(t *testing.T, setting string) string {
 func TestAStartThatStallsFailsWithItsCause(t *testing.T) {
 	t.Parallel()
 	const cause = "it is running, but a test connection fails or takes too long"
-	dir := stoppedCluster(t, "pre_auth_delay = 2") // The readiness check waits for one second.
+	dir := stoppedCluster(t, "session_preload_libraries = absent") // Every session then fails.
 	owner := beginOpen(t, dir)
 	owner.awaitStage(cause)
 	owner.advance(89 * time.Second)
 	owner.advance(time.Second)
 	wantError(t, owner.wait(), "no progress for 1m30s: "+cause)
 	wantError(t, owner.wait(), "ready to accept connections") // PostgreSQL's own log
+	if pid := postmaster(dir); pid != 0 {
+		t.Errorf("process %d outlived the failed start", pid)
+	}
+}
+
+func TestAServerThatCannotStartFailsWithItsLog(t *testing.T) {
+	t.Parallel()
+	dir := stoppedCluster(t, "shared_preload_libraries = absent")
+	_, err := privatedb.Open(t.Context(), dir, quiet)
+	wantError(t, err, `could not access file "absent"`)
+}
+
+func TestARefusedPasswordFailsTheStartAtOnce(t *testing.T) {
+	t.Parallel()
+	dir := testdb.DataDir(t)
+	db := open(t, dir)
+	query(t, db.URL(), "ALTER ROLE orderlock PASSWORD 'another'")
+	check(t, db.Close())
+	wantError(t, beginOpen(t, dir).wait(), "28P01") // Its clock stands still.
 	if pid := postmaster(dir); pid != 0 {
 		t.Errorf("process %d outlived the failed start", pid)
 	}
@@ -140,11 +159,7 @@ func TestARecoveryMayTakeAsLongAsItAdvances(t *testing.T) {
 
 func appendToServerLog(t *testing.T, dir, line string) {
 	t.Helper()
-	logs, err := filepath.Glob(filepath.Join(dir, "postgres.work", "*", "postgres.log"))
-	if len(logs) != 1 {
-		t.Fatalf("the server's logs are %q, %v", logs, err)
-	}
-	log, err := os.OpenFile(logs[0], os.O_APPEND|os.O_WRONLY, 0)
+	log, err := os.OpenFile(filepath.Join(dir, "postgres.work", "postgres.log"), os.O_APPEND|os.O_WRONLY, 0)
 	check(t, err)
 	_, err = fmt.Fprintln(log, line)
 	check(t, err)

@@ -49,7 +49,7 @@ func runREADMEOffline(t *testing.T, home string) {
 	addr, nowhere := pgcluster.Loopback(pgcluster.FreePort(t)), "http://"+pgcluster.Loopback(pgcluster.FreePort(t))
 	apitest.RunPageWith(t, "README.md", "http://"+addr,
 		"BASH_ENV="+filepath.Join(apitest.Root(), "test/deploy/testdata/offline.sh"), "ISOLATE="+isolation(t),
-		"HOME="+home, "XDG_CACHE_HOME=", "EP_SUPERVISOR=",
+		"HOME="+home, "XDG_CACHE_HOME=",
 		"ORDERLOCK_ADDR="+addr, "ORDERLOCK_DATA_DIR="+filepath.Join(pgcluster.Dir(t), "data"),
 		"HTTPS_PROXY="+nowhere, "HTTP_PROXY="+nowhere, "NO_PROXY=127.0.0.1", "no_proxy=127.0.0.1")
 }

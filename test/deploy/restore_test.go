@@ -11,7 +11,6 @@ import (
 
 	"github.com/orderlock/orderlock/internal/testing/apitest"
 	"github.com/orderlock/orderlock/internal/testing/pgcluster"
-	"github.com/orderlock/orderlock/internal/testing/testdb"
 )
 
 // The operations page takes one dump, and restores it twice.
@@ -25,7 +24,6 @@ func TestTheManualsBackupRestoresEverything(t *testing.T) {
 	original.Exec("CREATE ROLE importer; GRANT UPDATE ON orders TO importer")
 
 	emptyURL, newDir := ordinaryDatabase(t, c), filepath.Join(pgcluster.Dir(t), "new")
-	testdb.Supervisor(t)
 	apitest.RunPageWith(t, "docs/operations.md", original.URL, "DATABASE_URL="+c.Primary().URL()+"&pool_max_conns=10&search_path=public",
 		"EMPTY_URL="+emptyURL, "NEW_DIR="+newDir, "NEW_PG="+pg18, "PATH="+c.Bin()+":"+os.Getenv("PATH"))
 	lostTag := note(original.As("clerk-a"), before.path, before.tag, "after the backup").Want(200).ETag()

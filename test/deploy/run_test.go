@@ -21,7 +21,7 @@ func TestMakeRunInAFreshCloneRunsTheREADME(t *testing.T) {
 	clone, data := t.TempDir(), filepath.Join(pgcluster.Dir(t), "data")
 	run(t, clone, "git", "clone", "--quiet", "--depth=1", "file://"+apitest.Root(), ".")
 	addr := pgcluster.Loopback(pgcluster.FreePort(t))
-	settings := []string{"ORDERLOCK_ADDR=" + addr, "ORDERLOCK_DATA_DIR=" + data, "EP_SUPERVISOR="}
+	settings := []string{"ORDERLOCK_ADDR=" + addr, "ORDERLOCK_DATA_DIR=" + data}
 
 	// As in a terminal, make and the server share a process group, which Ctrl-C interrupts.
 	output := &apitest.Log{}

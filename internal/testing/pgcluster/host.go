@@ -47,7 +47,7 @@ func account(t testing.TB) *syscall.Credential {
 	}
 	user, err := privatedb.Account()
 	must(t, err)
-	return &syscall.Credential{Uid: user.UID, Gid: user.GID}
+	return user
 }
 
 var portsGiven sync.Map

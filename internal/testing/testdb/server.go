@@ -6,16 +6,12 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
 
 	"github.com/orderlock/orderlock/internal/privatedb"
 )
-
-const supervisorPackage = "github.com/fergusstrange/embedded-postgres/v2/cmd/embedded-postgres"
 
 var (
 	inMain     bool
@@ -40,10 +36,9 @@ func Main(m *testing.M) int {
 
 // DataDir returns a directory for privatedb.Open that is removed when the test
 // ends. Unlike t.TempDir it works as root, where PostgreSQL runs as another
-// account. It calls Supervisor, so Open has nothing to download.
+// account.
 func DataDir(t testing.TB) string {
 	t.Helper()
-	Supervisor(t)
 	dir, err := tempDir()
 	if err != nil {
 		t.Fatal(err)
@@ -56,26 +51,12 @@ func DataDir(t testing.TB) string {
 	return dir
 }
 
-// Supervisor returns the path of PostgreSQL's supervisor, which it builds if
-// need be. It leaves that path in EP_SUPERVISOR for child processes to inherit.
-func Supervisor(t testing.TB) string {
-	t.Helper()
-	path, err := supervisor()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
 var server = sync.OnceValues(func() (string, error) {
 	if !inMain {
 		return "", errors.New("this package's TestMain must call testdb.Main")
 	}
 	if address := os.Getenv("TEST_DATABASE_URL"); address != "" {
 		return address, nil
-	}
-	if _, err := supervisor(); err != nil {
-		return "", err
 	}
 	dir, err := sharedTempDir()
 	if err != nil {
@@ -88,24 +69,6 @@ var server = sync.OnceValues(func() (string, error) {
 	}
 	atExit(private.Close)
 	return private.URL(), nil
-})
-
-var supervisor = sync.OnceValues(func() (string, error) {
-	if path := os.Getenv("EP_SUPERVISOR"); path != "" {
-		return path, nil
-	}
-	dir, err := sharedTempDir()
-	if err != nil {
-		return "", err
-	}
-	path := filepath.Join(dir, "orderlock-supervisor")
-	// The race detector delays every exit by a second, which is all the time that
-	// the library gives the supervisor to check that PostgreSQL is ready.
-	build := exec.CommandContext(context.Background(), "go", "run", "-race=false", "-exec", "cp", supervisorPackage, path)
-	if output, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build the supervisor: %w\n%s", err, output)
-	}
-	return path, os.Setenv("EP_SUPERVISOR", path)
 })
 
 var sharedTempDir = sync.OnceValues(func() (string, error) {

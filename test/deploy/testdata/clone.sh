@@ -1,2 +1,2 @@
-# As BASH_ENV, this makes a page's commands run in $CLONE, with the programs built there.
+# As BASH_ENV, this makes a page's commands run in $CLONE, with the program built there.
 cd "$CLONE" || exit
