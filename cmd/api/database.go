@@ -75,7 +75,7 @@ func (dbURLCommand) Run(ctx context.Context, g *globals) (err error) {
 	url := g.DatabaseURL
 	if url == "" {
 		if url, err = privatedb.RunningURL(ctx, g.DataDir); err != nil {
-			return err
+			return fmt.Errorf("%w; start one with `%s serve`", err, program)
 		}
 	}
 	fmt.Println(db.LibpqURL(url))

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"text/tabwriter"
@@ -65,7 +64,7 @@ type revokeKeyCommand struct {
 
 func (c revokeKeyCommand) Run(ctx context.Context, g *globals) error {
 	if (c.Key == "") == (c.Name == "") {
-		return errors.New("give one key's id or name; `orderlock keys list` shows them")
+		return fmt.Errorf("give one key's id or name; `%s keys list` shows them", program)
 	}
 	revoke := auth.Revoke
 	if c.Name != "" {

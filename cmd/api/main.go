@@ -2,10 +2,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -13,8 +16,11 @@ import (
 	"github.com/orderlock/orderlock/internal/privatedb"
 )
 
-// version is set by the build.
-var version = "devel"
+// version is set by the linker, or else by main.
+var version string
+
+// program is what the user calls this program. `go install` names it api.
+var program = filepath.Base(os.Args[0])
 
 type globals struct {
 	DatabaseURL string     `env:"DATABASE_URL" placeholder:"URL" help:"PostgreSQL 15 to 18. Without it, a private one runs in the data directory."`
@@ -36,11 +42,20 @@ type commands struct {
 }
 
 func main() {
+	version = cmp.Or(version, moduleVersion())
 	var cli commands
-	parsed := kong.Parse(&cli, kong.Name("orderlock"), kong.ShortUsageOnError(),
+	parsed := kong.Parse(&cli, kong.Name(program), kong.ShortUsageOnError(),
 		kong.Description("An orders API where nobody's change is ever lost."),
 		kong.Vars{"version": "orderlock " + version, "data_dir": privatedb.DefaultDir()})
 	parsed.FatalIfErrorf(run(parsed, &cli.globals))
+}
+
+// moduleVersion is the version that the go command recorded in the program.
+func moduleVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
 }
 
 func run(parsed *kong.Context, g *globals) error {

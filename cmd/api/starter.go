@@ -66,7 +66,7 @@ type keysEnvCommand struct{}
 func (keysEnvCommand) Run(g *globals) error {
 	keys, err := os.ReadFile(g.starterFile())
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("there are no starter keys in %s; `orderlock serve` makes them when it first starts a private database", g.DataDir)
+		return fmt.Errorf("there are no starter keys in %s; `%s serve` makes them when it first starts a private database", g.DataDir, program)
 	}
 	fmt.Print(string(keys))
 	return err
