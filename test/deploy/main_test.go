@@ -53,6 +53,26 @@ func run(t *testing.T, dir, program string, args ...string) {
 	}
 }
 
+// freshClone holds what is committed, and so shows a file that was never added.
+func freshClone(t *testing.T) string {
+	t.Helper()
+	clone := t.TempDir()
+	run(t, clone, "git", "clone", "--quiet", "--depth=1", "file://"+apitest.Root(), ".")
+	return clone
+}
+
+// printed runs a program with these settings, and returns its standard output.
+func printed(t *testing.T, settings []string, program string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Env, cmd.Stderr = append(apitest.Command(t).Env, settings...), t.Output()
+	output, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", cmd, err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
 func note(c *apitest.Client, path, tag, text string, options ...apitest.Option) *apitest.Response {
 	return c.With(options...).Patch(path, M{"note": text}, apitest.IfMatch(tag))
 }

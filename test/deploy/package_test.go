@@ -30,11 +30,9 @@ func TestTheArchiveRunsTheREADMEOffline(t *testing.T) {
 	runREADMEOffline(t, unpacked)
 }
 
-// The clone holds what is committed, and so shows a file that was never added.
 func TestAnInstallFromACloneRunsTheREADMEOffline(t *testing.T) {
 	t.Parallel()
-	clone, prefix := t.TempDir(), t.TempDir()
-	run(t, clone, "git", "clone", "--quiet", "--depth=1", "file://"+apitest.Root(), ".")
+	clone, prefix := freshClone(t), t.TempDir()
 	run(t, clone, "make", "install", "PREFIX="+prefix, "GOPROXY=off")
 	if err := os.RemoveAll(clone); err != nil {
 		t.Fatal(err)

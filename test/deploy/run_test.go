@@ -18,8 +18,7 @@ import (
 
 func TestMakeRunInAFreshCloneRunsTheREADME(t *testing.T) {
 	t.Parallel()
-	clone, data := t.TempDir(), filepath.Join(pgcluster.Dir(t), "data")
-	run(t, clone, "git", "clone", "--quiet", "--depth=1", "file://"+apitest.Root(), ".")
+	clone, data := freshClone(t), filepath.Join(pgcluster.Dir(t), "data")
 	addr := pgcluster.Loopback(pgcluster.FreePort(t))
 	settings := []string{"ORDERLOCK_ADDR=" + addr, "ORDERLOCK_DATA_DIR=" + data}
 
