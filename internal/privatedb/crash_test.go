@@ -3,6 +3,7 @@ package privatedb_test
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -13,12 +14,19 @@ import (
 	"github.com/orderlock/orderlock/internal/testing/testdb"
 )
 
+// ownedByAChild returns a directory with saved data, whose server another process runs.
+func ownedByAChild(t *testing.T) (dir string, owner *exec.Cmd, url string) {
+	t.Helper()
+	dir = testdb.DataDir(t)
+	owner = child(t, dir)
+	url, _ = startChild(t, owner)
+	save(t, url)
+	return dir, owner, url
+}
+
 func TestKilledOwnerLeavesNothingBehind(t *testing.T) {
 	t.Parallel()
-	dir := testdb.DataDir(t)
-	owner := child(t, dir)
-	url, _ := startChild(t, owner)
-	save(t, url)
+	dir, owner, _ := ownedByAChild(t)
 	if len(processes(t, dir)) == 0 {
 		t.Fatal("the server is not in the process table")
 	}
@@ -36,10 +44,7 @@ func TestKilledOwnerLeavesNothingBehind(t *testing.T) {
 
 func TestOpenStopsAServerThatLostBothOwnerAndWatchdog(t *testing.T) {
 	t.Parallel()
-	dir := testdb.DataDir(t)
-	owner := child(t, dir)
-	url, _ := startChild(t, owner)
-	save(t, url)
+	dir, owner, url := ownedByAChild(t)
 
 	// While it is suspended, the owner cannot answer the loss of the watchdog.
 	old := postmaster(dir)
@@ -57,10 +62,7 @@ func TestOpenStopsAServerThatLostBothOwnerAndWatchdog(t *testing.T) {
 
 func TestOpenWaitsForAServerThatIsStillStopping(t *testing.T) {
 	t.Parallel()
-	dir := testdb.DataDir(t)
-	owner := child(t, dir)
-	url, _ := startChild(t, owner)
-	save(t, url)
+	dir, owner, url := ownedByAChild(t)
 
 	// A shutdown cannot finish while the checkpointer is suspended.
 	checkpointer := number(t, query(t, url, "SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'"))

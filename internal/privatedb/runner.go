@@ -33,9 +33,10 @@ func (r *runner) begin(stop syscall.Signal, input, program string, args ...strin
 	defer log.Close()
 	// Variables such as PGOPTIONS are meant for the user's other databases.
 	env := slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "PG") })
+	env = append(env, "LC_ALL=C") // On macOS the server does not start without a valid locale.
 	return spawn(func(lifetime context.Context) *exec.Cmd {
 		cmd := exec.CommandContext(lifetime, r.install.program(program), args...)
-		cmd.Dir, cmd.Env = r.dir.work(), append(env, "LC_ALL=C")
+		cmd.Dir, cmd.Env = r.dir.work(), env
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), log, log
 		return cmd
 	}, r.account, stop)

@@ -50,7 +50,7 @@ func TestGoInstallGivesOneProgramThatRunsTheREADMEOffline(t *testing.T) {
 		"--help": "Usage: api ", "db-url": "`api serve`", "keys env": "`api serve`", "keys revoke": "`api keys list`",
 	} {
 		cmd := exec.CommandContext(t.Context(), program, strings.Fields(args)...)
-		cmd.Env = append(apitest.Command(t).Env, "ORDERLOCK_DATA_DIR="+t.TempDir())
+		cmd.Env = []string{"ORDERLOCK_DATA_DIR=" + t.TempDir()}
 		if output, _ := cmd.CombinedOutput(); !strings.Contains(string(output), want) {
 			t.Errorf("api %s does not say %q:\n%s", args, want, output)
 		}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -65,7 +66,7 @@ func freshClone(t *testing.T) string {
 func printed(t *testing.T, settings []string, program string, args ...string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), program, args...)
-	cmd.Env, cmd.Stderr = append(apitest.Command(t).Env, settings...), t.Output()
+	cmd.Env, cmd.Stderr = slices.Concat(apitest.Command(t).Env, settings), t.Output()
 	output, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", cmd, err, output)
