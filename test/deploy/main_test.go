@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,6 +52,26 @@ func run(t *testing.T, dir, program string, args ...string) {
 	if output, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", cmd, err, output)
 	}
+}
+
+// freshClone holds what is committed, and so shows a file that was never added.
+func freshClone(t *testing.T) string {
+	t.Helper()
+	clone := t.TempDir()
+	run(t, clone, "git", "clone", "--quiet", "--depth=1", "file://"+apitest.Root(), ".")
+	return clone
+}
+
+// printed runs a program with these settings, and returns its standard output.
+func printed(t *testing.T, settings []string, program string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Env, cmd.Stderr = slices.Concat(apitest.Command(t).Env, settings), t.Output()
+	output, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", cmd, err, output)
+	}
+	return strings.TrimSpace(string(output))
 }
 
 func note(c *apitest.Client, path, tag, text string, options ...apitest.Option) *apitest.Response {
