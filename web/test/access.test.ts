@@ -60,7 +60,8 @@ test("on a phone, a tall panel opens at its top, and notices leave most of the s
   await desk.breakLease(order);
   await b.orders.lease(order.id);
   await see(page, "Leased by clerk-b");
-  assert.ok(((await page.locator(".editor-top .notices").boundingBox())?.height ?? Infinity) < phone.height / 4);
+  const heights = await page.locator(".editor-top .notices").evaluateAll((all) => all.map((each) => each.clientHeight));
+  assert.ok(heights.reduce((sum, height) => sum + height) < phone.height / 3, String(heights));
 });
 
 test("a day's work can be done by keyboard alone, and the focus is never hidden or lost", async (t) => {

@@ -171,6 +171,28 @@ describe("the form", { concurrency: 3 }, () => {
     await seeNo(page, "no_express");
   });
 
+  test("does not call a write saved that the owner's trigger has altered", async (t) => {
+    await sql(`CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.status := OLD.status; NEW.note := OLD.note; RETURN NEW; END';
+      CREATE TRIGGER hold BEFORE UPDATE ON orders FOR EACH ROW WHEN (OLD.reference = 'HELD') EXECUTE FUNCTION hold()`);
+    const { page } = await openOrder(t, { reference: "HELD", payments: [{ kind: "charge", amount: 100 }] });
+    await field(page, "Shipping").fill("1");
+    await save(page, "Note", "mine");
+    await see(page, "Your edit was accepted, but a rule in the database stored something else for Note.");
+    await press(page, "Cancel order");
+    await press(page, "Cancel the order for good");
+    await see(page, "The cancellation was accepted, but a rule in the database stored something else for Status.");
+  });
+
+  test("is not moved under the pointer by a colleague's news", async (t) => {
+    const { order, page } = await openOrder(t);
+    const before = await line(page, 1).boundingBox();
+    await edit(order, { shipping: 1 });
+    await b.orders.lease(order.id);
+    await see(page, "Leased by clerk-b");
+    await see(page, "clerk-b changed Shipping");
+    assert.deepEqual(await line(page, 1).boundingBox(), before);
+  });
+
   test("creates and edits a customer, who cannot be deleted with an order", async (t) => {
     const page = await open(t, "/#/customers/new");
     await press(page, "Create customer");

@@ -4,7 +4,7 @@ import { launch } from "./harness.js";
 import { button, eventually, field, goToList, isShown, press, save, see, seeNo, valueOf } from "./page.js";
 import { assertOneAttempt, lostRequest, routes } from "./proxy.js";
 
-const { server, b, open, openOrder, read, leases, leaseEvents, breakLease, sql, close } = await launch();
+const { server, b, openOrder, read, leases, leaseEvents, breakLease, sql, close } = await launch();
 after(close);
 
 const holding = "You hold the lease";
@@ -82,9 +82,11 @@ describe("a lease", { concurrency: 3 }, () => {
     await see(page, "Version 2 · clerk-b");
   });
 
-  test("is not inherited by a second tab, which can end it", async (t) => {
-    const { order, page } = await openLeased(t);
-    const second = await open(t, `/#/orders/${order.id}`);
+  test("is not inherited by a duplicate of the tab, which can end it", async (t) => {
+    const { page } = await openLeased(t);
+    await field(page, "Note").fill("in both");
+    await page.waitForFunction(() => JSON.stringify(sessionStorage).includes("in both"));
+    const [second] = await Promise.all([page.waitForEvent("popup"), page.evaluate(() => void window.open(location.href))]);
     await see(second, "clerk-a (in another tab or program)");
     await press(second, "End the lease");
     await press(second, "End it now");

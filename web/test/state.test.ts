@@ -5,7 +5,7 @@ import type { Order, Schemas } from "@orderlock/sdk";
 import { openAction, perform, typeInAction } from "../src/editor/acting.js";
 import { addRow, advance, discard, enter, leave, moveCursor, removeRow, type } from "../src/editor/edits.js";
 import { releaseLease, takeLease } from "../src/editor/lease-writes.js";
-import { beActive, leaseStanding, needsRenewal, renewed } from "../src/editor/lease.js";
+import { beActive, leaseStanding, needsRenewal, renewed, resumeLease } from "../src/editor/lease.js";
 import { checked, choose, needsCheck, review, unchosen } from "../src/editor/merging.js";
 import { looked, type Sight, unreachable } from "../src/editor/news.js";
 import { noticesOf } from "../src/editor/notices.js";
@@ -111,6 +111,22 @@ test("a merge waits for the check of the latest typing, and is called off by mor
   for (const interruption of [type("/email", "x"), unreachable, leave]) assert.equal(run(waiting, interruption).merging?.queued, undefined);
 });
 
+test("typing during a merge is kept, and meets a value that the merge brought in as a conflict", () => {
+  const merging = from(type("/email", "mine"), heard({ latest: version(2, { note: "theirs" }) }), review, found({}), save());
+  const answer = applied({ doc: version(3, { email: "mine", note: "theirs" }) });
+  const apart = run(merging, type("/email", "mine too"), answer);
+  assert.deepEqual([apart.draft.base.version, readDraft(apart.draft).patch], [3, { email: "mine too" }]);
+  const over = run(merging, type("/note", "unaware"), answer);
+  assert.deepEqual([over.draft.base.version, textAt(over.draft, "/note"), over.merging], [1, "unaware", { choices: {} }]);
+});
+
+test("an action's typing outlasts a look at another action, and one that no longer applies sends nothing", () => {
+  const state = from(openAction("pay"), typeInAction("method", "card"), openAction("confirm"), openAction("pay"));
+  assert.deepEqual(state.action?.typed, { method: "card" });
+  const overtaken = from(openAction("confirm"), perform(), refused({ code: "version_conflict", detail: "" }, version(2, { status: "confirmed" })), perform());
+  assert.equal(overtaken.write, undefined);
+});
+
 test("totals are shown only for the draft that the server priced", () => {
   const priced = { ...pricesOf(version(1)), totals: { ...version(1).totals, total: 3750 }, lines: {} };
   const state = from(type("/lines/L/quantity", "3"), found({ priced }));
@@ -143,6 +159,8 @@ test("a lease is claimed only while it is confirmed, and renewed only for someon
   assert.deepEqual([leaseStanding(held), leaseStanding(run(held, unreachable)), leaseStanding(run(held, releaseLease))], ["held", "unsure", "unsure"]);
   assert.deepEqual([needsRenewal(run(held, beActive), 10_000), needsRenewal(run(held, beActive), 70_000), needsRenewal(held, 290_000)], [false, true, false]);
   assert.deepEqual([230, 250, 301].map((seconds) => leaseStanding(run(held, later(seconds)))), ["held", "ending", "unsure"]);
+
+  assert.equal(resumeLease(held, { now: 0, id: "", caller: { actor: "clerk-b", role: "writer" } }).lease, undefined);
 
   const how = { lease_id: 3, action: "broken", actor: "admin", at: at(0).expires_at } as Schemas["LeaseEvent"];
   const ended = run(held, heard({ leaseEnd: how }), type("/note", "x"), heard({}), renewed(at(600), 0), save());

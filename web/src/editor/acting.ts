@@ -21,8 +21,8 @@ export interface ActionForm {
   faults: Record<string, string>;
   /** Whether the unsaved edits are saved with it. It is undefined where there is no such choice. */
   withEdits?: boolean;
-  /** Whether unsaved edits keep it from being performed. */
-  blocked: boolean;
+  /** Why it cannot be performed, if it cannot. */
+  obstacle?: string;
 }
 
 export const actionForm = remembered((state: EditorState): ActionForm | undefined => {
@@ -31,7 +31,7 @@ export const actionForm = remembered((state: EditorState): ActionForm | undefine
   const action = actions[open.name];
   const withEdits = isEdited(draft) && !action.edits ? open.typed[withEditsPath] !== "no" : undefined;
   const doc = withEdits && isOrder(draft.base) ? { ...draft.base, currency: currencyOf(draft) } : draft.base;
-  const totals = withEdits ? pricedOf(state)?.totals : isOrder(doc) ? doc.totals : undefined;
+  const totals = state.merging || !isOrder(doc) ? undefined : withEdits ? pricedOf(state)?.totals : doc.totals;
   const currency = isOrder(doc) ? doc.currency : "";
 
   const read = (values: Situation["values"]): ActionForm => {
@@ -40,14 +40,23 @@ export const actionForm = remembered((state: EditorState): ActionForm | undefine
     const texts = Object.fromEntries(Object.entries(fields).map(([path, field]) => [path, open.typed[path] ?? field.type.show(field.initial, currency)]));
     const reader = new Reader(currency);
     const all = Object.fromEntries(Object.entries(fields).map(([path, field]) => [path, reader.read(path, field, texts[path] ?? "")]));
-    return { action, situation: { ...situation, values: all }, fields, texts, faults: reader.faults, withEdits, blocked: action.edits === "mustBeSaved" && isEdited(draft) };
+    return { action, situation: { ...situation, values: all }, fields, texts, faults: reader.faults, withEdits, obstacle: obstacleTo(action, situation) };
   };
   // One field's suggestion may follow from another's value, as a return's refund does.
   return read(read({}).situation.values);
 });
 
-export const openAction = (name: ActionName, more: Partial<OpenAction> = {}): Transition => (state) => (
-  state.write ? state : { ...state, action: { name, typed: {}, ...more }, outcome: undefined });
+function obstacleTo({ edits, offered }: Action, { state, doc, totals }: Situation): string | undefined {
+  if (totals && isOrder(doc) && offered?.({ ...doc, totals }) === false) return "This does not apply to the order as it is now.";
+  return edits === "mustBeSaved" && isEdited(state.draft) ? "Go back, and save or discard your edits first." : undefined;
+}
+
+export const openAction = (name: ActionName, { target }: Pick<OpenAction, "target"> = {}): Transition => (state) => {
+  if (state.write) return state;
+  const known = [...(state.parked ?? []), ...(state.action ? [state.action] : [])];
+  const action = known.find((each) => each.name === name && each.target === target) ?? { name, target, typed: {} };
+  return { ...state, action, parked: known.filter((each) => each !== action && each.name !== "undo" && each.name !== "erase"), outcome: undefined };
+};
 
 export const closeAction: Transition = (state) => (state.write ? state : withoutAction(state));
 
@@ -63,7 +72,7 @@ export const fillInAction = (texts: Record<string, string>): Transition => (stat
 
 export const perform = (allowRefundDue = false): Transition => (state, context) => {
   const form = actionForm(state);
-  if (!form || form.blocked || state.write) return state;
+  if (!form || form.obstacle || state.write) return state;
   if (Object.keys(form.faults).length > 0) return refuseHere(state, "your entry", "action", form.faults);
   const { what, done, ...plan } = form.action.plan({ ...form.situation, allowRefundDue });
   if ("faults" in plan) return refuseHere(state, what, "action", plan.faults);

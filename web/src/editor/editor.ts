@@ -62,7 +62,7 @@ export class Editor {
   abandonLease(): void {
     const { lease } = this.state.peek();
     if (lease?.is !== "held") return;
-    void this.clerk.sdk.api.DELETE("/leases/{id}", { params: { path: { id: lease.id } } }).catch(() => undefined);
+    void this.clerk.client({ attempts: 60, timeoutMs: 4000 }).api.DELETE("/leases/{id}", { params: { path: { id: lease.id } } }).catch(() => undefined);
     this.apply((state) => ({ ...state, lease: undefined }));
   }
 
@@ -87,7 +87,7 @@ export class Editor {
   async #send(attempt: Attempt, ended: AbortSignal): Promise<void> {
     const sender = new Sender(this.clerk, this.state.peek().latest, attempt);
     void pause(overdueMs, ended).then(() => { this.#applyUnless(ended, doubt); });
-    while (!ended.aborted) {
+    for (let round = 1; !ended.aborted; round++) {
       if (!canResend(attempt, { now: Date.now(), caller: this.clerk.caller })) {
         this.apply((state, context) => ({ ...stopAsking(state, context), now: context.now }));
         return;
@@ -96,7 +96,7 @@ export class Editor {
       if (outcome && !sender.unauthenticated) await this.#settle(outcome, ended);
       else this.#applyUnless(ended, outcome ?? doubt);
       if (sender.unauthenticated) this.clerk.onUnauthenticated?.();
-      await pause(retryMs, ended);
+      await pause(Math.min(round * retryMs / 2, 4 * retryMs), ended);
     }
   }
 

@@ -1,6 +1,6 @@
 // The editor's own lease. It is claimed only while the server confirms it.
 import type { Schemas } from "@orderlock/sdk";
-import type { EditorState, OwnLease, Transition } from "./state.js";
+import { type Attempt, type EditorState, identityOf, type OwnLease, type Transition } from "./state.js";
 
 /** How long a lease lasts after each renewal. */
 export const leaseSeconds = 300;
@@ -11,9 +11,9 @@ const minuteMs = 60_000;
 
 export type HeldLease = Extract<OwnLease, { is: "held" }>;
 
-export function heldLease({ id, token, expires_at }: Schemas["HeldLease"], askedAt: number): HeldLease {
-  const skew = Date.parse(expires_at) - briefLeaseSeconds * 1000 - askedAt;
-  return { is: "held", id, token, expiresAt: expires_at, skew, confirmed: false, active: true };
+export function heldLease({ id, token, expires_at }: Schemas["HeldLease"], { startedAt, by }: Attempt): HeldLease {
+  const skew = Date.parse(expires_at) - briefLeaseSeconds * 1000 - startedAt;
+  return { is: "held", id, token, by, expiresAt: expires_at, skew, confirmed: false, active: true };
 }
 
 export const leaseEnded = (lease: OwnLease | undefined): OwnLease | undefined => (lease?.is === "held" ? { is: "ended", id: lease.id } : lease);
@@ -34,6 +34,12 @@ export function needsRenewal({ lease, onScreen, write }: EditorState, now: numbe
 
 /** The person has typed or clicked. */
 export const beActive: Transition = (state) => (state.lease?.is === "held" && !state.lease.active ? { ...state, lease: { ...state.lease, active: true } } : state);
+
+/** After a reload or a new sign-in, the lease must be confirmed again. */
+export const resumeLease: Transition = (state, { caller }) => {
+  if (state.lease?.is !== "held") return state;
+  return { ...state, lease: state.lease.by === identityOf(caller) ? { ...state.lease, confirmed: false, active: true } : undefined };
+};
 
 export const renewed = ({ id, expires_at }: Schemas["HeldLease"], askedAt: number): Transition => (state) => {
   if (state.lease?.is !== "held" || state.lease.id !== id) return state;

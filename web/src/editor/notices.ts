@@ -38,6 +38,7 @@ export function awayNotice(state: EditorState, caller: Caller): Notice | undefin
   if (pending) return { ...pending, text: `${subject}: ${pending.text}` };
   const { outcome } = state;
   const dismiss = { label: "Dismiss", transition: dismissOutcome };
+  if (outcome?.is === "done" && outcome.altered?.length) return notice("outcome", "warn", `${subject}: ${capital(outcome.what)} was not stored as you sent it.`, dismiss);
   if (outcome?.is === "done") return notice("outcome", "good", `${subject}: ${outcome.done}.`, dismiss);
   if (outcome) return notice("outcome", "bad", `${subject}: ${capital(outcome.what)} was refused, and nothing was stored.`, dismiss);
   return !state.write && (isEdited(state.draft) || state.action) ? notice("draft", "info", `${subject} has typing that is not saved.`) : undefined;
@@ -59,7 +60,13 @@ function ofOutcome(state: EditorState): Notice | undefined {
   const { outcome, latest, deleted } = state;
   if (outcome?.is === "refused") return ofRefusal(outcome, state);
   if (!outcome || (deleted && outcome.done === "Deleted")) return undefined;
-  const { version, what, done } = outcome;
+  const { version, what, done, altered = [] } = outcome;
+  if (altered.length > 0) {
+    return notice("outcome", "warn", `${capital(what)} was accepted, but a rule in the database stored something else for ${listOf(altered, 4)}. Check what the ${kindOf(latest)} now holds.`);
+  }
+  if (version !== undefined && latest.version === version && isStale(state)) {
+    return notice("outcome", "info", `${capital(what)} went into version ${version}. What you have typed since then has yet to be merged with it.`);
+  }
   if (version !== undefined && (deleted || latest.version > version)) {
     return notice("outcome", "info", `${capital(what)} went into version ${version}. The ${kindOf(latest)} has ${deleted ? "been deleted" : "changed"} since.`);
   }

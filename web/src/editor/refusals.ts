@@ -89,7 +89,7 @@ export function explainRule(refusal: Refusal, state: EditorState): Explanation {
     case "customer_has_orders":
       return { text: "A customer with orders cannot be deleted.", steps: [{ label: "See their orders", href: `#/orders?customer_id=${state.latest.id}` }] };
     case "erased":
-      return inForm("Personal data has been erased since you loaded this, and your edit could bring it back. Discard your edits, and enter them again on the erased version.");
+      return inForm("Personal data has been erased since you loaded this, and your edit could bring it back. To save the rest, empty what you typed in names, addresses, the email, the note and metadata.");
     default:
       return { text: refusal.detail, steps: [] };
   }

@@ -25,6 +25,8 @@ export interface EditorState {
   merging?: Merging;
   /** The action, such as a payment, whose panel is open. */
   action?: OpenAction;
+  /** Those whose panels were left for another's, with their typing. */
+  parked?: OpenAction[];
   lease?: OwnLease;
   /** The leases that others hold, or this person in another tab. */
   others: Schemas["Lease"][];
@@ -84,7 +86,7 @@ export interface Attempt extends Write {
 export type Refusal = Pick<Problem, "detail"> & Partial<Omit<Problem, "current" | "changes">>;
 
 export type Outcome =
-  | { is: "done"; what: string; done: string; version?: number }
+  | { is: "done"; what: string; done: string; version?: number; altered?: string[] }
   | { is: "refused"; what: string; of: "draft" | "action" | "lease"; refusal: Refusal; faults: Record<string, string> };
 
 /** The totals, with the amounts that lead from the lines to them. */
@@ -130,6 +132,8 @@ export interface OpenAction {
 export type OwnLease =
   | {
     is: "held"; id: number; token: string; expiresAt: string;
+    /** The identity that took it. The token is no use to any other. */
+    by: string;
     /** How far the database's clock is ahead of the browser's, at most. */
     skew: number;
     /** Whether the server has listed or renewed it since its grant, which may have been a replay. */
@@ -162,9 +166,9 @@ export function pricedOf(state: EditorState): Priced | undefined {
 export const pricesOf = remembered(({ totals, discount, shipping, rounding, prices_include_tax, lines }: Order): Priced => (
   { totals, discount, shipping, rounding, prices_include_tax, lines: Object.fromEntries(lines.map(({ id, total }) => [`/lines/${id}`, total])) }));
 
-/** Whether the form takes no typing. It does take typing during a plain save, whose answer holds no change but the person's own. */
+/** Whether the form takes no typing. It does take typing while it is being saved. */
 export function isLocked({ action, deleted, write }: EditorState): boolean {
-  return action !== undefined || deleted !== undefined || (write !== undefined && !["create", "save", "lease", "release"].includes(write.request.op));
+  return action !== undefined || deleted !== undefined || (write !== undefined && !["create", "save", "merge", "lease", "release"].includes(write.request.op));
 }
 
 /** Whether closing the tab would lose something. */

@@ -1,8 +1,9 @@
 // The life of a write: it begins with one press, and stays in the state until it has an answer or the person gives it up.
 import type { Schemas } from "@orderlock/sdk";
-import { type Draft, draftOf, isEdited, noEdits, rebase, tidy } from "../form/draft.js";
+import { type Draft, draftOf, isEdited, isTypedOverChange, noEdits, rebase, tidy } from "../form/draft.js";
 import { faultText, fieldOfError, readDraft } from "../form/patch.js";
 import type { Doc } from "../form/shapes.js";
+import { alterations } from "./alterations.js";
 import { heldLease, leaseEnded } from "./lease.js";
 import { choicesOf, isChecked, unchosen } from "./merging.js";
 import { type Attempt, type Context, type EditorState, identityOf, type Outcome, type Refusal, type Transition, type Write } from "./state.js";
@@ -65,25 +66,33 @@ export interface Applied {
 
 export const applied = ({ doc, lease }: Applied): Transition => (state, { caller }) => {
   if (!state.write) return state;
-  const { request, what, done, carries = noEdits, startedAt } = state.write;
+  const { request, what, done, carries = noEdits } = state.write;
   const next = { ...state, write: undefined, draft: tidy(state.draft) };
   const unchanged = request.op !== "erase" && request.op !== "merge" && doc?.etag === state.draft.base.etag;
   const outcome: Outcome = { is: "done", what, done: unchanged ? "That changed nothing, so there is no new version" : done };
-  if (lease) return { ...next, lease: heldLease(lease, startedAt), others: state.others.filter(({ id }) => id !== lease.id) };
+  if (lease) return { ...next, lease: heldLease(lease, state.write), others: state.others.filter(({ id }) => id !== lease.id) };
   if (request.op === "release") {
     const others = state.others.filter(({ id }) => id !== request.lease);
     const own = state.lease?.id === request.lease;
     return { ...next, others, lease: own ? undefined : state.lease, action: own ? state.action : undefined, outcome: state.onScreen ? outcome : state.outcome };
   }
-  const ended = { ...next, outcome, action: request.op === "merge" ? state.action : undefined, merging: undefined, check: undefined };
+  const merged = request.op === "merge";
+  const ended = { ...next, outcome, action: merged ? state.action : undefined, parked: undefined, merging: undefined, check: undefined };
   if (!doc) return { ...ended, draft: draftOf(state.draft.base), deleted: { by: caller.actor }, lease: undefined };
-  return {
+
+  const version = unchanged || (state.deleted && request.op === "erase") ? undefined : doc.version;
+  const stored = {
     ...ended,
-    outcome: { ...outcome, version: unchanged || (state.deleted && request.op === "erase") ? undefined : doc.version },
-    draft: request.op === "erase" ? draftOf(doc) : rebase(state.draft, doc, carries),
+    outcome: { ...outcome, version, altered: alterations(state.write, state.draft.base, doc) },
     latest: state.latest.version > doc.version ? state.latest : doc, // an answer can be older than what has been heard since
+  };
+  // A merge brings in others' values. What was typed over one of those meanwhile stays on its old version, and so meets it as a conflict.
+  if (merged && isTypedOverChange(state.draft, doc, carries)) return { ...stored, merging: { choices: {} } };
+  return {
+    ...stored,
+    draft: request.op === "erase" ? draftOf(doc) : rebase(state.draft, doc, carries),
     seen: doc.version,
-    revisions: state.revisions.filter(({ version }) => version > doc.version),
+    revisions: state.revisions.filter((revision) => revision.version > doc.version),
   };
 };
 

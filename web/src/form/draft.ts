@@ -96,6 +96,15 @@ export function rebase(draft: Draft, base: Doc, saved: Edits): Draft {
   return tidy({ base, typed, added: [...added], removed: draft.removed.filter((path) => !saved.removed.includes(path)) });
 }
 
+/** Whether anything that was edited after `saved` was sent is now stored as something that the person had not seen there. */
+export function isTypedOverChange(draft: Draft, stored: Doc, saved: Edits): boolean {
+  const sent = { ...saved, base: draft.base };
+  const rows = draft.removed.filter((row) => !saved.removed.includes(row));
+  const isNew = (path: string): boolean => draft.typed[path] !== saved.typed[path] || rows.some((row) => isWithin(path, row));
+  const edited = fieldPaths(sent).filter(isNew);
+  return edited.some((path) => textAt(sent, path) !== storedText(stored, path)) || (edited.length > 0 && currencyOf(sent) !== storedText(stored, "/currency"));
+}
+
 /** Types all that a draft shows over another, blank version. */
 export function copyOnto(draft: Draft, base: Doc): Draft {
   const typed = Object.fromEntries(fieldPaths(draft).map((path) => [path, textAt(draft, path)]));

@@ -105,7 +105,7 @@ export function guardUnloading(): void {
     if (!isSigningIn && keptEditors.read()?.some(({ state }) => hasWork(state))) event.preventDefault();
   });
   addEventListener("pagehide", () => {
-    workspace()?.keep();
+    workspace()?.keep(true);
     for (const { editor } of workspace()?.editors.peek() ?? []) editor.shortenLease();
   });
 }

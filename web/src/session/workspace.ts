@@ -2,7 +2,7 @@
 import type { Kind } from "@orderlock/sdk";
 import { effect, signal } from "@preact/signals";
 import { Editor } from "../editor/editor.js";
-import { beActive } from "../editor/lease.js";
+import { resumeLease } from "../editor/lease.js";
 import { type EditorState, hasWork, opened } from "../editor/state.js";
 import { doubt } from "../editor/writes.js";
 import { type Doc, kindOf } from "../form/shapes.js";
@@ -34,8 +34,8 @@ export class Workspace {
   constructor(readonly clerks: [Clerk, Clerk]) {
     this.editors.value = (keptEditors.read() ?? []).map(({ seat, state }) => {
       const latest = state.latest.etag === state.draft.base.etag ? state.draft.base : state.latest;
-      const editor = new Editor(clerks[seat], { ...state, latest, lease: state.lease?.is === "held" ? { ...state.lease, confirmed: false } : state.lease });
-      for (const transition of [doubt, beActive]) editor.apply(transition);
+      const editor = new Editor(clerks[seat], { ...state, latest });
+      for (const transition of [doubt, resumeLease]) editor.apply(transition);
       return { seat, editor };
     });
   }
@@ -49,7 +49,7 @@ export class Workspace {
   stop(): void {
     for (const stop of this.#stops) stop();
     for (const { editor } of this.editors.peek()) editor.stop();
-    this.keep();
+    this.keep(true);
   }
 
   find(seat: Seat, kind: Kind, id: number): Editor | undefined {
@@ -63,7 +63,8 @@ export class Workspace {
     return editor;
   }
 
-  keep(): void {
+  /** A duplicated tab gets a copy of what is kept, so leases are kept only when the page is `ending`. */
+  keep(ending = false): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     const all = this.editors.peek().map(({ seat, editor }) => ({ seat, state: editor.state.peek() }));
@@ -72,6 +73,7 @@ export class Workspace {
       state: {
         ...state, onScreen: false, inField: false, connected: true, others: [], revisions: [], check: undefined, focus: undefined,
         merging: state.merging && { choices: state.merging.choices },
+        lease: ending ? state.lease : undefined,
         outcome: state.onScreen ? undefined : state.outcome,
       },
     }));

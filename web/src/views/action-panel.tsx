@@ -14,7 +14,7 @@ import { usePage } from "./pages.js";
 const undoTitles = { base: "As that version set it", theirs: "Keep it as it is now", yours: "Undo it" };
 
 export function ActionPanel({ state, binding: outer, apply, form }: FormProps & { form: ActionForm }) {
-  const { action, situation, fields, texts, withEdits, blocked } = form;
+  const { action, situation, fields, texts, withEdits, obstacle } = form;
   const { typed = {}, conflicts = [] } = state.action ?? {};
   const busy = state.write !== undefined;
   const binding: Binding = {
@@ -42,7 +42,7 @@ export function ActionPanel({ state, binding: outer, apply, form }: FormProps & 
   return (
     <Panel class={action.dangerous ? "action dangerous" : "action"} title={action.title} onEscape={close}>
       <p>{action.explanation(situation)}</p>
-      {blocked ? <p class="error">Go back, and save or discard your edits first.</p> : <>{presets}{inputs(shown)}{pager}{inputs(all.filter((each) => !items.includes(each)))}</>}
+      {obstacle ? <p class="error">{obstacle}</p> : <>{presets}{inputs(shown)}{pager}{inputs(all.filter((each) => !items.includes(each)))}</>}
       {conflicts.map((conflict) => (
         <Choice key={conflict.path} conflict={conflict} titles={undoTitles} settings={{ base: setting, theirs: setting, yours: setting }} binding={binding} disabled={busy}
           side={typed[`choice${conflict.path}`] as Schemas["Side"] | undefined} fault={binding.faults[`choice${conflict.path}`]}
@@ -51,7 +51,7 @@ export function ActionPanel({ state, binding: outer, apply, form }: FormProps & 
       {withEdits !== undefined && <Input path={withEditsPath} field={{ label: "Save my edits with it", type: check }} binding={binding} />}
       {action.edits === "areDropped" && isEdited(state.draft) && <p class="error">Your unsaved edits are dropped.</p>}
       <div class="actions">
-        <Button kind={action.dangerous ? "primary danger" : "primary"} inactive={busy || blocked} onPress={() => { apply(perform()); }}>{action.button}</Button>
+        <Button kind={action.dangerous ? "primary danger" : "primary"} inactive={busy || obstacle !== undefined} onPress={() => { apply(perform()); }}>{action.button}</Button>
         <Button inactive={busy} onPress={close}>Go back</Button>
       </div>
     </Panel>

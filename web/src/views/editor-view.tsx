@@ -19,7 +19,7 @@ import { Badge, Button, PageTitle } from "./controls.js";
 import { CustomerForm } from "./customer-form.js";
 import { History } from "./history.js";
 import { Payments, Shipments } from "./ledger.js";
-import { EditorNotices } from "./notices.js";
+import { Dock, EditorNotices } from "./notices.js";
 import { type FormProps, OrderForm } from "./order-form.js";
 
 const isField = (target: EventTarget | null): boolean => target instanceof Element && target.matches(".sections :is(input, textarea, select):not([readonly])");
@@ -50,6 +50,7 @@ export function EditorView({ editor, Form }: { editor: Editor; Form?: ComponentT
   };
   const props = { state, binding, apply };
   const form = actionForm(state);
+  const news = <EditorNotices editor={editor} of="news" />;
   const canAct = mayWrite && !state.deleted;
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -73,8 +74,9 @@ export function EditorView({ editor, Form }: { editor: Editor; Form?: ComponentT
         <div class="title-bar">
           <Heading state={state} pane={Form !== undefined} />
           {canAct && <SaveButtons {...props} />}
+          <EditorNotices editor={editor} of="answers" />
         </div>
-        <EditorNotices editor={editor} />
+        {Form ? news : <Dock>{news}</Dock>}
       </div>
       {canAct && draft.base.id !== 0 && <ActionButtons {...props} pane={Form !== undefined} />}
       {state.merging && <ConflictPanel {...props} />}

@@ -28,8 +28,10 @@ export function OrderForm(props: FormProps) {
   const { state, binding, apply } = props;
   const order = state.draft.base as Order;
   const addresses = useCustomer(binding.clerk, binding.text("/customer_id"))?.addresses ?? [];
-  // On a version that is out of date, the server's figures include changes that the form does not show.
-  const lineTotals = isStale(state) && pricedOf(state)?.totals !== order.totals ? undefined : pricedOf(state)?.lines;
+  const priced = pricedOf(state);
+  // On a version that is out of date, the server's figure for a line that others have changed is not that of the line shown.
+  const isAsShown = (path: string): boolean => !isStale(state) || priced?.totals === order.totals
+    || JSON.stringify(storedRows(order).get(path)) === JSON.stringify(storedRows(state.latest).get(path));
   return (
     <div class="sections">
       <section class="card">
@@ -37,7 +39,7 @@ export function OrderForm(props: FormProps) {
         <Fields {...props} paths={["/reference", "/customer_id", "/email", "/placed_at", "/currency", "/note"]} />
       </section>
       <Rows draft={state.draft} binding={binding} apply={apply}
-        row={(path, name, remove) => <Line order={order} path={path} name={name} total={lineTotals?.[path]} binding={binding}>{remove}</Line>} />
+        row={(path, name, remove) => <Line order={order} path={path} name={name} total={isAsShown(path) ? priced?.lines[path] : undefined} binding={binding}>{remove}</Line>} />
       <section class="card prices">
         <h2>Prices and tax</h2>
         <Fields {...props} paths={["/discount", "/shipping", "/tax_rate_ppm", "/shipping_tax_rate_ppm", "/rounding", "/tax_rounding", "/prices_include_tax"]} />

@@ -1,7 +1,7 @@
 import { Orderlock } from "@orderlock/sdk";
 import { useState } from "preact/hooks";
 import { isRefusal } from "../editor/look.js";
-import { discardKeptWork, keysIn, signInAt, signInWithKeys } from "../session/session.js";
+import { discardKeptWork, keysIn, signInAt, signInWithKeys, workOwner } from "../session/session.js";
 import { keptEditors } from "../session/workspace.js";
 import { Button, PageTitle } from "./controls.js";
 import { failureText, useLoad } from "./load.js";
@@ -10,6 +10,7 @@ export function SignIn({ reason }: { reason?: string }) {
   const [text, setText] = useState("");
   const [fault, setFault] = useState("");
   const [kept, setKept] = useState(keptEditors.read() ?? []);
+  const owner = workOwner.read();
 
   function submit(event: Event): void {
     event.preventDefault();
@@ -25,8 +26,8 @@ export function SignIn({ reason }: { reason?: string }) {
       {kept.length > 0 && (
         <div class="notice info">
           <p>
-            Your unsaved work is kept in this tab, and comes back when you sign in.
-            {kept.some(({ state }) => state.write) && " So does a write whose outcome is not known yet."}
+            Your unsaved work is kept in this tab, and comes back when you sign in{owner === undefined ? "" : ` as ${owner}. Signing in under another name drops it`}.
+            {kept.some(({ state }) => state.write) && " It includes a write whose outcome is not known yet."}
           </p>
           <Button onPress={() => { discardKeptWork(); setKept([]); }}>Discard it</Button>
         </div>

@@ -51,7 +51,7 @@ export function TwoEditorsStart({ workspace }: { workspace: Workspace }) {
       <Primer />
       <Button kind="primary" inactive={state.write !== undefined} onPress={create}>Create a sample order</Button>
       <p class="muted">You then play both clerks. The order is a real draft, which you can delete afterwards.</p>
-      <EditorNotices editor={editor} />
+      <EditorNotices editor={editor} of="answers" />
     </div>
   );
 }
