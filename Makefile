@@ -64,7 +64,7 @@ $(PG18_HOME)/bin/postgres:
 chaos:
 	go -C test/chaos test -tags chaos -count=1 -timeout 60m . -v $(CHAOS)
 
-# BENCH is peers, routes, scale, overload or baseline, after any flags: make bench BENCH='-rounds 3 scale'
+# BENCH is peers, routes, scale, overload, search, integrations or baseline, after any flags: make bench BENCH='-rounds 3 scale'
 # baseline needs another build to compare with: make bench BENCH='-baseline /path/to/orderlock baseline'
 BENCH ?= -chart ../docs/images/peers.svg peers
 bench: build

@@ -21,6 +21,8 @@ type lab struct {
 	wanted    *regexp.Regexp
 	dir       string
 	processes []*exec.Cmd
+	// env has further variables for the next Orderlock.
+	env []string
 	// postgres is the private database of the first Orderlock, which the others share.
 	postgres string
 	// postmaster is the parent of that PostgreSQL's processes.

@@ -25,7 +25,7 @@ var (
 	baselineProgram = flag.String("baseline", "", "another build of Orderlock, for the baseline suite")
 )
 
-var suites = map[string]func(*lab) error{"peers": peers, "routes": routes, "scale": scale, "overload": overload, "baseline": compareBuilds, "search": search}
+var suites = map[string]func(*lab) error{"peers": peers, "routes": routes, "scale": scale, "overload": overload, "baseline": compareBuilds, "search": search, "integrations": integrations}
 
 // The peers that are libraries run in child processes of this program.
 var children = map[string]func(args []string) error{"serve-etcd": serveEtcd, "serve-plain": servePlain}
@@ -33,7 +33,7 @@ var children = map[string]func(args []string) error{"serve-etcd": serveEtcd, "se
 func main() {
 	log.SetFlags(0)
 	flag.Usage = func() {
-		log.Print("usage: bench [flags] peers|routes|scale|overload|baseline|search")
+		log.Print("usage: bench [flags] peers|routes|scale|overload|baseline|search|integrations")
 		flag.PrintDefaults()
 	}
 	flag.Parse()

@@ -61,7 +61,7 @@ func (l *lab) serve(build, database string, flags ...string) (o *orderlock, err 
 }
 
 func (l *lab) settings(database string) []string {
-	return []string{"DATABASE_URL=" + database, "ORDERLOCK_DATA_DIR=" + filepath.Join(l.dir, "orderlock")}
+	return append([]string{"DATABASE_URL=" + database, "ORDERLOCK_DATA_DIR=" + filepath.Join(l.dir, "orderlock")}, l.env...)
 }
 
 // command runs a build of Orderlock to its end, and returns what it printed.

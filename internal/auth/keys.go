@@ -109,7 +109,7 @@ func RevokeNamed(ctx context.Context, db *postgres.DB, name string) (int, error)
 func revoke(ctx context.Context, db *postgres.DB, id int64, name string) (int, error) {
 	revoked, err := db.Lookups.RevokeKeys(ctx, id, name)
 	if err == nil && len(revoked) == 0 {
-		err = fmt.Errorf("there is no active key %q; `orderlock keys list` shows them", cmp.Or(name, strconv.FormatInt(id, 10)))
+		err = fmt.Errorf("there is no active key %q; the command `keys list` shows them", cmp.Or(name, strconv.FormatInt(id, 10)))
 	}
 	return len(revoked), err
 }

@@ -33,8 +33,12 @@ func TestMain(m *testing.M) {
 
 func TestNoUpdateIsLostUnderFaults(t *testing.T) {
 	t.Run("plain tables", func(t *testing.T) {
-		s := newSite(t)
-		runThroughFaults(t, s, func(*evidence) { s.checkChained(t) })
+		s := newSite(t, reachesReceiver)
+		hook := newReceiver(t, s)
+		runThroughFaults(t, s, func(e *evidence) {
+			s.checkChained(t)
+			hook.check(t, s, e)
+		})
 	})
 	t.Run("extended tables", func(t *testing.T) {
 		s := newSite(t)
