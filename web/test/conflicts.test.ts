@@ -183,6 +183,7 @@ describe("the two-editor view", { concurrency: 2 }, () => {
     const [refused] = await page.locator(".requests tbody tr", { hasText: "PATCH" }).allInnerTexts();
     assert.match(refused ?? "", /clerk-b\s+PATCH \/orders\/\d+\s+"1\.\w+"\s+412\s+"2\.\w+"/);
     await press(other, "Merge and save");
+    await see(other, "Saved as version 3");
     await see(page.locator(".guide"), `Both clerks hold version 3, whose ETag is ${(await read({ id })).etag}`);
     await seeNo(a, "Saved as");
     for (const pane of [a, other]) assert.deepEqual([await valueOf(pane, "Note"), await valueOf(pane, "Shipping")], ["Call before delivery", "8.00"]);
