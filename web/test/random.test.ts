@@ -36,6 +36,7 @@ async function play(t: TestContext, seed: number, steps: number): Promise<void> 
   const screen = () => page.evaluate((labels) => ({
     heading: document.querySelector(".heading")?.textContent ?? "",
     notices: [...document.querySelectorAll(".editor-top .notice p")].map((each) => each.textContent.replaceAll("\u00a0", " ")).join(" | "),
+    busy: sessionStorage.getItem("orderlock.editors.1")?.includes('"write":') === true,
     panel: document.querySelector(".conflict")?.textContent ?? "",
     total: document.querySelector(".prices .totals div:last-child dd")?.textContent ?? "",
     values: labels.map((label) => ([...document.querySelectorAll(".sections label")].find((each) => each.textContent === label) as HTMLLabelElement).control as HTMLInputElement)
@@ -48,6 +49,7 @@ async function play(t: TestContext, seed: number, steps: number): Promise<void> 
 
   const moves: Record<string, () => unknown> = {
     async type() {
+      await tryPress("Go back");
       const label = random.pick(Object.keys(fields));
       const text = label === "Shipping" ? `${++count}.00` : `mine-${++count}@example.com`;
       await field(page, label).focus();
@@ -84,7 +86,6 @@ async function play(t: TestContext, seed: number, steps: number): Promise<void> 
       }, `${++count}.00`);
       await tryPress("Record payment");
     },
-    closePanel: () => tryPress("Go back"),
     colleagueSaves() {
       const n = ++count;
       const patch = (current: Order) => random.pick([
@@ -95,9 +96,18 @@ async function play(t: TestContext, seed: number, steps: number): Promise<void> 
     lease: () => tryPress(random.pick(["Take lease", "Take lease", "Release lease"])),
     colleagueLeases: () => unlessLocked(b.orders.lease(order.id)),
     adminBreaks: () => breakLease(order),
-    loseAnswers() {
+    /** A write whose answers are lost or held up while other things happen. */
+    async writeInTheDark() {
+      if (random.below(4) > 0) await clearTheDesk();
       outage?.end();
-      outage = proxy.fail(/^(PATCH|POST|DELETE) /, random.pick([...Object.values(lostAnswers), lostRequest]));
+      const dark = proxy.fail(/^(PATCH|POST|DELETE) (?!.*renew$)/, random.pick([...Object.values(lostAnswers), lostRequest]));
+      outage = dark;
+      for (const name of random.pick([["type", "save"], ["type", "save"], ["pay"], ["pay"], ["type", "colleagueSaves", "save", "choose"], ["lease"]])) await move(name);
+      const copies = random.pick([1, 5]);
+      if ((await screen()).busy) await Promise.race([dark.struck(copies), eventually(async () => { assert.equal((await screen()).busy, false); })].map((each) => each.catch(() => undefined)));
+      for (let left = 1 + random.below(3); left > 0; left--) await move(random.pick(["type", "type", "colleagueSaves", "save", "adminBreaks", "reload"]));
+      dark.end();
+      await checkSettled();
     },
     loseEverything() {
       outage?.end();
@@ -113,7 +123,7 @@ async function play(t: TestContext, seed: number, steps: number): Promise<void> 
       await field(page, "Note").waitFor();
     },
   };
-  const weights = { type: 8, save: 7, choose: 4, pay: 2, closePanel: 3, colleagueSaves: 5, lease: 2, colleagueLeases: 1, adminBreaks: 2, loseAnswers: 2, loseEverything: 1, mend: 3, reload: 1 };
+  const weights = { type: 6, save: 5, choose: 5, pay: 2, writeInTheDark: 7, colleagueSaves: 4, lease: 2, colleagueLeases: 1, adminBreaks: 3, loseEverything: 1, mend: 3, reload: 1 };
   const deck = Object.entries(weights).flatMap(([name, weight]) => Array<string>(weight).fill(name));
 
   /** What must hold at every instant. */
@@ -146,7 +156,8 @@ async function play(t: TestContext, seed: number, steps: number): Promise<void> 
 
   /** What must hold once the console has had the chance to hear of everything. */
   const checkSettled = () => eventually(async () => {
-    const [{ heading, notices, panel }, current, held] = await Promise.all([screen(), read(order), leases(order)]);
+    const [{ heading, notices, panel, busy }, current, held] = await Promise.all([screen(), read(order), leases(order)]);
+    assert.equal(busy, false);
     assert.doesNotMatch(notices, /not yet known|not answering|Checking whether/);
     assert.match(`${heading} ${notices} ${panel}`, new RegExp(`[Vv]ersion ${current.version}\\b`));
     assert.equal(notices.includes("You hold the lease"), held[0]?.holder === "clerk-a", notices);
@@ -155,17 +166,32 @@ async function play(t: TestContext, seed: number, steps: number): Promise<void> 
     if (notices.includes("Saved as")) assert.match(notices, new RegExp(`Saved as version ${current.version}\\b`));
   });
 
+  /** Settles whatever would have the next write refused, so that enough writes are applied. */
+  async function clearTheDesk(): Promise<void> {
+    outage?.end();
+    await breakLease(order);
+    await checkSettled();
+    await eventually(async () => {
+      await tryPress("Go back");
+      await tryPress("Show it");
+      await moves.choose?.();
+      const { heading, busy } = await screen();
+      assert.ok(!busy && !heading.includes("Unsaved"));
+    });
+    await checkClaims();
+  }
+
+  async function move(name: string): Promise<void> {
+    await moves[name]?.();
+    log.push(`${name}: ${JSON.stringify({ ...(await screen()), panel: undefined })}`);
+    await checkClaims();
+  }
+
   try {
-    for (let step = 1; step <= steps; step++) {
-      const name = random.pick(deck);
-      await moves[name]?.();
-      log.push(`${name}: ${JSON.stringify({ ...(await screen()), panel: undefined })}`);
-      await checkClaims();
-      if (step % 15 !== 0) continue;
-      outage?.end();
-      await checkSettled();
-      await checkClaims();
-    }
+    for (let step = 1; step <= steps; step++) await move(random.pick(deck));
+    outage?.end();
+    await checkSettled();
+    await checkClaims();
     assert.ok((await take(b.orders.revisions(order.id), 10_000)).some(({ modified_by }) => modified_by === "clerk-a"), "the person never saved");
   } catch (error) {
     t.diagnostic(log.slice(-20).join("\n"));
@@ -174,5 +200,5 @@ async function play(t: TestContext, seed: number, steps: number): Promise<void> 
 }
 
 describe("what the screen claims agrees with the database, and no typing is lost", { concurrency: 3 }, () => {
-  for (const seed of (process.env.SEEDS ?? "1,2,3").split(",")) test(`seed ${seed}`, (t) => play(t, Number(seed), Number(process.env.STEPS ?? 120)));
+  for (const seed of (process.env.SEEDS ?? "1,2,3").split(",")) test(`seed ${seed}`, (t) => play(t, Number(seed), Number(process.env.STEPS ?? 45)));
 });

@@ -109,7 +109,7 @@ function ofLease(state: EditorState, caller: Caller): Notice | undefined {
   const { lease } = state;
   if (!lease) return undefined;
   if (lease.is === "ended") {
-    return notice("lease", "warn", `${endText(lease.how, caller)} Others can save now.`,
+    return notice("lease", "warn", endText(lease.how, caller),
       ...(state.others.length > 0 ? [] : [{ label: "Take it again", transition: takeLease }]), { label: "Dismiss", transition: dismissLease });
   }
   const release = { label: "Release lease", transition: releaseLease };
