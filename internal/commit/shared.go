@@ -165,7 +165,7 @@ func (c *Committer) commitSome(key aggregate.Key, calls []*call) (rest []*call, 
 		s, rest = c.decideInTurn(calls, current)
 		return c.saveLocked(ctx, tx, s)
 	})
-	span.End(err)
+	span.EndShared(err)
 	return rest, err
 }
 
@@ -201,7 +201,7 @@ func (c *Committer) saveTogether(ctx context.Context, sequences []*sequence) err
 	err := c.store.InTx(ctx, options, func(tx *store.Tx) error {
 		return errors.Join(tx.LimitSharedWork(ctx), c.save(ctx, tx, sequences, mode))
 	})
-	span.End(err)
+	span.EndShared(err)
 	err = store.CheckMatched(len(sequences), err) // all or nothing, a miss shows only now
 	plans := 0
 	for _, s := range sequences {

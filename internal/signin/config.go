@@ -12,7 +12,7 @@ import (
 type Config struct {
 	Issuer     string `env:"ORDERLOCK_OIDC_ISSUER" placeholder:"URL" help:"An OpenID Connect issuer whose JWTs are accepted beside API keys."`
 	Audience   string `env:"ORDERLOCK_OIDC_AUDIENCE" placeholder:"AUD" help:"The audience that those tokens must have."`
-	ActorClaim string `env:"ORDERLOCK_OIDC_ACTOR_CLAIM" default:"sub" help:"The claim that names the actor."`
+	ActorClaim string `env:"ORDERLOCK_OIDC_ACTOR_CLAIM" default:"sub" help:"The claim that names the actor. Of several, with commas between, the first that a token has."`
 	ClientID   string `env:"ORDERLOCK_OIDC_CLIENT_ID" placeholder:"ID" help:"The issuer's public client through which people sign in to the console."`
 	Scope      string `env:"ORDERLOCK_OIDC_SCOPE" default:"openid profile email" help:"The scope that the console asks for."`
 }

@@ -19,3 +19,19 @@ func TestOnlyWholeAndSecureSettingsPass(t *testing.T) {
 		}
 	}
 }
+
+func TestTheActorIsTheFirstClaimThatATokenHas(t *testing.T) {
+	for _, c := range []struct {
+		claims map[string]any
+		want   string
+	}{
+		{map[string]any{"sub": "7", "email": "clerk-a@example.com"}, "clerk-a@example.com"},
+		{map[string]any{"sub": "warehouse"}, "warehouse"},
+		{map[string]any{"sub": "7", "email": "clerk-a@example.com", "email_verified": false}, ""},
+		{map[string]any{"sub": 7.0}, ""},
+	} {
+		if got, err := actorOf(c.claims, "email, sub"); got != c.want || (err == nil) != (c.want != "") {
+			t.Errorf("%v gives %q, %v", c.claims, got, err)
+		}
+	}
+}

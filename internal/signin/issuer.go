@@ -25,9 +25,11 @@ const (
 	// A key that the issuer has withdrawn is trusted until the next refresh.
 	refreshEvery = time.Minute
 	// Tokens with unknown keys cause a few refreshes at once, and then one in this time.
-	askEvery     = 5 * time.Second
-	askBurst     = 3
-	fetchTimeout = 3 * time.Second
+	askEvery = 5 * time.Second
+	askBurst = 3
+	// A refresh may take long. A request waits only briefly for it, and it goes on without them.
+	fetchTimeout = 10 * time.Second
+	requestWait  = 3 * time.Second
 	// Further requests do not wait for a refresh, so that a silent issuer cannot take up the server's room for requests.
 	maxWaiting  = 256
 	maxKeyBytes = 1 << 20
@@ -77,7 +79,10 @@ func New(config Config, log *slog.Logger) *Issuer {
 // Run keeps the keys current until ctx ends.
 func (i *Issuer) Run(ctx context.Context) {
 	background.Job{Name: "sign-in", Every: refreshEvery, Do: func(context.Context) (bool, error) {
-		i.refresh(func() bool { return true })
+		select {
+		case <-i.refresh(func() bool { return true }):
+		case <-ctx.Done():
+		}
 		return false, nil
 	}}.Run(ctx, i.log)
 }
@@ -97,7 +102,8 @@ func (i *Issuer) Endpoints(ask bool) (Endpoints, error) {
 }
 
 func errUnreachable() error {
-	return problem.New(problem.Unavailable, "The sign-in provider cannot be reached just now. API keys still work. Nothing was written.")
+	return problem.New(problem.Unavailable, "The server cannot get the sign-in provider's keys, because that is away or ORDERLOCK_OIDC_ISSUER is wrong. "+
+		"The server's log has the cause. API keys still work. Nothing was written.")
 }
 
 // ask refreshes the keys on behalf of a request, unless that has been done too often. It reports whether the issuer is known to be up.
@@ -106,13 +112,17 @@ func (i *Issuer) ask() bool {
 	if i.waiting.Add(1) > maxWaiting {
 		return false
 	}
-	i.refresh(i.asks.Allow)
-	return !i.down.Load()
+	select {
+	case <-i.refresh(i.asks.Allow):
+		return !i.down.Load()
+	case <-time.After(requestWait):
+		return false
+	}
 }
 
 // refresh joins the refresh that is under way, or else begins one if it may.
-func (i *Issuer) refresh(may func() bool) {
-	_, _, _ = i.inFlight.Do("", func() (any, error) {
+func (i *Issuer) refresh(may func() bool) <-chan singleflight.Result {
+	return i.inFlight.DoChan("", func() (any, error) {
 		if !may() {
 			return nil, nil
 		}

@@ -99,7 +99,8 @@ type checkedPayload []byte
 func (p checkedPayload) VerifySignature(context.Context, string) ([]byte, error) { return p, nil }
 
 func (i *Issuer) checkClaims(ctx context.Context, token string, payload []byte) (*identity, error) {
-	config := &oidc.Config{ClientID: i.config.Audience, SupportedSigningAlgs: lists.Map(algorithms, func(a jose.SignatureAlgorithm) string { return string(a) })}
+	config := &oidc.Config{ClientID: i.config.Audience, Now: func() time.Time { return time.Now().UTC().Round(time.Millisecond) },
+		SupportedSigningAlgs: lists.Map(algorithms, func(a jose.SignatureAlgorithm) string { return string(a) })}
 	checked, err := oidc.NewVerifier(i.config.Issuer, checkedPayload(payload), config).Verify(ctx, token)
 	if _, expired := errors.AsType[*oidc.TokenExpiredError](err); expired {
 		return nil, refuse("The token has expired, or has no exp claim.")
@@ -109,14 +110,9 @@ func (i *Issuer) checkClaims(ctx context.Context, token string, payload []byte) 
 		return nil, refuse("The token is not acceptable: %.300s.", strings.TrimPrefix(fmt.Sprint(err), "oidc: "))
 	}
 
-	claim := i.config.ActorClaim
-	actor, _ := claims[claim].(string)
-	if fault := auth.NameFault(actor); fault != "" {
-		return nil, refuse("The token's claim %s names the actor, so it is needed as text, and %s.", claim, fault)
-	}
-	// Where people can give any address as theirs, they could write under a colleague's name.
-	if verified := claims["email_verified"]; claim == "email" && (verified == false || verified == "false") {
-		return nil, refuse("The token's email names the actor, and the issuer has not verified it.")
+	actor, err := actorOf(claims, i.config.ActorClaim)
+	if err != nil {
+		return nil, err
 	}
 	granted := slices.Concat(wordsOf(claims["scope"]), wordsOf(claims["roles"]))
 	for _, role := range []auth.Role{auth.Admin, auth.Writer, auth.Reader} {
@@ -125,6 +121,26 @@ func (i *Issuer) checkClaims(ctx context.Context, token string, payload []byte) 
 		}
 	}
 	return nil, problem.New(problem.Forbidden, "%s has none of orderlock:reader, orderlock:writer and orderlock:admin in the token's scope or roles.", actor)
+}
+
+// actorOf returns the first of the claims, named with commas between, that the token has.
+func actorOf(claims map[string]any, names string) (string, error) {
+	for name := range strings.SplitSeq(names, ",") {
+		name = strings.TrimSpace(name)
+		actor, _ := claims[name].(string)
+		if actor == "" {
+			continue
+		}
+		if fault := auth.NameFault(actor); fault != "" {
+			return "", refuse("The token's claim %s names the actor, so it %s.", name, fault)
+		}
+		// Where people can give any address as theirs, they could write under a colleague's name.
+		if verified := claims["email_verified"]; name == "email" && (verified == false || verified == "false") {
+			return "", refuse("The token's email names the actor, and the issuer has not verified it.")
+		}
+		return actor, nil
+	}
+	return "", refuse("The token lacks the claim that names the actor: %s.", names)
 }
 
 // wordsOf reads a claim that is a list, or text with spaces between.

@@ -79,7 +79,7 @@ func LockedGroup[T LockedItem](s *Store, work func(context.Context, *Tx, States,
 			shared.Add(item.Span())
 		}
 		span := shared.Start()
-		defer func() { span.End(err) }()
+		defer func() { span.EndShared(err) }()
 		return s.WithSharedLocks(ctx, Locks{Roots: roots, SkipLocked: true}, func(ctx context.Context, tx *Tx, current States) error {
 			return work(ctx, tx, current, slices.DeleteFunc(slices.Clone(items), func(item T) bool {
 				return slices.ContainsFunc(item.Roots(), func(key aggregate.Key) bool { return current[key] == nil })

@@ -52,6 +52,14 @@ func (s Span) End(err error) {
 	s.span.End()
 }
 
+// EndShared ends the span of a shared transaction. One that is rolled back is no failure, since its members go on alone.
+func (s Span) EndShared(err error) {
+	if s.Recording() {
+		s.span.SetAttributes(attribute.Bool("orderlock.committed", err == nil))
+	}
+	s.End(nil)
+}
+
 // Shared gathers the requests that share one transaction.
 type Shared struct {
 	writes  int

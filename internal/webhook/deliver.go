@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/orderlock/orderlock/internal/background"
@@ -26,8 +27,9 @@ const (
 	claimLasts = 5 * time.Second
 	trustLasts = claimLasts - time.Second
 
-	// A page of this many changes is about 50 kB, which the common frameworks accept by default.
+	// Common frameworks refuse a body of 100 kB by default, and a page that is refused holds up all later ones.
 	pageItems = 250
+	pageBytes = 64 << 10
 
 	firstPause   = time.Second
 	longestPause = time.Minute
@@ -107,7 +109,7 @@ func (d *Deliverer) work(ctx context.Context, id int64) error {
 // attempt waits for the next page and sends it. If the receiver fails, it records that and pauses.
 func (d *Deliverer) attempt(ctx context.Context, hook dbsqlc.Webhook) error {
 	q := d.engine.DB.Lookups
-	page, err := nextPage(ctx, d.engine.Feed, hook, feed.Query{Limit: cmp.Or(int(hook.Pending), pageItems), Wait: time.Minute})
+	page, body, err := d.awaitPage(ctx, hook)
 	if problem.Is(err, problem.CursorExpired) {
 		return d.fail(ctx, hook, err)
 	}
@@ -117,11 +119,26 @@ func (d *Deliverer) attempt(ctx context.Context, hook dbsqlc.Webhook) error {
 	if _, err := q.BeginDelivery(ctx, dbsqlc.BeginDeliveryParams{ID: hook.ID, Server: d.server, Cursor: hook.Cursor, Pending: int32(len(page.Items))}); err != nil {
 		return err
 	}
-	if err := send(ctx, d.client, hook, page); err != nil {
+	if err := send(ctx, d.client, hook, messageID(hook, page), body); err != nil {
 		return cmp.Or(ctx.Err(), d.fail(ctx, hook, err))
 	}
 	d.attempts.WithLabelValues(strconv.FormatInt(hook.ID, 10), "delivered").Inc()
 	return q.FinishDelivery(ctx, dbsqlc.FinishDeliveryParams{ID: hook.ID, Server: d.server, Cursor: hook.Cursor, Next: page.Next.String()})
+}
+
+// awaitPage returns the next page, which is empty if no change came in a while, and its JSON. Only a page of one change can be larger than pageBytes.
+func (d *Deliverer) awaitPage(ctx context.Context, hook dbsqlc.Webhook) (*feed.Page, []byte, error) {
+	for limit := cmp.Or(int(hook.Pending), pageItems); ; {
+		page, err := nextPage(ctx, d.engine.Feed, hook, feed.Query{Limit: limit, Wait: time.Minute})
+		if err != nil {
+			return nil, nil, err
+		}
+		body, err := json.Marshal(page)
+		if err != nil || len(body) <= pageBytes || len(page.Items) == 1 {
+			return page, body, err
+		}
+		limit = max(1, len(page.Items)*pageBytes/len(body))
+	}
 }
 
 func (d *Deliverer) fail(ctx context.Context, hook dbsqlc.Webhook, cause error) error {

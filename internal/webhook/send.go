@@ -14,7 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/orderlock/orderlock/internal/dbsqlc"
@@ -24,7 +23,8 @@ import (
 const (
 	// How long a receiver has to answer.
 	answerTimeout = 15 * time.Second
-	// An answer's body is never used. This much is read, so that its connection can be.
+	// An answer's body is never used. It is read within these limits, so that its connection can be.
+	drainTimeout   = 100 * time.Millisecond
 	maxAnswerBytes = 64 << 10
 	maxReason      = 300
 )
@@ -49,16 +49,14 @@ func messageID(hook dbsqlc.Webhook, page *feed.Page) string {
 }
 
 // send posts a page, signed as the Standard Webhooks specification says.
-func send(ctx context.Context, client *http.Client, hook dbsqlc.Webhook, page *feed.Page) error {
-	body, err := json.Marshal(page)
-	if err != nil {
-		return err
-	}
+func send(ctx context.Context, client *http.Client, hook dbsqlc.Webhook, id string, body []byte) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	signer, err := standardwebhooks.NewWebhook(hook.Secret)
 	if err != nil {
 		return err
 	}
-	id, now := messageID(hook, page), time.Now()
+	now := time.Now()
 	signature, err := signer.Sign(id, now, body)
 	if err != nil {
 		return err
@@ -78,6 +76,7 @@ func send(ctx context.Context, client *http.Client, hook dbsqlc.Webhook, page *f
 		return err
 	}
 	defer response.Body.Close()
+	defer time.AfterFunc(drainTimeout, cancel).Stop()
 	_, _ = io.CopyN(io.Discard, response.Body, maxAnswerBytes) // the status alone decides
 	switch status := response.StatusCode; status / 100 {
 	case 2:
@@ -93,6 +92,8 @@ func send(ctx context.Context, client *http.Client, hook dbsqlc.Webhook, page *f
 func reasonOf(err error) string {
 	if failed, ok := errors.AsType[*url.Error](err); ok && failed.Timeout() {
 		return fmt.Sprintf("the receiver did not answer within %v", answerTimeout)
+	} else if errors.Is(err, io.EOF) {
+		return "the receiver closed the connection without an answer"
 	} else if ok {
 		err = failed.Err
 	}

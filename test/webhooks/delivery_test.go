@@ -58,6 +58,27 @@ func wantMetrics(t *testing.T, s *apitest.Server, patterns ...string) {
 	}
 }
 
+func TestAPageOfLargeChangesStaysWithinWhatReceiversAccept(t *testing.T) {
+	s, admin := start(t, loopback)
+	const orders = 200
+	s.Exec("INSERT INTO orders (currency) SELECT 'EUR' FROM generate_series(1, $1::int)", orders)
+	r := newReceiver(t)
+	subscribe(admin, r.url)
+	s.Exec("UPDATE orders SET metadata = (SELECT jsonb_object_agg(repeat('k', 90) || n, 'v') FROM generate_series(1, 10) AS n)")
+	for seen := map[int64]bool{}; len(seen) < orders; {
+		d := r.any()
+		if d.status <- http.StatusOK; len(d.body) > 64<<10 {
+			t.Errorf("a page of %d changes has %d bytes", len(d.Items), len(d.body))
+		}
+		for _, item := range d.Items {
+			if seen[item.ID] {
+				t.Fatalf("order %d came twice", item.ID)
+			}
+			seen[item.ID] = true
+		}
+	}
+}
+
 func TestSilentReceiversHoldUpNoWriteNoOtherWebhookAndNoConnection(t *testing.T) {
 	t.Parallel()
 	e := apitest.New(t)

@@ -74,23 +74,29 @@ func newReceiver(t *testing.T) *receiver {
 	return r
 }
 
-// next returns the next delivery, which must hold the changes of these orders.
-func (r *receiver) next(orders ...int64) *delivery {
+func (r *receiver) any() *delivery {
 	r.t.Helper()
 	select {
 	case d := <-r.arrivals:
-		var got []int64
-		for _, item := range d.Items {
-			got = append(got, item.ID)
-		}
-		if !slices.Equal(got, orders) {
-			r.t.Fatalf("got the changes of %v, and not of %v", got, orders)
-		}
 		return d
 	case <-time.After(30 * time.Second):
-		r.t.Fatalf("the changes of %v did not arrive", orders)
+		r.t.Fatal("no delivery arrived")
 		return nil
 	}
+}
+
+// next returns the next delivery, which must hold the changes of these orders.
+func (r *receiver) next(orders ...int64) *delivery {
+	r.t.Helper()
+	d := r.any()
+	var got []int64
+	for _, item := range d.Items {
+		got = append(got, item.ID)
+	}
+	if !slices.Equal(got, orders) {
+		r.t.Fatalf("got the changes of %v, and not of %v", got, orders)
+	}
+	return d
 }
 
 func (r *receiver) wantNothing() {

@@ -170,7 +170,7 @@ describe("a clerk", { concurrency: 3 }, () => {
     assert.deepEqual([shipping, note], [490, "second"]);
     await edit(order, { currency: "JPY" });
     await see(page.locator(".history"), "Currency: USD to JPY");
-    assert.ok(await isShown(page.locator(".history"), "Shipping: 49.00 USD to 4.90 USD"));
+    await see(page.locator(".history"), "Shipping: 49.00 USD to 4.90 USD");
     assert.equal(await button(page, "Erase personal data").count(), 0);
   });
 

@@ -105,7 +105,7 @@ describe("the form", { concurrency: 3 }, () => {
     const before = await quantity.boundingBox();
     await press(page, "Save");
     await see(page, "Saved as version 2");
-    assert.ok(Math.abs(((await quantity.boundingBox())?.y ?? 0) - (before?.y ?? 0)) < 60);
+    assert.ok(Math.abs(((await quantity.boundingBox())?.y ?? 0) - (before?.y ?? 0)) < 60, "the line has moved");
     assert.equal((await read(order)).lines[296]?.quantity, 9);
 
     await field(line(page, 298), "SKU").fill("");

@@ -63,7 +63,7 @@ describe("the list of orders", { concurrency: 2 }, () => {
     await page.goBack();
     await see(page.locator("tbody"), "Confirmed");
     await hasFocus(link);
-    assert.ok(Math.abs(((await link.boundingBox())?.y ?? 0) - (before?.y ?? 0)) < 5);
+    assert.ok(Math.abs(((await link.boundingBox())?.y ?? 0) - (before?.y ?? 0)) < 5, "the list has moved");
   });
 
   test("skips and repeats nothing when pages are short or empty", async (t) => {

@@ -19,10 +19,11 @@ const signInPage = `<!doctype html><html lang="en"><title>Provider</title><form>
 
 export async function startProvider() {
   let keys: [Key, ...Key[]] = [await newKey()];
-  let [redirect, tokenSeconds, silent, requests] = ["http://127.0.0.1/", 3600, false, 0];
+  let [redirect, tokenSeconds, tokenFailure, silent, requests] = ["http://127.0.0.1/", 3600, 0, false, 0];
   const server = createServer((request, response) => {
     requests++;
-    if (!silent) void (request.url?.startsWith("/interaction/") ? interact(request, response) : provider.callback()(request, response));
+    if (tokenFailure && request.url === "/token") response.writeHead(tokenFailure, { "Access-Control-Allow-Origin": "*" }).end(`{"error": "invalid_grant"}`);
+    else if (!silent) void (request.url?.startsWith("/interaction/") ? interact(request, response) : provider.callback()(request, response));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const issuer = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
@@ -61,8 +62,8 @@ export async function startProvider() {
     issuer,
     flags: ["--oidc-issuer", issuer, "--oidc-audience", audience, "--oidc-client-id", "console"],
     requests: () => requests,
-    configure(settings: { keys?: typeof keys; redirect?: string; tokenSeconds?: number; silent?: boolean }): void {
-      ({ keys = keys, redirect = redirect, tokenSeconds = tokenSeconds, silent = silent } = settings);
+    configure(settings: { keys?: typeof keys; redirect?: string; tokenSeconds?: number; tokenFailure?: number; silent?: boolean }): void {
+      ({ keys = keys, redirect = redirect, tokenSeconds = tokenSeconds, tokenFailure = tokenFailure, silent = silent } = settings);
       if (settings.keys ?? settings.redirect) provider = configured();
     },
     /** Asks the provider for a program's token. */

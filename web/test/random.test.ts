@@ -176,7 +176,7 @@ async function play(t: TestContext, seed: number, steps: number): Promise<void> 
       await tryPress("Show it");
       await moves.choose?.();
       const { heading, busy } = await screen();
-      assert.ok(!busy && !heading.includes("Unsaved"));
+      assert.deepEqual([busy, heading.includes("Unsaved")], [false, false]);
     });
     await checkClaims();
   }

@@ -14,7 +14,7 @@ test("a wrong key is refused, and a right one lasts until signing out", async (t
   await signIn(page, await server.run("keys", "env"));
   await page.reload();
   await see(page, "clerk-a · writer");
-  assert.ok(!(await page.evaluate(() => JSON.stringify(sessionStorage))).includes(server.tokens.admin));
+  assert.ok(!(await page.evaluate(() => JSON.stringify(sessionStorage))).includes(server.tokens.admin), "the admin's key is kept");
   await press(page, "Sign out");
   await page.reload();
   await see(page, "Paste a key");

@@ -4,7 +4,7 @@ import { after, test } from "node:test";
 import { ConflictError } from "@orderlock/sdk";
 import type { Page } from "playwright-core";
 import { launch } from "./harness.js";
-import { eventually, field, press, save, see, valueOf } from "./page.js";
+import { eventually, field, press, save, see, seeNo, valueOf } from "./page.js";
 import { startProvider } from "./provider.js";
 
 const provider = await startProvider();
@@ -27,7 +27,7 @@ test("a person signs in by PKCE, comes back to the same order, and is named in a
   await see(page, "Version 2 · clerk-a@example.com");
   assert.equal(page.url(), `${server.url}/#/orders/${order.id}`);
   await assert.rejects(b.orders.at(order.id, order.etag).save({ note: "stale" }), (error) => {
-    assert.ok(error instanceof ConflictError);
+    assert.ok(error instanceof ConflictError, String(error));
     assert.deepEqual([error.status, error.modifiedBy, error.problem.modified_via], [412, "clerk-a@example.com", "oidc"]);
     return true;
   });
@@ -41,18 +41,26 @@ test("a person signs in by PKCE, comes back to the same order, and is named in a
   await see(page, "clerk-b@example.com · writer");
 });
 
-test("a short-lived token is renewed, and a draft survives a new sign-in when it cannot be", async (t) => {
+test("a short-lived token is renewed, also after a reload and an outage, and a draft survives a new sign-in when it cannot be", async (t) => {
   provider.configure({ tokenSeconds: 4 });
   t.after(() => { provider.configure({ tokenSeconds: 3600 }); });
   const order = await create();
   const page = await open(t, `/#/orders/${order.id}`, { keys: "" });
   await signInAs(page, "clerk-a");
   await field(page, "Note").fill("typed before");
-  assert.ok((await page.waitForResponse((response) => response.request().postData()?.includes("refresh_token") === true)).ok());
-  await page.route("**/token", (route) => route.abort());
+  assert.equal((await page.waitForResponse((response) => response.request().postData()?.includes("refresh_token") === true)).status(), 200);
+  assert.doesNotMatch(await page.evaluate(() => JSON.stringify(sessionStorage)), /refresh/, "a duplicate of the tab would get the refresh token");
+  await page.reload();
+  await see(page, "Version 1");
+
+  provider.configure({ tokenFailure: 503 });
+  await see(page, "is not answering");
+  provider.configure({ tokenFailure: 0 });
+  await seeNo(page, "is not answering");
+  assert.equal(await valueOf(page, "Note"), "typed before");
+  provider.configure({ tokenFailure: 400 });
   await see(page, "You have been signed out");
-  await page.unroute("**/token");
-  provider.configure({ tokenSeconds: 3600 });
+  provider.configure({ tokenSeconds: 3600, tokenFailure: 0 });
   await press(page, "Sign in with your company account");
   assert.equal(await valueOf(page, "Note"), "typed before");
   await press(page, "Save");

@@ -96,7 +96,7 @@ test("a write that was given up on can be asked about only by the same caller, w
 
 test("a choice outlasts an unrelated change, and not a change of either value", () => {
   const chosen = from(...colliding, choose(collision, "yours"), heard({ latest: version(3, { note: "theirs", shipping: 1 }) }));
-  assert.ok(needsCheck(chosen));
+  assert.equal(needsCheck(chosen), true);
   const saving = run(chosen, found({ conflicts: [collision] }), save());
   assert.deepEqual(saving.write?.request, { op: "merge", etag: '"1.x"', patch: { note: "mine" }, allowRefundDue: false, choices: { on: '"3.x"', resolutions: { "/note": "yours" } } });
   for (const changed of [{ theirs: "third" }, { yours: "retyped" }]) {

@@ -10,16 +10,34 @@ interface Tokens {
   provider: Provider;
   access: string;
   refresh?: string;
-  /** When to ask for the next access token, on the browser's clock. */
+  /** When to ask for the next access token, and when this one ends, on the browser's clock. */
   renewAt: number;
+  expiresAt: number;
 }
 
 /** What must last while the person is at the provider. */
 const keptRequest = new Item<{ provider: Provider; verifier: string; state: string; returnTo: string }>("orderlock.request");
-export const keptTokens = new Item<Tokens>("orderlock.tokens.1");
+const keptTokens = new Item<Tokens>("orderlock.tokens.1");
+let tokens = keptTokens.read();
+
+/**
+ * A duplicated tab gets a copy of what is kept. If both used one refresh token, a provider that
+ * rotates them would sign both out. So that token is kept only when the page is `ending`.
+ */
+export function keepTokens(next: Tokens | undefined, ending = false): void {
+  tokens = next;
+  keptTokens.write(next && { ...next, refresh: ending ? next.refresh : undefined });
+}
+
+addEventListener("pagehide", () => { keepTokens(tokens, true); });
+addEventListener("pageshow", () => { keepTokens(tokens); });
+
+export const hasTokens = (): boolean => tokens !== undefined;
 
 /** After a sign-out, the provider must ask who is there. It would otherwise let the next person in as the last. */
 const signedOutMark = "orderlock.signedOut";
+
+const unreachable = "the provider cannot be reached, or does not allow requests from this origin (CORS).";
 
 const redirectUri = (): string => `${location.origin}/`;
 
@@ -66,12 +84,13 @@ export async function finishSignIn(): Promise<void> {
     localStorage.removeItem(signedOutMark);
   } catch (error) {
     const { error_description, error: code, message } = error as Partial<oauth.AuthorizationResponseError>;
-    throw new Error(`Signing in did not work: ${error_description ?? code ?? message ?? ""}`, { cause: error });
+    throw new Error(`Signing in did not work: ${error instanceof TypeError ? unreachable : (error_description ?? code ?? message ?? "")}`, { cause: error });
   }
 }
 
 /** The ID token is not read. The server checks the access token, and says who it stands for. */
 async function tokensIn(response: Response): Promise<oauth.TokenEndpointResponse> {
+  if (response.status >= 500 || response.status === 429) throw new TypeError(unreachable);
   const body = (await response.json()) as Partial<oauth.TokenEndpointResponse & oauth.OAuth2Error>;
   if (!response.ok || !body.access_token) throw new Error(body.error_description ?? body.error ?? `the provider answered ${response.status}.`);
   return body as oauth.TokenEndpointResponse;
@@ -79,33 +98,38 @@ async function tokensIn(response: Response): Promise<oauth.TokenEndpointResponse
 
 function keep(provider: Provider, { access_token, refresh_token, expires_in = 3600 }: oauth.TokenEndpointResponse): void {
   const renewAt = Date.now() + Math.max(expires_in / 2, expires_in - 60) * 1000;
-  keptTokens.write({ provider, access: access_token, refresh: refresh_token, renewAt });
+  keepTokens({ provider, access: access_token, refresh: refresh_token, renewAt, expiresAt: Date.now() + expires_in * 1000 });
 }
 
-const retryMs = 10_000;
+const retryMs = 3000;
 
-/** If the provider refuses or is away, the old token serves until the server stops accepting it. */
-async function renew(tokens: Tokens, refresh: string): Promise<void> {
-  const { provider } = tokens;
-  const next = await oauth.refreshTokenGrantRequest(provider, clientOf(provider), oauth.None(), refresh, optionsFor(provider)).then(tokensIn).catch(() => undefined);
-  if (keptTokens.read()?.access !== tokens.access) return; // the person has signed out meanwhile
-  if (next) keep(provider, { refresh_token: refresh, ...next });
-  else keptTokens.write({ ...tokens, renewAt: Date.now() + retryMs });
+/** While the provider is away, it is asked again and again. Once it has refused, the old token serves until the server stops accepting it. */
+async function renew(old: Tokens, refresh: string): Promise<void> {
+  const { provider } = old;
+  try {
+    const next = await tokensIn(await oauth.refreshTokenGrantRequest(provider, clientOf(provider), oauth.None(), refresh, optionsFor(provider)));
+    if (tokens === old) keep(provider, { refresh_token: refresh, ...next });
+  } catch (error) {
+    const isAway = error instanceof TypeError || error instanceof DOMException;
+    if (tokens === old) keepTokens({ ...old, refresh: isAway ? refresh : undefined, renewAt: Date.now() + retryMs });
+  }
 }
 
-/** Gives the kept access token, and renews it shortly before it expires. */
+/** Gives the access token, and renews it shortly before it expires. */
 export function providerCredential(): Credential {
   let renewing: Promise<void> | undefined;
-  let access = "";
+  let last = tokens?.access ?? "";
   return async () => {
-    const tokens = keptTokens.read();
-    access = tokens?.access ?? access; // a last request, which releases a lease, may follow the sign-out
-    if (!tokens?.refresh || Date.now() < tokens.renewAt) return access;
-    await (renewing ??= renew(tokens, tokens.refresh).finally(() => (renewing = undefined)));
-    return keptTokens.read()?.access ?? access;
+    if (tokens?.refresh && Date.now() >= tokens.renewAt) {
+      renewing ??= renew(tokens, tokens.refresh).finally(() => (renewing = undefined));
+      if (Date.now() >= tokens.expiresAt - retryMs) await renewing;
+    }
+    // An expired token would end a sign-in that can still be renewed. This way the request fails as if it were lost.
+    if (tokens?.refresh && Date.now() >= tokens.expiresAt - 1000) throw new TypeError(unreachable);
+    return (last = tokens?.access ?? last); // a last request, which releases a lease, may follow the sign-out
   };
 }
 
 export function noteSignOut(): void {
-  if (keptTokens.read()) localStorage.setItem(signedOutMark, "yes");
+  if (tokens) localStorage.setItem(signedOutMark, "yes");
 }

@@ -3,7 +3,7 @@ import { signal } from "@preact/signals";
 import { hasWork } from "../editor/state.js";
 import { isRefusal } from "../editor/look.js";
 import { Clerk } from "./clerk.js";
-import { beginSignIn, finishSignIn, keptTokens, noteSignOut, type Provider, providerCredential } from "./provider.js";
+import { beginSignIn, finishSignIn, hasTokens, keepTokens, noteSignOut, type Provider, providerCredential } from "./provider.js";
 import { Item } from "./storage.js";
 import { keptEditors, Workspace } from "./workspace.js";
 
@@ -57,7 +57,7 @@ export async function resume(): Promise<void> {
   const keys = keptKeys.read();
   try {
     if (keys) await signInWithKeys(keys);
-    else if (keptTokens.read()) begin([await Clerk.signIn(providerCredential())]);
+    else if (hasTokens()) begin([await Clerk.signIn(providerCredential())]);
     else forget();
   } catch (error) {
     if (isRefusal(error, "unauthenticated", "forbidden")) {
@@ -71,7 +71,7 @@ export async function resume(): Promise<void> {
 
 function forget(reason?: string): void {
   keptKeys.write(undefined);
-  keptTokens.write(undefined);
+  keepTokens(undefined);
   session.value = { is: "signedOut", reason };
 }
 
