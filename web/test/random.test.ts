@@ -175,8 +175,8 @@ async function play(t: TestContext, seed: number, steps: number): Promise<void> 
       await tryPress("Go back");
       await tryPress("Show it");
       await moves.choose?.();
-      const { heading, busy } = await screen();
-      assert.deepEqual([busy, heading.includes("Unsaved")], [false, false]);
+      const { heading, busy, notices, panel } = await screen();
+      assert.ok(!busy && !heading.includes("Unsaved"), `the edits cannot be saved: ${notices} ${panel}`);
     });
     await checkClaims();
   }

@@ -6,7 +6,7 @@ import { readDraft } from "../form/patch.js";
 import { isOrder, pathOf } from "../form/shapes.js";
 import { type Action, type ActionField, actions, type Situation, type Step } from "./actions.js";
 import { outcomeAfterEditing, withoutAction } from "./edits.js";
-import { type ActionName, type EditorState, type OpenAction, pricedOf, type Transition } from "./state.js";
+import { type ActionName, type EditorState, leaseTokenOf, type OpenAction, pricedOf, type Transition } from "./state.js";
 import { begin, refuseHere } from "./writes.js";
 
 /** The checkbox that says whether unsaved edits are saved with the action. */
@@ -85,7 +85,7 @@ export const perform = (allowRefundDue = false): Transition => (state, context) 
     if (Object.keys(faults).length > 0) return refuseHere({ ...state, action: undefined }, what, "draft", faults);
     steps.unshift({ method: "PATCH", path: "", body: patch });
   }
-  const leaseToken = state.lease?.is === "held" ? state.lease.token : undefined;
+  const leaseToken = leaseTokenOf(state);
   const writes = steps.map(({ path, ...step }): Schemas["TransactionWrite"] => (
     { ...step, path: pathOf(draft.base) + path, if_match: draft.base.etag, lease_token: leaseToken, allow_refund_due: allowRefundDue }));
   const write = form.withEdits ? { what, done: `${done}, and your edits saved`, carries: draft } : { what, done };

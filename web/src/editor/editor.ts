@@ -11,7 +11,7 @@ import { isRefusal, look } from "./look.js";
 import { checked, isChecked, needsCheck, unqueue } from "./merging.js";
 import { looked, unreachable } from "./news.js";
 import { Sender } from "./send.js";
-import type { Attempt, EditorState, Transition } from "./state.js";
+import { type Attempt, type EditorState, leaseTokenOf, type Transition } from "./state.js";
 import { Bell, Job, pause } from "./timing.js";
 import { canResend, doubt, save, stopAsking } from "./writes.js";
 
@@ -79,7 +79,7 @@ export class Editor {
       return;
     }
     this.#sending.keep(write && write.status !== "stopped" ? [write.key] : undefined, (ended) => this.#send(write as Attempt, ended));
-    this.#checking.keep(needsCheck(state) ? [state.draft, state.latest, merging?.choices] : undefined, (ended) => this.#check(state, ended));
+    this.#checking.keep(needsCheck(state) ? [state.draft, state.latest, merging?.choices, leaseTokenOf(state)] : undefined, (ended) => this.#check(state, ended));
     this.#renewing.keep(needsRenewal(state, Date.now()) ? [state.lease?.id] : undefined, (ended) => this.#renew(state.lease as HeldLease, ended));
     this.#watching.keep(state.onScreen && state.latest.id ? [state.latest.id] : undefined, (ended) => Promise.all([this.#watch(ended), this.#listen(ended)]));
   }

@@ -149,6 +149,8 @@ export function opened(doc: Doc, now: number): EditorState {
 
 export const identityOf = ({ actor, via }: Schemas["Caller"]): string => JSON.stringify([actor, via]);
 
+export const leaseTokenOf = ({ lease }: EditorState): string | undefined => (lease?.is === "held" ? lease.token : undefined);
+
 export const isStale = ({ draft, latest }: EditorState): boolean => draft.base.etag !== latest.etag;
 
 /** The check, if it is of the draft as it stands. */

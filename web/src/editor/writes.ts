@@ -6,14 +6,14 @@ import type { Doc } from "../form/shapes.js";
 import { alterations } from "./alterations.js";
 import { heldLease, leaseEnded } from "./lease.js";
 import { choicesOf, isChecked, unchosen } from "./merging.js";
-import { type Attempt, type Context, type EditorState, identityOf, type Outcome, type Refusal, type Transition, type Write } from "./state.js";
+import { type Attempt, type Context, type EditorState, identityOf, leaseTokenOf, type Outcome, type Refusal, type Transition, type Write } from "./state.js";
 
 /** The server keeps a key for 24 hours. After that, a resend would be a second write. */
 const keyLifetimeMs = 23 * 60 * 60 * 1000;
 
 export function begin(state: EditorState, write: Write, { id, now, caller }: Context): EditorState {
   if (state.write) return state;
-  const leaseToken = state.lease?.is === "held" ? state.lease.token : undefined;
+  const leaseToken = leaseTokenOf(state);
   const { typed, added, removed } = write.carries ?? noEdits;
   const carries = write.carries && { typed, added, removed };
   return { ...state, outcome: undefined, write: { ...write, carries, key: id, by: identityOf(caller), startedAt: now, leaseToken, status: "sending" } };
