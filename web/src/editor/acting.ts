@@ -1,6 +1,7 @@
 // The transitions of an action's panel. However many writes an action takes, they go as one transaction.
 import type { Schemas } from "@orderlock/sdk";
-import { currencyOf, isEdited, remembered } from "../form/draft.js";
+import { currencyOf, isEdited } from "../form/draft.js";
+import { remembered } from "../form/remembered.js";
 import { Reader } from "../form/fields.js";
 import { readDraft } from "../form/patch.js";
 import { isOrder, pathOf } from "../form/shapes.js";

@@ -4,9 +4,8 @@ import { rowPaths } from "../form/draft.js";
 import { readDraft } from "../form/patch.js";
 import { type Doc, isOrder, kindOf } from "../form/shapes.js";
 import { type Clerk, collectionOf } from "../session/clerk.js";
-import { isRefusal } from "./look.js";
+import { isRefusal, refusalOf } from "./errors.js";
 import { sideOf } from "./merging.js";
-import { refusalOf } from "./send.js";
 import { type Check, type EditorState, pricesOf, type Refusal } from "./state.js";
 
 /** Past this many conflicts, a side that cannot be kept is found out on saving. */

@@ -2,12 +2,13 @@
 import { signal } from "@preact/signals";
 import { kindOf } from "../form/shapes.js";
 import type { Clerk } from "../session/clerk.js";
-import { uuid } from "../text/words.js";
+import { uuid } from "../text/uuid.js";
 import { check } from "./check.js";
 import { advance } from "./edits.js";
 import { releaseLease } from "./lease-writes.js";
 import { briefLeaseSeconds, type HeldLease, leaseSeconds, loseLease, needsRenewal, renewed } from "./lease.js";
-import { isRefusal, look } from "./look.js";
+import { look } from "./look.js";
+import { isRefusal } from "./errors.js";
 import { checked, isChecked, needsCheck, unqueue } from "./merging.js";
 import { looked, unreachable } from "./news.js";
 import { Sender } from "./send.js";

@@ -1,15 +1,14 @@
 // Asks the server what has become of an order or a customer, and of its leases.
-import { type Collection, type Kind, OrderlockError, type Schemas } from "@orderlock/sdk";
+import type { Collection, Kind, Schemas } from "@orderlock/sdk";
 import { type Doc, kindOf } from "../form/shapes.js";
 import { type Clerk, collectionOf, take } from "../session/clerk.js";
 import type { Sight } from "./news.js";
 import type { EditorState } from "./state.js";
+import { isRefusal } from "./errors.js";
 
 /** A server that takes longer over one short list counts as not answering. */
 const probeTimeoutMs = 4000;
 const mostRevisions = 200;
-
-export const isRefusal = (error: unknown, ...codes: OrderlockError["code"][]): error is OrderlockError => error instanceof OrderlockError && codes.includes(error.code);
 
 async function newestRevision(all: Collection<Kind>, id: number, signal: AbortSignal): Promise<Schemas["Revision"] | undefined> {
   return (await take(all.revisions(id, { sort: "desc", limit: 1 }, { signal }), 1))[0];

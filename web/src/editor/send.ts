@@ -4,17 +4,13 @@ import { type Doc, kindOf } from "../form/shapes.js";
 import { type Clerk, collectionOf } from "../session/clerk.js";
 import { briefLeaseSeconds } from "./lease.js";
 import { lastVersion } from "./look.js";
-import type { Attempt, Refusal, Transition } from "./state.js";
+import type { Attempt, Transition } from "./state.js";
 import { type Applied, applied, refused } from "./writes.js";
+import { refusalOf } from "./errors.js";
 
 const firstTimeoutMs = 8000;
 /** The server gives an erasure this long. */
 const longestTimeoutMs = 10 * 60_000;
-
-export function refusalOf({ problem, status }: OrderlockError): Refusal {
-  if (!problem) return { detail: `A proxy refused the request with status ${status}.` };
-  return { ...problem, current: undefined, changes: undefined } as Refusal;
-}
 
 /** Asks for the outcome of one attempt, as often as it takes. */
 export class Sender {

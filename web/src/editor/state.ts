@@ -1,6 +1,7 @@
 // All that an editor knows. The page is drawn from this alone, and only pure functions change it.
 import type { Choices, Order, Problem, Schemas } from "@orderlock/sdk";
-import { type Draft, draftOf, type Edits, isEdited, type Members, remembered } from "../form/draft.js";
+import { type Draft, draftOf, type Edits, isEdited, type Members } from "../form/draft.js";
+import { remembered } from "../form/remembered.js";
 import { changesTotals } from "../form/patch.js";
 import { type Doc, isOrder } from "../form/shapes.js";
 

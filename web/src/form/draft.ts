@@ -1,6 +1,7 @@
 // A draft is a stored version, and what a person has typed over it. Fields and rows are named by the API's own paths.
 import type { Field } from "./fields.js";
 import { type Doc, isOrder, shapeOf } from "./shapes.js";
+import { remembered } from "./remembered.js";
 
 export interface Edits {
   /** The text of each field that was typed in. */
@@ -23,15 +24,6 @@ export const draftOf = (base: Doc): Draft => ({ base, ...noEdits });
 export const isEdited = ({ typed, added, removed }: Edits): boolean => Object.keys(typed).length + added.length + removed.length > 0;
 
 export const isWithin = (path: string, parent: string): boolean => path === parent || path.startsWith(`${parent}/`);
-
-/** Remembers a function's result for as long as its argument lives. State is never changed in place, so that stays right. */
-export function remembered<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
-  const results = new WeakMap<Key, Value>();
-  return (key) => {
-    if (!results.has(key)) results.set(key, compute(key));
-    return results.get(key) as Value;
-  };
-}
 
 /** The stored rows by path, in their sequence. */
 export const storedRows = remembered((doc: Doc): Map<string, Members> => {

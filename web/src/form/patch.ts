@@ -1,6 +1,7 @@
 import type { Problem } from "@orderlock/sdk";
 import { capital } from "../text/words.js";
-import { currencyOf, type Draft, fieldAt, isWithin, type Members, remembered, rowPaths, storedAt, storedRows, textAt } from "./draft.js";
+import { currencyOf, type Draft, fieldAt, isWithin, type Members, rowPaths, storedAt, storedRows, textAt } from "./draft.js";
+import { remembered } from "./remembered.js";
 import { type Field, Reader } from "./fields.js";
 import { addressFields, isOrder, shapeOf } from "./shapes.js";
 

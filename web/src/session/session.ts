@@ -1,7 +1,7 @@
 // Who is signed in. Keys, tokens and unsaved work stay in sessionStorage, so they end with the tab.
 import { signal } from "@preact/signals";
 import { hasWork } from "../editor/state.js";
-import { isRefusal } from "../editor/look.js";
+import { isRefusal } from "../editor/errors.js";
 import { Clerk } from "./clerk.js";
 import { beginSignIn, finishSignIn, hasTokens, keepTokens, noteSignOut, type Provider, providerCredential } from "./provider.js";
 import { Item } from "./storage.js";

@@ -8,7 +8,7 @@ import type { Binding } from "./binding.js";
 import { Choice } from "./choice.js";
 import { Button, Panel } from "./controls.js";
 import { Input } from "./input.js";
-import type { FormProps } from "./order-form.js";
+import type { FormProps } from "./form.js";
 import { usePage } from "./pages.js";
 
 const undoTitles = { base: "As that version set it", theirs: "Keep it as it is now", yours: "Undo it" };

@@ -10,7 +10,7 @@ import { Choice } from "./choice.js";
 import { Button, Panel } from "./controls.js";
 import { Revisions } from "./history.js";
 import { NoticeView } from "./notices.js";
-import type { FormProps } from "./order-form.js";
+import type { FormProps } from "./form.js";
 import { usePage } from "./pages.js";
 
 const revisionsShown = 10;

@@ -1,6 +1,6 @@
 import { addressFields } from "../form/shapes.js";
 import { Input } from "./input.js";
-import { Fields, type FormProps } from "./order-form.js";
+import { Fields, type FormProps } from "./form.js";
 import { Rows } from "./rows.js";
 
 export function CustomerForm(props: FormProps) {

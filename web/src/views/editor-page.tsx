@@ -1,7 +1,8 @@
 import type { Kind } from "@orderlock/sdk";
 import { useCallback, useLayoutEffect, useRef } from "preact/hooks";
 import type { Editor } from "../editor/editor.js";
-import { isRefusal, lastVersion } from "../editor/look.js";
+import { lastVersion } from "../editor/look.js";
+import { isRefusal } from "../editor/errors.js";
 import { blankCustomer, blankOrder, type Doc, pathOf } from "../form/shapes.js";
 import { type Clerk, collectionOf, take } from "../session/clerk.js";
 import type { Seat, Workspace } from "../session/workspace.js";

@@ -17,10 +17,11 @@ import type { Binding } from "./binding.js";
 import { ConflictPanel } from "./conflict-panel.js";
 import { Badge, Button, PageTitle } from "./controls.js";
 import { CustomerForm } from "./customer-form.js";
+import type { FormProps } from "./form.js";
 import { History } from "./history.js";
 import { Payments, Shipments } from "./ledger.js";
 import { Dock, EditorNotices } from "./notices.js";
-import { type FormProps, OrderForm } from "./order-form.js";
+import { OrderForm } from "./order-form.js";
 
 const isField = (target: EventTarget | null): boolean => target instanceof Element && target.matches(".sections :is(input, textarea, select):not([readonly])");
 

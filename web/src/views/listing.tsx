@@ -2,7 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { useCallback, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { take } from "../session/clerk.js";
-import { uuid } from "../text/words.js";
+import { uuid } from "../text/uuid.js";
 import { Button } from "./controls.js";
 import { Failure, useLoad } from "./load.js";
 import { route } from "./route.js";

@@ -1,6 +1,6 @@
 import type { Order, Schemas } from "@orderlock/sdk";
 import type { ComponentChildren } from "preact";
-import { type EditorState, isStale, pricedOf, type Transition } from "../editor/state.js";
+import { isStale, pricedOf } from "../editor/state.js";
 import { isWithin, storedRows } from "../form/draft.js";
 import { addressFields, addressLabels, shapeOf } from "../form/shapes.js";
 import { addressText } from "../text/changes.js";
@@ -8,21 +8,10 @@ import { numbers } from "../text/words.js";
 import type { Binding } from "./binding.js";
 import { Button } from "./controls.js";
 import { useCustomer } from "./customer-picker.js";
+import { Fields, type FormProps } from "./form.js";
 import { Input } from "./input.js";
 import { Rows, useUnfolded } from "./rows.js";
 import { Totals } from "./totals.js";
-
-export interface FormProps {
-  state: EditorState;
-  binding: Binding;
-  apply: (transition: Transition) => void;
-}
-
-/** Draws the fields at these paths. */
-export function Fields({ state, binding, paths }: Omit<FormProps, "apply"> & { paths: string[] }) {
-  const { fields } = shapeOf(state.draft.base);
-  return <div class="grid">{paths.map((path) => fields[path] && <Input key={path} path={path} field={fields[path]} binding={binding} />)}</div>;
-}
 
 export function OrderForm(props: FormProps) {
   const { state, binding, apply } = props;

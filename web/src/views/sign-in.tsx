@@ -1,6 +1,6 @@
 import { Orderlock } from "@orderlock/sdk";
 import { useState } from "preact/hooks";
-import { isRefusal } from "../editor/look.js";
+import { isRefusal } from "../editor/errors.js";
 import { discardKeptWork, keysIn, signInAt, signInWithKeys, workOwner } from "../session/session.js";
 import { keptEditors } from "../session/workspace.js";
 import { Button, PageTitle } from "./controls.js";

@@ -8,14 +8,15 @@ import { copyOnto, draftOf, textAt } from "../form/draft.js";
 import { blankOrder } from "../form/shapes.js";
 import type { Exchange } from "../session/clerk.js";
 import type { Workspace } from "../session/workspace.js";
-import { numbers, uuid } from "../text/words.js";
+import { numbers } from "../text/words.js";
+import { uuid } from "../text/uuid.js";
 import { Button, PageTitle, Table } from "./controls.js";
 import { useEditor } from "./editor-page.js";
 import { EditorView } from "./editor-view.js";
 import { lesson } from "./lesson.js";
 import { Failure } from "./load.js";
 import { EditorNotices } from "./notices.js";
-import { Fields, type FormProps } from "./order-form.js";
+import { Fields, type FormProps } from "./form.js";
 import { replaceRoute } from "./route.js";
 
 function Primer() {
