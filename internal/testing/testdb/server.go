@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/orderlock/orderlock/internal/privatedb"
@@ -39,7 +40,7 @@ func Main(m *testing.M) int {
 // account.
 func DataDir(t testing.TB) string {
 	t.Helper()
-	dir, err := tempDir()
+	dir, err := tempDir(onDisk())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -72,19 +73,29 @@ var server = sync.OnceValues(func() (string, error) {
 })
 
 var sharedTempDir = sync.OnceValues(func() (string, error) {
-	dir, err := tempDir()
+	dir, err := tempDir(inMemoryIfRoomy())
 	if err == nil {
 		atExit(func() error { return os.RemoveAll(dir) })
 	}
 	return dir, err
 })
 
-func tempDir() (string, error) {
-	parent := os.TempDir()
+func tempDir(parent string) (string, error) { return os.MkdirTemp(parent, "orderlock-test-") }
+
+func onDisk() string {
 	if os.Geteuid() == 0 {
-		parent = "/tmp" // Root's TMPDIR may be closed to PostgreSQL's account.
+		return "/tmp" // Root's TMPDIR may be closed to PostgreSQL's account.
 	}
-	return os.MkdirTemp(parent, "orderlock-test-")
+	return os.TempDir()
+}
+
+// inMemoryIfRoomy spares the tests the disk's share of copying a database for each. A container often has only 64 MB there.
+func inMemoryIfRoomy() string {
+	var room syscall.Statfs_t
+	if syscall.Statfs("/dev/shm", &room) == nil && room.Bavail*uint64(room.Bsize) > 8<<30 {
+		return "/dev/shm"
+	}
+	return onDisk()
 }
 
 func atExit(cleanup func() error) {
