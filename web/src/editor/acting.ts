@@ -4,7 +4,7 @@ import { currencyOf, isEdited } from "../form/draft.js";
 import { remembered } from "../form/remembered.js";
 import { Reader } from "../form/fields.js";
 import { readDraft } from "../form/patch.js";
-import { isOrder, pathOf } from "../form/shapes.js";
+import { isOrder, pathOf, storedCurrency } from "../form/shapes.js";
 import { type Action, type ActionField, actions, type Situation, type Step } from "./actions.js";
 import { outcomeAfterEditing, withoutAction } from "./edits.js";
 import { type ActionName, type EditorState, leaseTokenOf, type OpenAction, pricedOf, type Transition } from "./state.js";
@@ -33,7 +33,7 @@ export const actionForm = remembered((state: EditorState): ActionForm | undefine
   const withEdits = isEdited(draft) && !action.edits ? open.typed[withEditsPath] !== "no" : undefined;
   const doc = withEdits && isOrder(draft.base) ? { ...draft.base, currency: currencyOf(draft) } : draft.base;
   const totals = state.merging || !isOrder(doc) ? undefined : withEdits ? pricedOf(state)?.totals : doc.totals;
-  const currency = isOrder(doc) ? doc.currency : "";
+  const currency = storedCurrency(doc);
 
   const read = (values: Situation["values"]): ActionForm => {
     const situation = { state, doc, totals, target: open.target ?? "", values, allowRefundDue: false };

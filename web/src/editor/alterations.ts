@@ -2,7 +2,7 @@
 import type { Schemas } from "@orderlock/sdk";
 import { fieldAt, type Members, storedAt, storedRows } from "../form/draft.js";
 import { Reader } from "../form/fields.js";
-import { type Doc, isOrder } from "../form/shapes.js";
+import { type Doc, isOrder, storedCurrency } from "../form/shapes.js";
 import { memberLabel } from "../text/changes.js";
 import type { Attempt } from "./state.js";
 
@@ -11,7 +11,7 @@ const plain = (text: string): string => text.trim().normalize();
 
 /** Names the members of `after` that are not as the write asked. */
 export function alterations({ request, carries }: Attempt, before: Doc, after: Doc): string[] {
-  const currency = isOrder(after) ? after.currency : "";
+  const currency = storedCurrency(after);
   const isAltered = ([path, text]: [string, string]): boolean => {
     const field = fieldAt(after, path);
     const stored = storedAt(after, path);

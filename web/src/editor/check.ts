@@ -6,7 +6,7 @@ import { type Doc, isOrder, kindOf } from "../form/shapes.js";
 import { type Clerk, collectionOf } from "../session/clerk.js";
 import { isRefusal, refusalOf } from "./errors.js";
 import { sideOf } from "./merging.js";
-import { type Check, type EditorState, pricesOf, type Refusal } from "./state.js";
+import { type Check, type EditorState, leaseTokenOf, pricesOf, type Refusal } from "./state.js";
 
 /** Past this many conflicts, a side that cannot be kept is found out on saving. */
 const mostProbes = 50;
@@ -20,7 +20,8 @@ export async function check(clerk: Clerk, state: EditorState, signal: AbortSigna
   if (!draft.base.id) return { ...asked, ...(await judge((allow) => priceNew(clerk, state, allow, signal))) };
 
   const all = collectionOf(clerk.sdk, kindOf(latest));
-  const base = (state.lease?.is === "held" ? all.under(state.lease.token) : all).at(latest.id, draft.base.etag);
+  const leaseToken = leaseTokenOf(state);
+  const base = (leaseToken === undefined ? all : all.under(leaseToken)).at(latest.id, draft.base.etag);
   const price = (doc: Doc) => (isOrder(doc) ? pricesOf(doc) : undefined);
   try {
     return { ...asked, ...(await judge(async (allowRefundDue) => price(await base.preview(patch, { allowRefundDue, signal })))) };

@@ -1,7 +1,7 @@
 // Words a refusal from its `rule`, in the order's currency, and offers the next step.
 import { copyOnto, fieldAt, type Members, storedRows } from "../form/draft.js";
 import { faultText, readDraft } from "../form/patch.js";
-import { blankCustomer, blankOrder, isOrder, kindOf } from "../form/shapes.js";
+import { blankCustomer, blankOrder, isOrder, kindOf, storedCurrency } from "../form/shapes.js";
 import { lineNamed, memberLabel, pathLabel } from "../text/changes.js";
 import { listOf, numbers } from "../text/words.js";
 import { actionForm, openAction, perform, typeInAction } from "./acting.js";
@@ -97,7 +97,7 @@ export function explainRule(refusal: Refusal, state: EditorState): Explanation {
 
 function refundDue(units: number, due: string, { credited = 0, paid = 0 }: Refusal, state: EditorState): Explanation {
   if (state.action?.name === "pay") return { text: `That is ${due} more than is owed.`, steps: [step(`Record it, with ${due} to refund`, perform(true))] };
-  if (units > paid && credited > 0) return { text: `That would credit ${numbers.money(units - paid, isOrder(state.latest) ? state.latest.currency : "")} more than the order is worth.`, steps: [] };
+  if (units > paid && credited > 0) return { text: `That would credit ${numbers.money(units - paid, storedCurrency(state.latest))} more than the order is worth.`, steps: [] };
   return { text: `That leaves ${due} due back to the customer.`, steps: refundSteps(units, due, state) };
 }
 

@@ -1,6 +1,6 @@
 // A draft is a stored version, and what a person has typed over it. Fields and rows are named by the API's own paths.
 import type { Field } from "./fields.js";
-import { type Doc, isOrder, shapeOf } from "./shapes.js";
+import { type Doc, isOrder, shapeOf, storedCurrency } from "./shapes.js";
 import { remembered } from "./remembered.js";
 
 export interface Edits {
@@ -57,7 +57,7 @@ export function storedAt(doc: Doc, path: string): unknown {
   return part === undefined ? value : (value as Members | null)?.[part];
 }
 
-const storedText = (doc: Doc, path: string): string => fieldAt(doc, path)?.type.show(storedAt(doc, path), isOrder(doc) ? doc.currency : "") ?? "";
+const storedText = (doc: Doc, path: string): string => fieldAt(doc, path)?.type.show(storedAt(doc, path), storedCurrency(doc)) ?? "";
 
 export const textAt = ({ base, typed }: Draft, path: string): string => typed[path] ?? storedText(base, path);
 

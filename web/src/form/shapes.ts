@@ -80,6 +80,9 @@ const customer: Shape = {
 
 export const isOrder = (doc: Doc): doc is Order => "lines" in doc;
 
+/** The currency that a document's amounts are stored in. A customer has none. */
+export const storedCurrency = (doc: Doc): string => (isOrder(doc) ? doc.currency : "");
+
 export const kindOf = (doc: Doc): Kind => (isOrder(doc) ? "order" : "customer");
 
 export const shapeOf = (doc: Doc): Shape => (isOrder(doc) ? order : customer);

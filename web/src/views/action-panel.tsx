@@ -3,7 +3,7 @@ import { type ActionForm, closeAction, fillInAction, perform, typeInAction, with
 import { settingOf } from "../editor/refusals.js";
 import { isEdited } from "../form/draft.js";
 import { check } from "../form/fields.js";
-import { isOrder } from "../form/shapes.js";
+import { storedCurrency } from "../form/shapes.js";
 import type { Binding } from "./binding.js";
 import { Choice } from "./choice.js";
 import { Button, Panel } from "./controls.js";
@@ -19,7 +19,7 @@ export function ActionPanel({ state, binding: outer, apply, form }: FormProps & 
   const busy = state.write !== undefined;
   const binding: Binding = {
     ...outer,
-    currency: isOrder(situation.doc) ? situation.doc.currency : "",
+    currency: storedCurrency(situation.doc),
     text: (path) => texts[path] ?? (withEdits ? "yes" : "no"),
     set: (path, text) => { apply(typeInAction(path, text)); },
     isTyped: (path) => path in typed,

@@ -5,7 +5,7 @@ import { explain, settingOf } from "../editor/refusals.js";
 import { type EditorState, freshCheck } from "../editor/state.js";
 import { save } from "../editor/writes.js";
 import { readDraft } from "../form/patch.js";
-import { type Doc, isOrder } from "../form/shapes.js";
+import { type Doc, storedCurrency } from "../form/shapes.js";
 import { Choice } from "./choice.js";
 import { Button, Panel } from "./controls.js";
 import { Revisions } from "./history.js";
@@ -20,7 +20,7 @@ export function ConflictPanel({ state, binding, apply }: FormProps) {
   const conflicts = check?.conflicts ?? [];
   const { shown, pager } = usePage(conflicts, "collisions", conflicts.findIndex(({ path }) => binding.focus === `choice${path}`));
   const later = state.revisions.filter(({ version }) => version > draft.base.version && version <= latest.version);
-  const inCurrencyOf = (doc: Doc) => ({ ...settingOf(state), currency: isOrder(doc) ? doc.currency : "" });
+  const inCurrencyOf = (doc: Doc) => ({ ...settingOf(state), currency: storedCurrency(doc) });
   const settings = { base: inCurrencyOf(draft.base), theirs: inCurrencyOf(check?.theirs ?? latest), yours: { ...settingOf(state), currency: binding.currency } };
   const refusal = freshCheck(state)?.refusal;
   const obstacle = refusal && explain(refusal, state);

@@ -4,7 +4,7 @@ import { useCallback, useState } from "preact/hooks";
 import { openAction } from "../editor/acting.js";
 import type { Transition } from "../editor/state.js";
 import type { Members } from "../form/draft.js";
-import { type Doc, isOrder, kindOf } from "../form/shapes.js";
+import { type Doc, kindOf, storedCurrency } from "../form/shapes.js";
 import { type Clerk, collectionOf, take } from "../session/clerk.js";
 import { pathLabel, type Setting, valueText } from "../text/changes.js";
 import { capital, when } from "../text/words.js";
@@ -22,7 +22,7 @@ export function Revisions({ revisions, doc, button }: { revisions: Revision[]; d
   // An amount is in the currency of its own day.
   const currencyAfter = (version: number): string => {
     const later = revisions.findLast((revision) => revision.version > version && revision.paths.includes("/currency"));
-    return (later?.changes?.find(({ path }) => path === "/currency")?.from as string | undefined) ?? (isOrder(doc) ? doc.currency : "");
+    return (later?.changes?.find(({ path }) => path === "/currency")?.from as string | undefined) ?? storedCurrency(doc);
   };
   const setting = (version: number): Setting => ({ doc, currency: currencyAfter(version), otherRow: (path) => rows.get(path) });
   return (
