@@ -31,8 +31,9 @@ const (
 	fetchTimeout = 10 * time.Second
 	requestWait  = 3 * time.Second
 	// Further requests do not wait for a refresh, so that a silent issuer cannot take up the server's room for requests.
-	maxWaiting  = 256
-	maxKeyBytes = 1 << 20
+	maxWaiting   = 256
+	maxKeyBytes  = 1 << 20
+	maxRedirects = 10
 )
 
 // Issuer keeps the issuer's keys. go-oidc's own key set is not used, because it asks the
@@ -72,8 +73,16 @@ func New(config Config, log *slog.Logger) *Issuer {
 	if config.Issuer == "" {
 		return nil
 	}
-	client := &http.Client{CheckRedirect: func(r *http.Request, _ []*http.Request) error { return checkSecure("a redirect", r.URL.String()) }}
+	client := &http.Client{CheckRedirect: checkRedirect}
 	return &Issuer{config: config, log: log, client: client, asks: rate.NewLimiter(rate.Every(askEvery), askBurst)}
+}
+
+// checkRedirect replaces net/http's own check, and so must end a loop too.
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	if len(earlier) >= maxRedirects {
+		return fmt.Errorf("stopped after %d redirects", maxRedirects)
+	}
+	return checkSecure("a redirect", next.URL.String())
 }
 
 // Run keeps the keys current until ctx ends.
