@@ -32,7 +32,7 @@ WITH installed AS (
     WHERE has_table_privilege(c.oid, 'SELECT')
       AND EXISTS (SELECT FROM pg_catalog.pg_proc WHERE pronamespace = n.oid AND proname = 'new_tag')
 )
-SELECT current_setting('server_encoding'), setting, current_schema()::text,
+SELECT current_setting('server_encoding'), EXISTS (SELECT FROM pg_catalog.pg_collation WHERE collname = 'und-x-icu'), setting, current_schema()::text,
     coalesce(
         (SELECT ARRAY[name] FROM installed WHERE place IS NOT NULL ORDER BY place LIMIT 1),
         ARRAY(SELECT name FROM installed WHERE pg_get_userbyid(relowner) = current_user AND source <> 'client' ORDER BY name))
@@ -43,9 +43,10 @@ FROM pg_catalog.pg_settings WHERE name = 'search_path'`
 // first on the search path, such as one named like the role, does not hide them.
 func FindInstallation(ctx context.Context, conn *pgx.Conn) (Installation, error) {
 	var encoding, path string
+	var hasICU bool
 	var current *string
 	var schemas []string
-	if err := conn.QueryRow(ctx, findInstallation, pgx.QueryExecModeExec).Scan(&encoding, &path, &current, &schemas); err != nil {
+	if err := conn.QueryRow(ctx, findInstallation, pgx.QueryExecModeExec).Scan(&encoding, &hasICU, &path, &current, &schemas); err != nil {
 		return Installation{}, err
 	}
 	found := Installation{Exists: len(schemas) > 0}
@@ -53,6 +54,9 @@ func FindInstallation(ctx context.Context, conn *pgx.Conn) (Installation, error)
 	case encoding != "UTF8":
 		return found, fmt.Errorf("the database's encoding is %s, and Orderlock needs UTF8;"+
 			" make one with CREATE DATABASE ... ENCODING 'UTF8' TEMPLATE template0", encoding)
+	case !hasICU:
+		return found, errors.New("this PostgreSQL lacks ICU's collation und-x-icu, which searches need to ignore letter case;" +
+			" use a build with ICU, such as Debian's")
 	case len(schemas) > 1:
 		return found, fmt.Errorf("the schemas %q each hold Orderlock's tables; put one of them on the role's search_path", schemas)
 	case found.Exists:

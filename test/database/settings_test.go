@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/orderlock/orderlock/internal/testing/apitest"
 	"github.com/orderlock/orderlock/internal/testing/testdb"
 )
@@ -64,6 +66,20 @@ func TestOnlyUTF8IsAccepted(t *testing.T) {
 		e.Exec("CREATE DATABASE " + name + " ENCODING '" + encoding + "' LOCALE 'C' TEMPLATE template0")
 		wantNoStart(t, address.String(), "encoding is "+encoding)
 	}
+}
+
+func TestAPostgreSQLWithoutICUIsRefusedByName(t *testing.T) {
+	t.Parallel()
+	address := testdb.Empty(t)
+	conn, err := pgx.Connect(t.Context(), address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close(t.Context())
+	if _, err := conn.Exec(t.Context(), `DROP COLLATION "und-x-icu"`); err != nil {
+		t.Fatal(err)
+	}
+	wantNoStart(t, address, "use a build with ICU")
 }
 
 func TestAStatementTimeoutSaysThatNothingWasWritten(t *testing.T) {
