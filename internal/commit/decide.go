@@ -7,6 +7,7 @@ import (
 	"github.com/orderlock/orderlock/internal/lease"
 	"github.com/orderlock/orderlock/internal/problem"
 	"github.com/orderlock/orderlock/internal/store"
+	"github.com/orderlock/orderlock/internal/tracing"
 )
 
 // plan is what a unit comes to, given the versions that it was decided on.
@@ -20,6 +21,9 @@ type plan struct {
 	// sequence is what the plan is saved with.
 	sequence *sequence
 }
+
+// Span implements tracing.Member.
+func (p *plan) Span() tracing.Span { return p.unit.span }
 
 // change takes one aggregate from one version to the next.
 type change struct {

@@ -3,6 +3,7 @@ package commit
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/orderlock/orderlock/internal/aggregate"
@@ -156,16 +157,12 @@ func (c *Committer) commitSome(key aggregate.Key, calls []*call) (rest []*call, 
 	// Another server keeps getting there first, and a lock takes turns with it.
 	ctx, cancel := context.WithTimeout(context.Background(), store.AnswerTimeout)
 	defer cancel()
-	var shared tracing.Shared
-	for _, call := range calls {
-		shared.Add(call.Span())
-	}
-	span := shared.Start()
-	err = c.store.WithSharedLocks(ctx, store.Locks{Roots: []aggregate.Key{key}}, func(ctx context.Context, tx *store.Tx, current store.States) error {
-		s, rest = c.decideInTurn(calls, current)
-		return c.saveLocked(ctx, tx, s)
+	err = tracing.Share(calls, func() error {
+		return c.store.WithSharedLocks(ctx, store.Locks{Roots: []aggregate.Key{key}}, func(ctx context.Context, tx *store.Tx, current store.States) error {
+			s, rest = c.decideInTurn(calls, current)
+			return c.saveLocked(ctx, tx, s)
+		})
 	})
-	span.EndShared(err)
 	return rest, err
 }
 
@@ -191,25 +188,20 @@ func (c *Committer) saveTogether(ctx context.Context, sequences []*sequence) err
 		options.LockTimeout = 0 // the one-row UPDATE skips no locked row, so it hardly waits at all
 	}
 	mode := saveMode{allOrNothing: c.wary.Add(-1) < 0}
-	var shared tracing.Shared
+	plans := make([]*plan, 0, len(sequences))
 	for _, s := range sequences {
-		for _, p := range s.plans {
-			shared.Add(p.unit.span)
-		}
+		plans = append(plans, s.plans...)
 	}
-	span := shared.Start()
-	err := c.store.InTx(ctx, options, func(tx *store.Tx) error {
-		return errors.Join(tx.LimitSharedWork(ctx), c.save(ctx, tx, sequences, mode))
+	c.store.Metrics.BatchSizes.Observe(float64(len(plans)))
+	err := tracing.Share(plans, func() error {
+		return c.store.InTx(ctx, options, func(tx *store.Tx) error {
+			return errors.Join(tx.LimitSharedWork(ctx), c.save(ctx, tx, sequences, mode))
+		})
 	})
-	span.EndShared(err)
 	err = store.CheckMatched(len(sequences), err) // all or nothing, a miss shows only now
-	plans := 0
-	for _, s := range sequences {
-		if plans += len(s.plans); errors.Is(err, store.ErrLostRace) || errors.Is(s.failed, store.ErrLostRace) {
-			c.wary.Store(warySaves)
-		}
+	if errors.Is(err, store.ErrLostRace) || slices.ContainsFunc(sequences, func(s *sequence) bool { return errors.Is(s.failed, store.ErrLostRace) }) {
+		c.wary.Store(warySaves)
 	}
-	c.store.Metrics.BatchSizes.Observe(float64(plans))
 	return c.store.SharedOutcome(ctx, err)
 }
 

@@ -62,28 +62,25 @@ func (s *Store) MayShareLocks() bool {
 
 // LockedItem is one request's part in the work of a LockedGroup.
 type LockedItem interface {
+	tracing.Member
 	Roots() []aggregate.Key
-	// Span is the one in which the request waits for the group.
-	Span() tracing.Span
 }
 
 // LockedGroup returns a group whose batches each run as one WithSharedLocks.
 // The work does not get the items with a root that is locked or absent, which must go alone.
 func LockedGroup[T LockedItem](s *Store, work func(context.Context, *Tx, States, []T) error) *coalesce.Group[T] {
-	return &coalesce.Group[T]{Workers: 1, MaxBatch: 64, Timeout: AnswerTimeout, Run: func(ctx context.Context, items []T) (err error) {
+	return &coalesce.Group[T]{Workers: 1, MaxBatch: 64, Timeout: AnswerTimeout, Run: func(ctx context.Context, items []T) error {
 		s.Metrics.BatchSizes.Observe(float64(len(items)))
 		var roots []aggregate.Key
-		var shared tracing.Shared
 		for _, item := range items {
 			roots = append(roots, item.Roots()...)
-			shared.Add(item.Span())
 		}
-		span := shared.Start()
-		defer func() { span.EndShared(err) }()
-		return s.WithSharedLocks(ctx, Locks{Roots: roots, SkipLocked: true}, func(ctx context.Context, tx *Tx, current States) error {
-			return work(ctx, tx, current, slices.DeleteFunc(slices.Clone(items), func(item T) bool {
-				return slices.ContainsFunc(item.Roots(), func(key aggregate.Key) bool { return current[key] == nil })
-			}))
+		return tracing.Share(items, func() error {
+			return s.WithSharedLocks(ctx, Locks{Roots: roots, SkipLocked: true}, func(ctx context.Context, tx *Tx, current States) error {
+				return work(ctx, tx, current, slices.DeleteFunc(slices.Clone(items), func(item T) bool {
+					return slices.ContainsFunc(item.Roots(), func(key aggregate.Key) bool { return current[key] == nil })
+				}))
+			})
 		})
 	}}
 }

@@ -52,41 +52,35 @@ func (s Span) End(err error) {
 	s.span.End()
 }
 
-// EndShared ends the span of a shared transaction. One that is rolled back is no failure, since its members go on alone.
-func (s Span) EndShared(err error) {
-	if s.Recording() {
-		s.span.SetAttributes(attribute.Bool("orderlock.committed", err == nil))
-	}
-	s.End(nil)
+// Member is a write that shares a transaction with others.
+type Member interface {
+	// Span is the one in which its request waits.
+	Span() Span
 }
 
-// Shared gathers the requests that share one transaction.
-type Shared struct {
-	writes  int
-	members []trace.Span
-}
-
-// Add counts one write, whose request waits in this span.
-func (s *Shared) Add(waiting Span) {
-	if s.writes++; waiting.Recording() && !slices.Contains(s.members, waiting.span) {
-		s.members = append(s.members, waiting.span)
+// Share runs a shared transaction in a span that has a link from and to each member's. The span goes into the first
+// member's trace: in one of its own, a sampler could drop it and leave the links pointing nowhere.
+// A transaction that is rolled back is no failure, since its members go on alone.
+func Share[M Member](members []M, transaction func() error) error {
+	var waiting []trace.Span
+	for _, m := range members {
+		if s := m.Span(); s.Recording() && !slices.Contains(waiting, s.span) {
+			waiting = append(waiting, s.span)
+		}
 	}
-}
-
-// Start begins the transaction's span, with a link from and to each member's. It goes into the
-// first member's trace: in one of its own, a sampler could drop it and leave the links pointing nowhere.
-func (s *Shared) Start() Span {
-	if len(s.members) == 0 {
-		return Span{}
+	if len(waiting) == 0 {
+		return transaction()
 	}
-	shared := Span{s.members[0]}.child("shared commit")
+	shared := Span{waiting[0]}.child("shared commit")
+	defer shared.End(nil)
 	if !shared.Recording() {
-		return shared
+		return transaction()
 	}
-	shared.span.SetAttributes(attribute.Int("orderlock.writes", s.writes))
-	for _, member := range s.members {
+	for _, member := range waiting {
 		member.AddLink(trace.Link{SpanContext: shared.span.SpanContext()})
 		shared.span.AddLink(trace.Link{SpanContext: member.SpanContext()})
 	}
-	return shared
+	err := transaction()
+	shared.span.SetAttributes(attribute.Int("orderlock.writes", len(members)), attribute.Bool("orderlock.committed", err == nil))
+	return err
 }
