@@ -85,16 +85,28 @@ type Page struct {
 	Next  Cursor `json:"next_cursor"`
 }
 
+// Head returns the present end of the feed.
+func (f *Feed) Head() (Cursor, error) {
+	err := f.catchUp()
+	return f.watchers.current(), err
+}
+
 // Place returns a cursor to start from: after, if the feed holds that, or the present end if after is nil.
 func (f *Feed) Place(ctx context.Context, after *Cursor) (Cursor, error) {
-	if err := f.catchUp(); err != nil {
-		return Cursor{}, err
-	}
-	head := f.watchers.current()
-	if after == nil {
-		return head, nil
+	head, err := f.Head()
+	if err != nil || after == nil {
+		return head, err
 	}
 	return *after, f.checkCursor(ctx, *after, head)
+}
+
+// FirstChange returns the first change between two places, or nil if there is none.
+func (f *Feed) FirstChange(ctx context.Context, after, head Cursor) (*Item, error) {
+	page, err := f.sharedChanges(ctx, Query{After: after, Limit: 1}, head)
+	if err != nil || len(page.Items) == 0 {
+		return nil, err
+	}
+	return &page.Items[0], nil
 }
 
 // Changes returns what was committed after the cursor, up to the moment of the

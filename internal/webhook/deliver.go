@@ -128,8 +128,12 @@ func (d *Deliverer) attempt(ctx context.Context, hook dbsqlc.Webhook) error {
 
 // awaitPage returns the next page, which is empty if no change came in a while, and its JSON. Only a page of one change can be larger than pageBytes.
 func (d *Deliverer) awaitPage(ctx context.Context, hook dbsqlc.Webhook) (*feed.Page, []byte, error) {
+	after, err := cursorOf(hook)
+	if err != nil {
+		return nil, nil, err
+	}
 	for limit := cmp.Or(int(hook.Pending), pageItems); ; {
-		page, err := nextPage(ctx, d.engine.Feed, hook, feed.Query{Limit: limit, Wait: time.Minute})
+		page, err := d.engine.Feed.Changes(ctx, feed.Query{After: after, Limit: limit, Wait: time.Minute})
 		if err != nil {
 			return nil, nil, err
 		}

@@ -75,7 +75,7 @@ func (r Registry) Create(ctx context.Context, by auth.Caller, target string, aft
 	if err != nil {
 		return nil, err
 	}
-	created, err := r.view(ctx, row)
+	created, err := r.viewOne(ctx, row)
 	created.Secret = row.Secret
 	return &created, err
 }
@@ -124,16 +124,20 @@ func (r Registry) Get(ctx context.Context, id int64) (Webhook, error) {
 	if err != nil {
 		return Webhook{}, err
 	}
-	return r.view(ctx, row)
+	return r.viewOne(ctx, row)
 }
 
 // List returns a page of the webhooks.
 func (r Registry) List(ctx context.Context, page paging.Page) (paging.List[Webhook], error) {
 	w := page.Window()
 	rows, err := r.Engine.DB.Lookups.ListWebhooks(ctx, dbsqlc.ListWebhooksParams{Above: w.Above, Through: w.Through, Descending: w.Descending, RowLimit: w.Limit})
+	var head feed.Cursor
+	if err == nil && len(rows) > 0 {
+		head, err = r.Engine.Feed.Head()
+	}
 	all := make([]Webhook, len(rows))
 	for i := 0; i < len(rows) && err == nil; i++ {
-		all[i], err = r.view(ctx, rows[i])
+		all[i], err = r.view(ctx, rows[i], head)
 	}
 	return paging.Cut(page, all, false, func(w Webhook) int64 { return w.ID }), err
 }
@@ -150,29 +154,41 @@ func orAbsent(id int64, err error) error {
 	return err
 }
 
-func (r Registry) view(ctx context.Context, row dbsqlc.Webhook) (Webhook, error) {
+func (r Registry) viewOne(ctx context.Context, row dbsqlc.Webhook) (Webhook, error) {
+	head, err := r.Engine.Feed.Head()
+	if err != nil {
+		return Webhook{}, err
+	}
+	return r.view(ctx, row, head)
+}
+
+// view takes the head of the feed from after the row was read, so that the row's cursor cannot be past it.
+func (r Registry) view(ctx context.Context, row dbsqlc.Webhook, head feed.Cursor) (Webhook, error) {
 	target, err := url.Parse(row.URL)
 	w := Webhook{
 		ID: row.ID, URL: target.Redacted(), CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt.UTC(), Cursor: row.Cursor,
 		LastDeliveredAt: inUTC(row.LastDeliveredAt), Failures: row.Failures, LastError: row.LastError, LastErrorAt: inUTC(row.LastErrorAt),
 	}
-	page, failed := nextPage(ctx, r.Engine.Feed, row, feed.Query{Limit: 1})
+	var oldest *feed.Item
+	after, failed := cursorOf(row)
+	if failed == nil {
+		oldest, failed = r.Engine.Feed.FirstChange(ctx, after, head)
+	}
 	switch {
 	case problem.Is(failed, problem.CursorExpired): // its last error says so
 		return w, err
-	case failed == nil && len(page.Items) > 0:
-		w.LagSeconds = max(time.Since(page.Items[0].ModifiedAt).Round(time.Millisecond), time.Millisecond).Seconds()
+	case oldest != nil:
+		w.LagSeconds = max(time.Since(oldest.ModifiedAt).Round(time.Millisecond), time.Millisecond).Seconds()
 	}
 	return w, cmp.Or(err, failed)
 }
 
-// nextPage reads the feed after a webhook's cursor.
-func nextPage(ctx context.Context, f *feed.Feed, row dbsqlc.Webhook, query feed.Query) (*feed.Page, error) {
-	var ok bool
-	if query.After, ok = feed.ParseCursor(row.Cursor); !ok {
-		return nil, problem.New(problem.CursorExpired, "The stored cursor is not one of the feed's.")
+func cursorOf(row dbsqlc.Webhook) (feed.Cursor, error) {
+	cursor, ok := feed.ParseCursor(row.Cursor)
+	if !ok {
+		return cursor, problem.New(problem.CursorExpired, "The stored cursor is not one of the feed's.")
 	}
-	return f.Changes(ctx, query)
+	return cursor, nil
 }
 
 func inUTC(t *time.Time) *time.Time {
