@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/orderlock/orderlock/web"
@@ -22,17 +24,35 @@ func (a *API) routeConsole() {
 	a.router.Get("/assets/*", a.handle(func(x *request) error { return consoleFile(x, "assets/"+x.param("*")) }))
 }
 
+// staticFile is one of the console's files, and its hash.
+type staticFile struct {
+	content []byte
+	hash    [sha256.Size]byte
+}
+
+// consoleFiles reads and hashes them once, when the first is asked for.
+var consoleFiles = sync.OnceValue(func() map[string]staticFile {
+	files := map[string]staticFile{}
+	names, _ := fs.Glob(web.Files, "static/assets/*") // fails only on a malformed pattern
+	for _, name := range append(names, "static/index.html") {
+		if content, err := web.Files.ReadFile(name); err == nil {
+			files[name] = staticFile{content, sha256.Sum256(content)}
+		}
+	}
+	return files
+})
+
 func consoleFile(x *request, name string) error {
-	content, err := web.Files.ReadFile("static/" + name)
-	if err != nil {
+	file, found := consoleFiles()["static/"+name]
+	if !found {
 		return errNoRoute(x.Request.URL.Path, nil)
 	}
 	policy := consolePolicy + x.api.signInOrigin()
 	x.Header().Set("Content-Security-Policy", policy)
 	x.Header().Set("Referrer-Policy", "no-referrer") // after a sign-in, the address holds its code
 	// Embedded files have no dates, so a browser revalidates by their hash.
-	x.Header().Set("ETag", fmt.Sprintf(`"%.12x"`, sha256.Sum256(append([]byte(policy), content...))))
+	x.Header().Set("ETag", fmt.Sprintf(`"%.12x"`, sha256.Sum256(append([]byte(policy), file.hash[:]...))))
 	x.Header()["Cache-Control"] = revalidate
-	http.ServeContent(x, x.Request, name, time.Time{}, bytes.NewReader(content))
+	http.ServeContent(x, x.Request, name, time.Time{}, bytes.NewReader(file.content))
 	return nil
 }
