@@ -48,6 +48,18 @@ func (s *sender) sendBulk(ctx *bulkContext, calls []*pending) {
 // bulkAnswers holds buffers to read answers into. Decoding copies each body out of them.
 var bulkAnswers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
+// spareBodies holds the buffers of bodies that have been decoded, for later ones to be copied into.
+var spareBodies = sync.Pool{New: func() any { return new([]byte) }}
+
+// emptyResults returns a list with room for so many results and their bodies, which decoding appends to.
+func emptyResults(count int) []bulkResult {
+	results := make([]bulkResult, count)
+	for i := range results {
+		results[i].Body = (*spareBodies.Get().(*[]byte))[:0]
+	}
+	return results[:0]
+}
+
 // fetchBulk returns a result for each call, and how often the request was written.
 func (s *sender) fetchBulk(ctx context.Context, calls []*pending) (_ []bulkResult, sends int, _ error) {
 	if s.config.Attempts > 1 {
@@ -73,7 +85,7 @@ func (s *sender) fetchBulk(ctx context.Context, calls []*pending) (_ []bulkResul
 	}
 	answer := struct {
 		Results []bulkResult `json:"results"`
-	}{make([]bulkResult, 0, len(calls))}
+	}{emptyResults(len(calls))}
 	if json.Unmarshal(buffer.Bytes(), &answer) != nil || len(answer.Results) != len(calls) {
 		return nil, sends, errCutShort(response.StatusCode)
 	}

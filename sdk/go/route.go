@@ -111,6 +111,7 @@ func load[T Aggregate, P any](ctx context.Context, r route, c call, options []Op
 	if err := fastjson.Unmarshal(body, &l.Value); err != nil {
 		return nil, fmt.Errorf("orderlock: reading the body of an answer: %w", err)
 	}
+	spareBodies.Put(new(body)) // the value holds copies of its strings
 	l.setVersion(r)
 	return l, nil
 }

@@ -24,6 +24,7 @@ import (
 func TestBatching(t *testing.T) {
 	d := newDesk(t)
 	d.behindGate(t, "each call gets its own answer", nil, eachCallGetsItsOwnAnswer)
+	d.behindGate(t, "an answer outlasts later bulks", nil, answersOutlastLaterBulks)
 	d.behindGate(t, "keys are replayed between a bulk and a lone call", nil, keysAreReplayed)
 	d.behindGate(t, "hanging calls hold up others for 10 ms, once", nil, hangingCallsHoldUpNobody)
 	d.behindGate(t, "a full bulk does not wait", nil, fullBulkDoesNotWait)
@@ -88,6 +89,21 @@ func eachCallGetsItsOwnAnswer(g *gate) {
 	equal(t, must(results[8].wait()).Value.Version, 2)
 	equal(t, len(must(results[9].wait()).Value.Lines), 3)
 	equal(t, orderlock.Code(errorOf(results[10].wait())), api.ProblemCodeInvalid)
+}
+
+// The buffer that an answer was read from serves later answers.
+func answersOutlastLaterBulks(g *gate) {
+	t := g.t
+	var kept []*orderlock.Order
+	for _, letter := range "abcd" {
+		text := strings.Repeat(string(letter), 500)
+		results := g.queue(save(t.Context(), g.create(), text), save(t.Context(), g.create(), text))
+		g.bulk().fate <- passed
+		kept = append(kept, must(results[0].wait()), must(results[1].wait()))
+	}
+	for i, order := range kept {
+		equal(t, order.Value.Note, strings.Repeat("abcd"[i/2:i/2+1], 500))
+	}
 }
 
 func keysAreReplayed(g *gate) {
