@@ -68,7 +68,8 @@ export const applied = ({ doc, lease }: Applied): Transition => (state, { caller
   if (!state.write) return state;
   const { request, what, done, carries = noEdits } = state.write;
   const next = { ...state, write: undefined, draft: tidy(state.draft) };
-  const unchanged = request.op !== "erase" && request.op !== "merge" && doc?.etag === state.draft.base.etag;
+  const merged = request.op === "merge";
+  const unchanged = request.op !== "erase" && !merged && doc?.etag === state.draft.base.etag;
   const outcome: Outcome = { is: "done", what, done: unchanged ? "That changed nothing, so there is no new version" : done };
   if (lease) return { ...next, lease: heldLease(lease, state.write), others: state.others.filter(({ id }) => id !== lease.id) };
   if (request.op === "release") {
@@ -76,7 +77,6 @@ export const applied = ({ doc, lease }: Applied): Transition => (state, { caller
     const own = state.lease?.id === request.lease;
     return { ...next, others, lease: own ? undefined : state.lease, action: own ? state.action : undefined, outcome: state.onScreen ? outcome : state.outcome };
   }
-  const merged = request.op === "merge";
   const ended = { ...next, outcome, action: merged ? state.action : undefined, parked: undefined, merging: undefined, check: undefined };
   if (!doc) return { ...ended, draft: draftOf(state.draft.base), deleted: { by: caller.actor }, lease: undefined };
 

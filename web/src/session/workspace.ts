@@ -26,7 +26,7 @@ const isWorthKeeping = (state: EditorState): boolean => hasWork(state) || state.
 
 export class Workspace {
   readonly editors = signal<Seated[]>([]);
-  readonly #stops: (() => void)[] = [];
+  #stopKeeping: (() => void) | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #keptWrites = "";
 
@@ -43,11 +43,11 @@ export class Workspace {
   /** Is called once the first page is drawn, since an editor that is not on screen gives up its lease. */
   start(): void {
     for (const { editor } of this.editors.peek()) editor.start();
-    this.#stops.push(effect(() => { this.#keepSoon(this.editors.value.map(({ editor }) => editor.state.value)); }));
+    this.#stopKeeping = effect(() => { this.#keepSoon(this.editors.value.map(({ editor }) => editor.state.value)); });
   }
 
   stop(): void {
-    for (const stop of this.#stops) stop();
+    this.#stopKeeping?.();
     for (const { editor } of this.editors.peek()) editor.stop();
     this.keep(true);
   }
