@@ -64,3 +64,22 @@ func TestCacheStaysWithinItsBudget(t *testing.T) {
 		}
 	}
 }
+
+// A tenth of the cache is in use while ten times its size passes through. Dropping at
+// random would lose one of those in use for every tenth or so that is added.
+func TestCacheKeepsWhatIsInUseThroughAScan(t *testing.T) {
+	const room, inUse, scanned = 500, 50, 5000
+	const size = cacheBytes/room - 1000
+	var c cache
+	misses := 0
+	for step := range int64(scanned) {
+		if id := step % inUse; c.get(aggregate.Key{Kind: paddedKind, ID: id}) == nil {
+			misses++
+			c.put(versionOf(id, size))
+		}
+		c.put(versionOf(inUse+step, size))
+	}
+	if again := misses - inUse; again > scanned/15 {
+		t.Errorf("those in use had to be loaded again %d times", again)
+	}
+}
