@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"slices"
 	"strconv"
@@ -102,18 +103,31 @@ func scaleTrials(l *lab, small, big, strict *subject) (trials []*trial) {
 		}
 		return t
 	}
+	// The rest push the newest out of the server's memory, unless it keeps the right ones.
+	mostlyNewest := func(workload string, op func(*client, int) error) *trial {
+		t := inUse(workload, "mostly the newest 8,000", newest, op)
+		t.op = func(c *client) error {
+			if rand.IntN(10) == 0 {
+				return op(c, c.pick(*large-records))
+			}
+			return op(c, newest(records-8000+c.pick(8000)))
+		}
+		return t
+	}
 	besideLock := small.trial(writing, "one order locked in SQL, 16 more clients waiting on it", light, small.book.write)
 	besideLock.around = func() (func(), error) { return small.lockHotOrder(l, small.book) }
 	return slices.Concat(trials,
 		against(writes, 0,
 			inUse(writing, "the newest 10,000", newest, big.book.writeRecord),
 			inUse(writing, "a scattered 10,000", scattered, big.book.writeRecord),
+			mostlyNewest(writing, big.book.writeRecord),
 			besideLock,
 			strict.trial(writing, strict.book.name, light, strict.book.write),
 			small.trial(writing, "256 clients", light, small.book.write).withClients(256)),
 		against(reads, 0,
 			inUse(reading, "the newest 10,000", newest, big.book.readRecord),
-			inUse(reading, "a scattered 10,000", scattered, big.book.readRecord)),
+			inUse(reading, "a scattered 10,000", scattered, big.book.readRecord),
+			mostlyNewest(reading, big.book.readRecord)),
 		against(lists, 0, lists,
 			big.listing(big.book.name+", first page", ""),
 			big.listing(big.book.name+", last page", "?cursor=a"+strconv.FormatInt(int64(*large-200), 36)),
