@@ -74,16 +74,22 @@ func readResult(request *http.Request, response *http.Response) result {
 		return failed(err)
 	}
 	// A proxy can pass on half of a body as if it were whole.
-	if isWrite(request.Method) && !hasNoBody(response) && !json.Valid(buffer.Bytes()) {
+	isJSON := isWrite(request.Method) || hasType(request, response, "application/json")
+	if isJSON && !hasNoBody(response) && !json.Valid(buffer.Bytes()) {
 		return failed(errCutShort(response.StatusCode))
 	}
 	response.Body = io.NopCloser(&buffer)
 	return result{response: response, body: buffer.Bytes()}
 }
 
-// hasNoBody reports whether a successful write is meant to be answered without a body.
+// hasType reports whether the answer should have a body of this media type.
+func hasType(request *http.Request, response *http.Response, mediaType string) bool {
+	return request.Method != http.MethodHead && strings.HasPrefix(response.Header.Get("Content-Type"), mediaType)
+}
+
+// hasNoBody reports whether a success is meant to have no body.
 func hasNoBody(response *http.Response) bool {
-	return response.StatusCode == http.StatusNoContent ||
+	return response.StatusCode == http.StatusNoContent || response.StatusCode == http.StatusNotModified ||
 		response.StatusCode == http.StatusCreated && response.Header.Get("Preference-Applied") == "return=minimal"
 }
 
@@ -96,6 +102,9 @@ func readWhole(request *http.Request, response *http.Response, into *bytes.Buffe
 		return err
 	}
 	if response.StatusCode >= http.StatusMultipleChoices && response.StatusCode != http.StatusNotModified {
+		if hasType(request, response, "application/problem+json") && !json.Valid(into.Bytes()) {
+			return errCutShort(response.StatusCode)
+		}
 		retryAfter, _ := strconv.Atoi(response.Header.Get("Retry-After"))
 		return newError(response.StatusCode, retryAfter, into.Bytes(), request.URL.Query().Get(allowRefundDue) == "true")
 	}

@@ -35,6 +35,20 @@ func TestPassingFailuresAreResentUnchangedAndAppliedOnce(t *testing.T) {
 	}
 }
 
+func TestReadsAndRefusalsThatAreCutShortAreResent(t *testing.T) {
+	d := newDesk(t)
+	saved := must(d.order.Save(t.Context(), note("first")))
+	for name, cut := range map[string]fault{"a body cut short": cutShort, "half of a body": halved} {
+		t.Run(name, func(t *testing.T) {
+			*d.wire = wire{faults: []fault{cut, passed, cut, passed, cut}}
+			equal(t, must(d.a.Orders.Get(t.Context(), saved.Value.ID)).Value, saved.Value)
+			equal(t, orderlock.Code(errorOf(d.a.Orders.Get(t.Context(), 999_999))), api.ProblemCodeNotFound)
+			as[*orderlock.OrderConflict](t, errorOf(d.order.Save(t.Context(), note("late"))))
+			equal(t, len(d.wire.faults), 0)
+		})
+	}
+}
+
 func TestSaveWhoseAnswerIsLostDoesNotConflictWithItself(t *testing.T) {
 	d := newDesk(t)
 	d.wire.faults = []fault{dropped}

@@ -39,11 +39,16 @@ export function start({ url, method, headers, body }: Outgoing, { fetch }: Wire,
 /** Reads the whole answer, so that one which is cut short counts as lost. It throws a refusal. */
 export async function whole(request: Outgoing, response: Response): Promise<WholeAnswer> {
   const answer = new WholeAnswer(response, await response.text());
+  // A proxy can pass on half of a body as if it were whole. Reading that as data throws.
+  if (owesJSON(request, response) && answer.data === undefined) throw new SyntaxError("The answer has no body.");
   if (!response.ok && response.status !== 304) throw refusal(response, answer.text);
-  // A proxy can pass on half of a body as if it were whole.
-  const minimal = response.status === 204 || (response.status === 201 && request.headers.has("Prefer"));
-  if (isWrite(request) && !minimal && answer.data === undefined) throw new SyntaxError("The answer to a write has no body.");
   return answer;
+}
+
+function owesJSON(request: Outgoing, { ok, status, headers }: Response): boolean {
+  if (request.method === "HEAD" || status === 204 || (status === 201 && request.headers.has("Prefer"))) return false;
+  const type = headers.get("Content-Type") ?? "";
+  return ok ? isWrite(request) || type.startsWith("application/json") : type.startsWith("application/problem+json");
 }
 
 export class WholeAnswer implements Answer {

@@ -43,7 +43,7 @@ export const cutShort: Fault = async (url, init) => {
 export const halved: Fault = async (url, init) => {
   const response = await fetch(url, init);
   const body = await response.text();
-  return new Response(body.slice(0, body.length / 2), { status: response.status });
+  return new Response(body.slice(0, body.length / 2), { status: response.status, headers: { "Content-Type": response.headers.get("Content-Type") ?? "" } });
 };
 
 /** Loses the request, which to its sender looks like a lost answer. */

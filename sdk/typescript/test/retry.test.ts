@@ -23,6 +23,20 @@ for (const [name, planned] of Object.entries(passing)) {
   });
 }
 
+for (const [name, cut] of Object.entries({ "a body cut short": cutShort, "half of a body": halved })) {
+  test(`${name} is resent for a read and for a refusal`, async () => {
+    const { a, order, faults } = await newDesk();
+    const saved = await order.save({ note: "first" });
+    faults.push(cut);
+    assert.deepEqual((await a.orders.get(order.id)).value, saved.value);
+    faults.push(cut);
+    await assert.rejects(a.orders.get(999_999_999), { code: "not_found" });
+    faults.push(cut);
+    await assert.rejects(order.save({ note: "late" }), { code: "version_conflict" });
+    assert.equal(faults.length, 0);
+  });
+}
+
 test("other refusals are not resent", async () => {
   const { order, sent, faults } = await newDesk();
   for (const [status, code] of [[302], [423, "busy"]] as const) {
