@@ -71,6 +71,7 @@ func (d *Deliverer) Run(ctx context.Context) {
 				defer d.workers.Delete(id)
 				defer stop()
 				background.Report(ctx, d.engine.Log, "webhooks", d.work(ctx, id))
+				d.forgetIfDeleted(context.WithoutCancel(ctx), id)
 			})
 		}
 		return false, err
@@ -88,6 +89,15 @@ func (d *Deliverer) claim(ctx context.Context) ([]int64, error) {
 		return nil, nil //nolint:nilerr // A server that is too old for the schema leaves the work to the others, and has said so.
 	}
 	return d.engine.DB.Lookups.ClaimWebhooks(ctx, d.server, claimLasts.Seconds())
+}
+
+// forgetIfDeleted drops the counters of a webhook that is gone, which would otherwise be served for good.
+func (d *Deliverer) forgetIfDeleted(ctx context.Context, id int64) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if _, err := d.engine.DB.Lookups.GetWebhook(ctx, id); postgres.NoRows(err) {
+		d.attempts.DeletePartialMatch(prometheus.Labels{"webhook": strconv.FormatInt(id, 10)})
+	}
 }
 
 // work delivers page after page, until the webhook is deleted, the claim is lost or the database fails.

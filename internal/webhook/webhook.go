@@ -178,7 +178,7 @@ func (r Registry) view(ctx context.Context, row dbsqlc.Webhook, head feed.Cursor
 	case problem.Is(failed, problem.CursorExpired): // its last error says so
 		return w, err
 	case oldest != nil:
-		w.LagSeconds = max(time.Since(oldest.ModifiedAt).Round(time.Millisecond), time.Millisecond).Seconds()
+		w.LagSeconds = float64(max(time.Since(oldest.ModifiedAt).Milliseconds(), 1)) / 1000
 	}
 	return w, cmp.Or(err, failed)
 }

@@ -40,6 +40,10 @@ func TestAPageIsRepeatedUnchangedUntilItIsAccepted(t *testing.T) {
 	await(t, admin, hook, "cursor", last.Next).Has("failures", 0).Has("lag_seconds", 0)
 	admin.Get("/changes?after="+last.Next).Want(200).Has("items", []M{})
 
+	admin.Delete(hook.Location()).Want(204)
+	create(admin)
+	apitest.Eventually(t, "the deleted webhook's metrics to go", func() bool { return !bytes.Contains(scrape(s), []byte(`webhook="1"`)) })
+
 	s.Stop()
 	for _, secret := range []string{hook.Str("secret"), "hunter2", "private"} {
 		if strings.Contains(s.Log.String(), secret) {
@@ -48,9 +52,13 @@ func TestAPageIsRepeatedUnchangedUntilItIsAccepted(t *testing.T) {
 	}
 }
 
+func scrape(s *apitest.Server) []byte {
+	return s.Foreign("http://" + s.WaitLog("serving metrics").String("addr")).Anonymous().Get("/metrics").Want(200).Body
+}
+
 func wantMetrics(t *testing.T, s *apitest.Server, patterns ...string) {
 	t.Helper()
-	text := s.Foreign("http://" + s.WaitLog("serving metrics").String("addr")).Anonymous().Get("/metrics").Want(200).Body
+	text := scrape(s)
 	for _, pattern := range patterns {
 		if !regexp.MustCompile("(?m)^orderlock_" + pattern).Match(text) {
 			t.Errorf("no metric matches %s", pattern)
