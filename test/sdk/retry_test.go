@@ -43,7 +43,8 @@ func TestReadsAndRefusalsThatAreCutShortAreResent(t *testing.T) {
 			*d.wire = wire{faults: []fault{cut, passed, cut, passed, cut}}
 			equal(t, must(d.a.Orders.Get(t.Context(), saved.Value.ID)).Value, saved.Value)
 			equal(t, orderlock.Code(errorOf(d.a.Orders.Get(t.Context(), 999_999))), api.ProblemCodeNotFound)
-			as[*orderlock.OrderConflict](t, errorOf(d.order.Save(t.Context(), note("late"))))
+			conflict := as[*orderlock.OrderConflict](t, errorOf(d.order.Save(t.Context(), note("late"))))
+			equal(t, orderlock.Code(conflict), api.ProblemCodeVersionConflict)
 			equal(t, len(d.wire.faults), 0)
 		})
 	}
