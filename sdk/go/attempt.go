@@ -74,7 +74,7 @@ func readResult(request *http.Request, response *http.Response) result {
 		return failed(err)
 	}
 	// A proxy can pass on half of a body as if it were whole.
-	isJSON := isWrite(request.Method) || hasType(request, response, "application/json")
+	isJSON := isWrite(request.Method) || response.StatusCode != http.StatusNotModified && hasType(request, response, "application/json")
 	if isJSON && !hasNoBody(response) && !json.Valid(buffer.Bytes()) {
 		return failed(errCutShort(response.StatusCode))
 	}
@@ -87,9 +87,9 @@ func hasType(request *http.Request, response *http.Response, mediaType string) b
 	return request.Method != http.MethodHead && strings.HasPrefix(response.Header.Get("Content-Type"), mediaType)
 }
 
-// hasNoBody reports whether a success is meant to have no body.
+// hasNoBody reports whether a successful write is meant to be answered without a body.
 func hasNoBody(response *http.Response) bool {
-	return response.StatusCode == http.StatusNoContent || response.StatusCode == http.StatusNotModified ||
+	return response.StatusCode == http.StatusNoContent ||
 		response.StatusCode == http.StatusCreated && response.Header.Get("Preference-Applied") == "return=minimal"
 }
 

@@ -50,6 +50,15 @@ func TestReadsAndRefusalsThatAreCutShortAreResent(t *testing.T) {
 	}
 }
 
+func TestA304DoesNotPassForADelete(t *testing.T) {
+	d := newDesk(t)
+	d.wire.faults = []fault{func(*http.Request) (*http.Response, error) {
+		return &http.Response{StatusCode: http.StatusNotModified, Body: http.NoBody}, nil
+	}}
+	equal(t, d.order.Delete(t.Context()), nil)
+	equal(t, orderlock.Code(errorOf(d.a.Orders.Get(t.Context(), d.order.Value.ID))), api.ProblemCodeDeleted)
+}
+
 func TestSaveWhoseAnswerIsLostDoesNotConflictWithItself(t *testing.T) {
 	d := newDesk(t)
 	d.wire.faults = []fault{dropped}

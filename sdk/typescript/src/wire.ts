@@ -48,6 +48,7 @@ export async function whole(request: Outgoing, response: Response): Promise<Whol
 function owesJSON(request: Outgoing, { ok, status, headers }: Response): boolean {
   if (request.method === "HEAD" || status === 204 || (status === 201 && request.headers.has("Prefer"))) return false;
   const type = headers.get("Content-Type") ?? "";
+  if (status === 304) return isWrite(request);
   return ok ? isWrite(request) || type.startsWith("application/json") : type.startsWith("application/problem+json");
 }
 

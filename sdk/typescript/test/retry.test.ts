@@ -37,6 +37,13 @@ for (const [name, cut] of Object.entries({ "a body cut short": cutShort, "half o
   });
 }
 
+test("a 304 does not pass for a delete", async () => {
+  const { order, faults, current } = await newDesk();
+  faults.push(() => Promise.resolve(new Response(null, { status: 304 })));
+  await order.delete();
+  await assert.rejects(current(), { code: "deleted" });
+});
+
 test("other refusals are not resent", async () => {
   const { order, sent, faults } = await newDesk();
   for (const [status, code] of [[302], [423, "busy"]] as const) {
