@@ -53,8 +53,6 @@ export class BrokenExportError extends Error {
   }
 }
 
-export function refusal({ status, headers }: Response, body: string): OrderlockError {
-  const isProblem = body !== "" && headers.get("Content-Type")?.startsWith("application/problem+json");
-  const problem = isProblem ? (JSON.parse(body) as Problem) : undefined;
+export function refusal({ status, headers }: Response, problem: Problem | undefined): OrderlockError {
   return new OrderlockError(status, problem, 1000 * (Number(headers.get("Retry-After")) || 0));
 }

@@ -1,6 +1,6 @@
 import { refusal } from "./errors.js";
 import { guard } from "./stream.js";
-import type { Config } from "./types.js";
+import type { Config, Problem } from "./types.js";
 
 /** A request whose body is text, so that it can be sent again. */
 export interface Outgoing {
@@ -40,8 +40,9 @@ export function start({ url, method, headers, body }: Outgoing, { fetch }: Wire,
 export async function whole(request: Outgoing, response: Response): Promise<WholeAnswer> {
   const answer = new WholeAnswer(response, await response.text());
   // A proxy can pass on half of a body as if it were whole. Reading that as data throws.
-  if (owesJSON(request, response) && answer.data === undefined) throw new SyntaxError("The answer has no body.");
-  if (!response.ok && response.status !== 304) throw refusal(response, answer.text);
+  const isJSON = owesJSON(request, response);
+  if (isJSON && answer.data === undefined) throw new SyntaxError("The answer has no body.");
+  if (!response.ok && response.status !== 304) throw refusal(response, isJSON ? (answer.data as Problem) : undefined);
   return answer;
 }
 
